@@ -1,0 +1,58 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// Client calls a Berth server. An error reply is returned as a *Problem.
+type Client struct {
+	// URL is the server's address, such as "http://127.0.0.1:8080".
+	URL string
+	// HTTP makes the calls. Nil means http.DefaultClient.
+	HTTP *http.Client
+}
+
+// Place asks where tasks should go.
+func (c *Client) Place(ctx context.Context, request *PlacementRequest) (*PlacementReply, error) {
+	return call[PlacementReply](ctx, c, http.MethodPost, "/v1/placements", request)
+}
+
+// Models lists the server's policies.
+func (c *Client) Models(ctx context.Context) (*Models, error) {
+	return call[Models](ctx, c, http.MethodGet, "/v1/models", nil)
+}
+
+func call[Reply any](ctx context.Context, c *Client, method, path string, body any) (*Reply, error) {
+	var encoded bytes.Buffer
+	if body != nil {
+		if err := json.NewEncoder(&encoded).Encode(body); err != nil {
+			return nil, err
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.URL, "/")+path, &encoded)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		problem := &Problem{Status: response.StatusCode, Title: http.StatusText(response.StatusCode)}
+		_ = json.NewDecoder(response.Body).Decode(problem) // a proxy's error need not be JSON
+		return nil, problem
+	}
+	reply := new(Reply)
+	if err := json.NewDecoder(response.Body).Decode(reply); err != nil {
+		return nil, fmt.Errorf("reading the reply of %s %s: %w", method, path, err)
+	}
+	return reply, nil
+}

@@ -1,0 +1,160 @@
+openapi: 3.0.3
+info:
+  title: Berth
+  version: "1"
+  description: A placement advisor. Bodies are read as JSON whatever their Content-Type, and a null counts as left out.
+  license: {name: Apache-2.0}
+paths:
+  /v1/placements:
+    post:
+      summary: Place one task or a batch
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/PlacementRequest"}}}}
+      responses:
+        "200": {description: One placement a task, content: {application/json: {schema: {$ref: "#/components/schemas/PlacementReply"}}}}
+        default: &problem {$ref: "#/components/responses/Problem"}
+  /v1/models:
+    get:
+      summary: List models and baselines
+      responses:
+        "200": &models {description: Every policy, content: {application/json: {schema: {$ref: "#/components/schemas/Models"}}}}
+        default: *problem
+  /healthz:
+    get:
+      summary: Liveness
+      responses:
+        "200": &health {description: The server answers, content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
+  /readyz:
+    get:
+      summary: Readiness
+      responses:
+        "200": *health
+        default: *problem
+  /openapi.json:
+    get:
+      summary: This document
+      responses:
+        "200": {description: OpenAPI 3, content: {application/json: {schema: {type: object}}}}
+components:
+  responses:
+    Problem:
+      description: The cause, with the field and its value
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+  schemas:
+    Resources:
+      type: object
+      description: Amounts by resource name, each a number or a Kubernetes quantity of at most 4Pi.
+      additionalProperties: {oneOf: [{type: number, minimum: 0}, {type: string}]}
+    Labels: {type: object, additionalProperties: {type: string}}
+    Task:
+      type: object
+      additionalProperties: false
+      required: [id, request]
+      properties:
+        id: &name {type: string, minLength: 1, maxLength: 1024}
+        request: &resources {$ref: "#/components/schemas/Resources"}
+        usage: *resources
+        duration_seconds: {type: number, minimum: 0, description: Expected run time from now.}
+        age_seconds: &amount {type: number, minimum: 0}
+        deadline_seconds: {type: number, minimum: 0, description: Time from now by which it must end.}
+        workload: {type: string, description: The application that it belongs to.}
+        max_per_host: {type: integer, minimum: 1, description: Most tasks of its workload on one host.}
+        host_selector: {$ref: "#/components/schemas/Labels"}
+        pinned: {type: boolean, description: It is never moved.}
+    Power:
+      type: object
+      additionalProperties: false
+      description: Either idle_watts and max_watts, or watts at evenly spaced loads from idle to full.
+      properties:
+        idle_watts: *amount
+        max_watts: *amount
+        watts: {type: array, minItems: 2, maxItems: 101, items: *amount}
+    Host:
+      type: object
+      additionalProperties: false
+      required: [id, capacity]
+      properties:
+        id: *name
+        capacity: *resources
+        used: *resources
+        usage: *resources
+        tasks: &tasks {type: array, items: {$ref: "#/components/schemas/Task"}}
+        labels: {$ref: "#/components/schemas/Labels"}
+        unschedulable: {type: boolean}
+        power: {$ref: "#/components/schemas/Power"}
+    PlacementRequest:
+      type: object
+      additionalProperties: false
+      required: [tasks]
+      properties:
+        policy: {type: string, default: pack}
+        hosts: &hosts {type: array, items: {$ref: "#/components/schemas/Host"}}
+        tasks: *tasks
+        explain: {type: boolean}
+    Policy:
+      type: object
+      additionalProperties: false
+      required: [name, kind]
+      properties:
+        name: &text {type: string}
+        kind: {type: string, enum: [onnx, heuristic]}
+        version: *text
+        fallback: {type: string, description: Why this is not the policy that was asked for.}
+    PlacementReply:
+      type: object
+      additionalProperties: false
+      required: [policy, placements]
+      properties:
+        policy: &policy {$ref: "#/components/schemas/Policy"}
+        placements: {type: array, items: {$ref: "#/components/schemas/Placement"}}
+    Placement:
+      type: object
+      additionalProperties: false
+      required: [task, host]
+      properties:
+        task: *text
+        host: &maybe {type: string, nullable: true}
+        reason: *text
+        explanation: {$ref: "#/components/schemas/Explanation"}
+    Explanation:
+      type: object
+      additionalProperties: false
+      required: [alternatives, summary, rejected, heuristic]
+      properties:
+        alternatives: {type: array, items: {type: object, required: [host, score], properties: {host: *text, score: &number {type: number}}}}
+        summary: *text
+        rejected: {type: array, items: {type: object, required: [host, reason], properties: {host: *text, reason: *text}}}
+        heuristic: {type: object, required: [name, host], properties: {name: *text, host: *maybe}}
+    Models:
+      type: object
+      additionalProperties: false
+      required: [models, baselines]
+      properties:
+        models: {type: array, items: {$ref: "#/components/schemas/Model"}}
+        baselines: {type: array, items: {type: object, required: [name, scenario], properties: {name: *text, scenario: *text}}}
+    Model:
+      type: object
+      additionalProperties: false
+      required: [name, version, scenario, shipped]
+      properties:
+        name: *text
+        version: *text
+        scenario: *text
+        shipped: {type: boolean}
+        error: {type: string, description: Why it cannot run. A heuristic answers for it.}
+        schema: *text
+        schema_version: &integer {type: integer}
+        features: &texts {type: array, items: *text}
+    Health:
+      type: object
+      additionalProperties: false
+      required: [status]
+      properties:
+        status: {type: string, enum: [ok, degraded]}
+    Problem:
+      type: object
+      additionalProperties: false
+      required: [title, status, detail]
+      properties:
+        title: *text
+        status: *integer
+        detail: *text

@@ -1,0 +1,164 @@
+// Package api holds the wire types of Berth's HTTP service, its OpenAPI document and a client.
+package api
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// Quantity is a decimal number or a Kubernetes quantity, such as "0.5", "500m" or "2Gi".
+type Quantity string
+
+// UnmarshalJSON takes a JSON number or string.
+func (q *Quantity) UnmarshalJSON(data []byte) error {
+	if len(data) > 0 && data[0] == '"' {
+		return json.Unmarshal(data, (*string)(q))
+	}
+	return json.Unmarshal(data, (*json.Number)(q))
+}
+
+// Resources maps names to amounts. Any unit works if hosts and tasks agree.
+type Resources map[string]Quantity
+
+// Task is a VM, pod or job. Times are seconds from now.
+type Task struct {
+	ID      string    `json:"id"`
+	Request Resources `json:"request"`
+	// Usage is measured use.
+	Usage           Resources         `json:"usage,omitzero"`
+	DurationSeconds *float64          `json:"duration_seconds,omitempty"`
+	AgeSeconds      *float64          `json:"age_seconds,omitempty"`
+	DeadlineSeconds *float64          `json:"deadline_seconds,omitempty"`
+	Workload        string            `json:"workload,omitempty"`
+	MaxPerHost      int               `json:"max_per_host,omitempty"`
+	HostSelector    map[string]string `json:"host_selector,omitempty"`
+	Pinned          bool              `json:"pinned,omitempty"`
+}
+
+// Power is a host's draw: either linear from IdleWatts to MaxWatts, or Watts at evenly spaced loads.
+type Power struct {
+	IdleWatts *float64  `json:"idle_watts,omitempty"`
+	MaxWatts  *float64  `json:"max_watts,omitempty"`
+	Watts     []float64 `json:"watts,omitempty"`
+}
+
+// Host is a machine or node.
+type Host struct {
+	ID       string    `json:"id"`
+	Capacity Resources `json:"capacity"`
+	// Used is everything on the host. Left out, it is the sum of Tasks.
+	Used Resources `json:"used,omitzero"`
+	// Usage is measured use.
+	Usage         Resources         `json:"usage,omitzero"`
+	Tasks         []Task            `json:"tasks,omitempty"`
+	Labels        map[string]string `json:"labels,omitempty"`
+	Unschedulable bool              `json:"unschedulable,omitempty"`
+	Power         *Power            `json:"power,omitempty"`
+}
+
+// PlacementRequest is the body of POST /v1/placements.
+type PlacementRequest struct {
+	Policy  string `json:"policy,omitempty"`
+	Hosts   []Host `json:"hosts,omitzero"`
+	Tasks   []Task `json:"tasks"`
+	Explain bool   `json:"explain,omitempty"`
+}
+
+// The kinds of policy.
+const (
+	KindONNX      = "onnx"
+	KindHeuristic = "heuristic"
+)
+
+// Policy names what really decided.
+type Policy struct {
+	Name    string `json:"name"`
+	Kind    string `json:"kind"`
+	Version string `json:"version,omitempty"`
+	// Fallback says why this is not the policy that was asked for.
+	Fallback string `json:"fallback,omitempty"`
+}
+
+// PlacementReply is the reply of POST /v1/placements.
+type PlacementReply struct {
+	Policy     Policy      `json:"policy"`
+	Placements []Placement `json:"placements"`
+}
+
+// Placement is the answer for one task. Host is nil, and Reason set, if it was not placed.
+type Placement struct {
+	Task        string       `json:"task"`
+	Host        *string      `json:"host"`
+	Reason      string       `json:"reason,omitempty"`
+	Explanation *Explanation `json:"explanation,omitempty"`
+}
+
+// Explanation shows one decision.
+type Explanation struct {
+	// Alternatives is the best hosts in order, the chosen one first.
+	Alternatives []Alternative `json:"alternatives"`
+	// Summary counts the hosts that fit, and the others by cause.
+	Summary string `json:"summary"`
+	// Rejected is the first few hosts that do not fit.
+	Rejected []Rejection `json:"rejected"`
+	// Heuristic is what the scenario's heuristic would have chosen in the same state.
+	Heuristic Choice `json:"heuristic"`
+}
+
+// Alternative is a feasible host and its score. Only the order of scores has a meaning.
+type Alternative struct {
+	Host  string  `json:"host"`
+	Score float32 `json:"score"`
+}
+
+// Rejection is a host that does not fit.
+type Rejection struct {
+	Host   string `json:"host"`
+	Reason string `json:"reason"`
+}
+
+// Choice is a policy's host, or nil.
+type Choice struct {
+	Name string  `json:"name"`
+	Host *string `json:"host"`
+}
+
+// Models is the reply of GET /v1/models.
+type Models struct {
+	Models    []Model    `json:"models"`
+	Baselines []Baseline `json:"baselines"`
+}
+
+// Model describes an ONNX policy.
+type Model struct {
+	Name     string `json:"name"`
+	Version  string `json:"version"`
+	Scenario string `json:"scenario"`
+	Shipped  bool   `json:"shipped"`
+	// Error says why the model cannot run. Requests for it are answered by a heuristic.
+	Error         string   `json:"error,omitempty"`
+	Schema        string   `json:"schema,omitempty"`
+	SchemaVersion int      `json:"schema_version,omitempty"`
+	Features      []string `json:"features,omitempty"`
+}
+
+// Baseline describes a heuristic.
+type Baseline struct {
+	Name     string `json:"name"`
+	Scenario string `json:"scenario"`
+}
+
+// Health is the reply of GET /healthz and GET /readyz.
+type Health struct {
+	// Status is "ok", or "degraded" if heuristics stand in for some model.
+	Status string `json:"status"`
+}
+
+// Problem is an error reply, as in RFC 9457.
+type Problem struct {
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Detail string `json:"detail"`
+}
+
+func (p *Problem) Error() string { return fmt.Sprintf("%s (%d %s)", p.Detail, p.Status, p.Title) }

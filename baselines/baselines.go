@@ -1,0 +1,70 @@
+// Package baselines holds the heuristics that models are measured against and fall back to.
+package baselines
+
+import (
+	"context"
+	"slices"
+
+	"github.com/berth/berth/env/decide"
+)
+
+// Baseline is a heuristic for one scenario.
+type Baseline struct {
+	Scenario, Name string
+	// New returns the policy. Only policies that draw random numbers use the seed.
+	New func(seed uint64) decide.Policy
+}
+
+// All lists every baseline. A name that serves several scenarios comes first under its usual one.
+var All = slices.Concat(packing)
+
+// Find returns a scenario's baseline. With no scenario it returns the first of that name.
+func Find(scenario, name string) (Baseline, bool) {
+	for _, b := range All {
+		if b.Name == name && (scenario == "" || b.Scenario == scenario) {
+			return b, true
+		}
+	}
+	return Baseline{}, false
+}
+
+// Names lists the baselines of a scenario.
+func Names(scenario string) []string {
+	var names []string
+	for _, b := range All {
+		if b.Scenario == scenario {
+			names = append(names, b.Name)
+		}
+	}
+	return names
+}
+
+// scorer writes a score for each action of a decision.
+type scorer func(d *decide.Decision, scores []float32)
+
+// heuristic is the Policy of a scorer.
+type heuristic struct {
+	name       string
+	score      scorer
+	positional bool
+}
+
+func (h *heuristic) Name() string     { return h.name }
+func (h *heuristic) Positional() bool { return h.positional }
+
+func (h *heuristic) Score(_ context.Context, d *decide.Decision, scores []float32) error {
+	h.score(d, scores)
+	return nil
+}
+
+// pure is a baseline that keeps no state and scores identical hosts alike.
+func pure(scenario, name string, score scorer) Baseline {
+	return Baseline{scenario, name, func(uint64) decide.Policy { return &heuristic{name: name, score: score} }}
+}
+
+// stateful is a baseline whose choice depends on its earlier ones.
+func stateful(scenario, name string, build func(seed uint64) scorer) Baseline {
+	return Baseline{scenario, name, func(seed uint64) decide.Policy {
+		return &heuristic{name: name, score: build(seed), positional: true}
+	}}
+}

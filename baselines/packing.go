@@ -1,0 +1,87 @@
+package baselines
+
+import (
+	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/decide"
+	"github.com/berth/berth/env/feature"
+)
+
+var packing = []Baseline{
+	pure("pack", "best-fit", bestFit),
+	pure("pack", "first-fit", firstFit),
+	pure("pack", "align-by-end-time", alignByEndTime),
+	pure("pack", "least-stranded", leastStranded),
+	pure("pack", "dot-product", dotProduct),
+	pure("pack", "most-allocated", mostAllocated),
+	pure("pack", "least-allocated", leastAllocated),
+	stateful("pack", "round-robin", roundRobin),
+	stateful("pack", "random", random),
+}
+
+// opening scores an empty host: below every host in use, and the largest first.
+func opening(s *cluster.State, host int) float32 {
+	return s.Shape(host).Size - float32(len(s.Resources)) - 32
+}
+
+// bestFit takes the host in use with the least capacity left, summed over its resources as shares
+// of its own capacity; failing that, the largest empty host.
+func bestFit(d *decide.Decision, scores []float32) {
+	s := d.State
+	for i, a := range d.Actions {
+		host := int(a.Host)
+		if s.Hosts[host].Empty() {
+			scores[i] = opening(s, host)
+			continue
+		}
+		var left float32
+		free, perUnit := s.Free(host), s.Shape(host).PerUnit
+		for r, request := range a.Task.Request {
+			left += float32(free[r]-request) * perUnit[r]
+		}
+		scores[i] = -left
+	}
+}
+
+// dotProduct takes the host in use whose free resources line up best with the request (Grandl et
+// al., "Multi-Resource Packing for Cluster Schedulers", SIGCOMM 2014).
+func dotProduct(d *decide.Decision, scores []float32) {
+	for i, a := range d.Actions {
+		if host := int(a.Host); d.State.Hosts[host].Empty() {
+			scores[i] = opening(d.State, host)
+		} else {
+			scores[i] = alignment(d.State, a)
+		}
+	}
+}
+
+func alignment(s *cluster.State, a cluster.Action) (product float32) {
+	free, perUnit := s.Free(int(a.Host)), s.Shape(int(a.Host)).PerUnit
+	for r, request := range a.Task.Request {
+		product += float32(request) * perUnit[r] * float32(free[r]) * perUnit[r]
+	}
+	return product
+}
+
+// leastStranded takes the host where the task strands least of the scarcest resource. Best-fit
+// settles what that leaves open.
+func leastStranded(d *decide.Decision, scores []float32) {
+	bestFit(d, scores)
+	var demand feature.Demand
+	var fit feature.Fit
+	demand.Reset(d.State, d.Actions[0].Task)
+	for i, a := range d.Actions {
+		demand.Measure(int(a.Host), &fit)
+		scores[i] -= 1000 * fit.NewlyStranded
+	}
+}
+
+// alignByEndTime avoids hosts that the task would keep on for longer, by the number of doublings
+// of their time until empty. Best-fit settles the rest, and all of it when times are unknown.
+func alignByEndTime(d *decide.Decision, scores []float32) {
+	bestFit(d, scores)
+	for i, a := range d.Actions {
+		if end := d.State.Hosts[a.Host].LastEnd(); end.Known && a.Task.Duration.Known {
+			scores[i] -= max(0, feature.LogSeconds(a.Task.Duration.Value)-feature.LogSeconds(end.Value-d.State.Now))
+		}
+	}
+}

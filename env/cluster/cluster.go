@@ -1,0 +1,136 @@
+// Package cluster holds hosts, tasks and the one feasibility check.
+package cluster
+
+import "slices"
+
+// Optional is a measurement that may be missing. The zero value is missing.
+type Optional struct {
+	Value float64
+	Known bool
+}
+
+// Some returns a known value.
+func Some(value float64) Optional { return Optional{value, true} }
+
+// Or returns the value, or otherwise if it is missing.
+func (o Optional) Or(otherwise float64) float64 {
+	if o.Known {
+		return o.Value
+	}
+	return otherwise
+}
+
+// Label is one key and value of a host's labels or a task's selector.
+type Label struct{ Key, Value string }
+
+// Task is a VM, pod or job. Times are in seconds, and instants are on the State's clock.
+type Task struct {
+	ID      string
+	Request Vector
+	// Usage is what the task was measured to use, or nil.
+	Usage Vector
+	// Workload names the application that the task belongs to.
+	Workload string
+	// MaxPerHost bounds the tasks of Workload on one host. Zero is no bound.
+	MaxPerHost int
+	// Selector lists labels that the task's host must have.
+	Selector []Label
+	// Pinned tasks are never moved.
+	Pinned bool
+	// Duration is the expected run time of a task that is yet to be placed.
+	Duration Optional
+	// Born is when the task was created.
+	Born Optional
+	// End is when a running task is expected to end.
+	End Optional
+	// Deadline is when the task must have ended.
+	Deadline Optional
+	// Owner is the caller's own record of the task.
+	Owner any
+
+	slot int // index in its host's Tasks
+}
+
+// Host is a machine or node. Once it is in a State, only the State changes Used and Tasks.
+type Host struct {
+	ID       string
+	Capacity Vector
+	// Used is everything on the host, listed in Tasks or not. Nil means the sum of Tasks.
+	Used Vector
+	// Usage is what the host was measured to use, or nil.
+	Usage         Vector
+	Tasks         []*Task
+	Labels        []Label
+	Unschedulable bool
+	// Power is nil when it is not known; DefaultPower then applies.
+	Power Power
+
+	kind     int32
+	rank     int32 // index in its kind's members
+	unlisted bool  // Used holds more than Tasks
+	limited  int32 // tasks with a MaxPerHost
+	timed    int32 // tasks with an End
+	lastEnd  Optional
+	oldest   Optional
+}
+
+// Empty reports whether nothing runs on the host.
+func (h *Host) Empty() bool { return len(h.Tasks) == 0 && !h.unlisted }
+
+// Unlisted reports whether the host carries load that Tasks does not account for.
+func (h *Host) Unlisted() bool { return h.unlisted }
+
+// LastEnd is the latest expected end among the host's tasks that have one.
+func (h *Host) LastEnd() Optional { return h.lastEnd }
+
+// AllTimed reports whether everything on the host has an expected end.
+func (h *Host) AllTimed() bool { return !h.unlisted && int(h.timed) == len(h.Tasks) }
+
+// Oldest is the earliest Born among the host's tasks that have one.
+func (h *Host) Oldest() Optional { return h.oldest }
+
+// Matches reports whether the host has every label of selector.
+func (h *Host) Matches(selector []Label) bool {
+	for _, label := range selector {
+		if !slices.Contains(h.Labels, label) {
+			return false
+		}
+	}
+	return true
+}
+
+// count adds a task to, or with sign -1 takes it from, the host's tallies.
+func (h *Host) count(t *Task, sign int32) {
+	if t.MaxPerHost > 0 {
+		h.limited += sign
+	}
+	if t.End.Known {
+		h.timed += sign
+	}
+}
+
+func (h *Host) noteTimes(t *Task) {
+	if t.End.Known && (!h.lastEnd.Known || t.End.Value > h.lastEnd.Value) {
+		h.lastEnd = t.End
+	}
+	if t.Born.Known && (!h.oldest.Known || t.Born.Value < h.oldest.Value) {
+		h.oldest = t.Born
+	}
+}
+
+// Kind says what an Action does.
+type Kind uint8
+
+// The kinds of action.
+const (
+	// Place puts Task on Host.
+	Place Kind = iota
+)
+
+// Action is one candidate of a decision.
+type Action struct {
+	Task *Task
+	// Host indexes State.Hosts.
+	Host int32
+	Kind Kind
+}

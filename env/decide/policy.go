@@ -1,0 +1,97 @@
+// Package decide builds decisions, asks a policy to score them, and picks the winners.
+package decide
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/feature"
+)
+
+// Policy scores candidate actions. Implementations are safe for concurrent use and neither modify
+// nor retain d.
+type Policy interface {
+	Name() string
+	// Score writes one finite score per candidate; higher is better.
+	Score(ctx context.Context, d *Decision, scores []float32) error
+}
+
+// Positional is implemented by policies that may tell identical empty hosts apart, such as round
+// robin. They are offered all of them; other policies see only the first.
+type Positional interface {
+	Positional() bool
+}
+
+func positional(p Policy) bool {
+	q, ok := p.(Positional)
+	return ok && q.Positional()
+}
+
+// Decision is a list of feasible actions, in the order that settles ties.
+type Decision struct {
+	State   *cluster.State
+	Actions []cluster.Action
+
+	matrix feature.Matrix
+	scores []float32
+}
+
+// Features encodes the decision. The result is valid until the next call.
+func (d *Decision) Features(schema *feature.Schema) *feature.Matrix {
+	schema.Encode(&d.matrix, d.State, d.Actions)
+	return &d.matrix
+}
+
+// ErrScore is returned when a policy's score is NaN or infinite.
+var ErrScore = errors.New("a score is not finite")
+
+// Reset starts a new decision with no actions, reusing d's memory.
+func (d *Decision) Reset(s *cluster.State) {
+	d.State, d.Actions, d.scores = s, d.Actions[:0], d.scores[:0]
+}
+
+// Scores asks p to score the actions, unless they have been scored since the last Reset.
+func (d *Decision) Scores(ctx context.Context, p Policy) ([]float32, error) {
+	if len(d.scores) == len(d.Actions) {
+		return d.scores, nil
+	}
+	d.scores = cluster.Resize(d.scores, len(d.Actions))
+	if err := p.Score(ctx, d, d.scores); err != nil {
+		return nil, fmt.Errorf("policy %q: %w", p.Name(), err)
+	}
+	for _, score := range d.scores {
+		if score*0 != 0 {
+			return nil, fmt.Errorf("policy %q: %w: %v", p.Name(), ErrScore, score)
+		}
+	}
+	return d.scores, nil
+}
+
+// Choose returns the action that p scores highest, the earliest of equals. There must be at least
+// one; with only one, p is not asked.
+func (d *Decision) Choose(ctx context.Context, p Policy) (cluster.Action, error) {
+	if len(d.Actions) == 1 {
+		return d.Actions[0], nil
+	}
+	scores, err := d.Scores(ctx, p)
+	if err != nil {
+		return cluster.Action{}, err
+	}
+	return d.Actions[Best(scores)], nil
+}
+
+// Best returns the index of the first highest score.
+func Best(scores []float32) int {
+	best, highest := 0, scores[0]
+	for i, score := range scores {
+		if score > highest {
+			best, highest = i, score
+		}
+	}
+	return best
+}
+
+// Encoded returns what Features returned last.
+func (d *Decision) Encoded() *feature.Matrix { return &d.matrix }

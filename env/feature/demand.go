@@ -1,0 +1,138 @@
+package feature
+
+import (
+	"math"
+
+	"github.com/berth/berth/env/cluster"
+)
+
+// Demand is one task seen against the demand already in the fleet. It needs no resource names:
+// the resource under most pressure is the one worth saving, be it GPUs, cores or memory.
+type Demand struct {
+	state *cluster.State
+	task  *cluster.Task
+	// Pressure is the share of the scarcest resource in use once the task is placed.
+	Pressure float32
+
+	scarce    int
+	resources []resource
+	// perMix is [pool][resource]: 1 over the pool's use. Amounts times perMix count how much more
+	// of the pool's present mix of demand they could hold.
+	perMix []float32
+}
+
+type resource struct {
+	request    int64
+	weight     float32 // pressure to the fourth; the weights sum to 1
+	perRequest float32
+	perLargest float32
+}
+
+// Fit describes a host once the task is on it. Shares are of the host's own capacity.
+type Fit struct {
+	// LeftMean, LeftWeighted, LeftMin and LeftMax sum up the shares left of the host's resources.
+	LeftMean, LeftWeighted, LeftMin, LeftMax float32
+	// Share is the weighted share that the task takes.
+	Share float32
+	// Copies counts the further tasks of this size that would fit.
+	Copies float32
+	// Unasked is the share left of the scarcest resource if the task needs none of it.
+	Unasked float32
+	// Scarce is the host's capacity of the scarcest resource, over the largest host's.
+	Scarce float32
+	// Stranded is the scarcest resource that the host's other resources could not support at the
+	// present mix, over the largest host's capacity. NewlyStranded is what the task adds to it.
+	Stranded, NewlyStranded float32
+	// Balance runs from -1, where only the scarcest resource is left, to 1, where only others are.
+	Balance float32
+}
+
+// Reset prepares d to measure t on the hosts of s.
+func (d *Demand) Reset(s *cluster.State, t *cluster.Task) {
+	n := len(s.Resources)
+	d.state, d.task, d.Pressure, d.scarce = s, t, 0, 0
+	d.resources = cluster.Resize(d.resources, n)
+	var sum float32
+	for r, request := range t.Request {
+		pressure := float32(lesser((s.TotalUsed(r)+float64(request))*reciprocal(s.TotalCapacity(r)), 1))
+		if pressure > d.Pressure {
+			d.Pressure, d.scarce = pressure, r
+		}
+		d.resources[r] = resource{request, pressure, float32(reciprocal(float64(request))), float32(reciprocal(float64(s.Largest(r))))}
+	}
+	for r := range d.resources {
+		relative := d.resources[r].weight / greater(d.Pressure, tiny)
+		d.resources[r].weight = relative * relative * relative * relative
+		sum += d.resources[r].weight
+	}
+	for r := range d.resources {
+		d.resources[r].weight /= greater(sum, tiny)
+	}
+	d.perMix = cluster.Resize(d.perMix, n*s.Pools())
+	for pool := range s.Pools() {
+		for r, request := range t.Request {
+			d.perMix[n*pool+r] = float32(reciprocal(s.PoolUsed(pool, r) + float64(request)))
+		}
+	}
+}
+
+const (
+	tiny      = 1e-30
+	unbounded = math.MaxFloat32 / 4
+)
+
+func reciprocal(x float64) float64 {
+	if x <= 0 {
+		return 0
+	}
+	return 1 / x
+}
+
+// Measure describes a host that the task fits.
+func (d *Demand) Measure(host int, f *Fit) {
+	shape, resources := d.state.Shape(host), d.resources
+	n := len(resources)
+	free, perUnit, perMix := d.state.Free(host)[:n], shape.PerUnit[:n], d.perMix[n*shape.Pool:][:n]
+	var sum, weighted, most, share, count, weights float32
+	var least, copies, othersBefore, othersAfter float32 = 1, unbounded, unbounded, unbounded
+	for r := range resources {
+		res := &resources[r]
+		if perUnit[r] == 0 {
+			continue
+		}
+		after := float32(free[r] - res.request)
+		left := after * perUnit[r]
+		count++
+		weights += res.weight
+		sum += left
+		weighted += res.weight * left
+		least, most = lesser(least, left), greater(most, left)
+		if res.request > 0 {
+			share += res.weight * float32(res.request) * perUnit[r]
+			copies = lesser(copies, after*res.perRequest)
+		}
+		if r != d.scarce && perMix[r] > 0 {
+			othersBefore = lesser(othersBefore, float32(free[r])*perMix[r])
+			othersAfter = lesser(othersAfter, after*perMix[r])
+		}
+	}
+	perWeight := 1 / greater(weights, tiny)
+	*f = Fit{LeftMean: sum / greater(count, 1), LeftWeighted: weighted * perWeight, LeftMin: least, LeftMax: most,
+		Share: share * perWeight, Copies: copies}
+	if n == 0 || perUnit[d.scarce] == 0 {
+		return
+	}
+	res, mix := &resources[d.scarce], perMix[d.scarce]
+	before, after := float32(free[d.scarce]), float32(free[d.scarce]-res.request)
+	f.Scarce = res.perLargest / perUnit[d.scarce]
+	if res.request == 0 {
+		f.Unasked = after * perUnit[d.scarce]
+	}
+	if mix == 0 || othersAfter == unbounded {
+		return
+	}
+	scale := res.perLargest / mix
+	f.Stranded = greater(after*mix-othersAfter, 0) * scale
+	f.NewlyStranded = f.Stranded - greater(before*mix-othersBefore, 0)*scale
+	f.Balance = (othersAfter - after*mix) / greater(othersAfter+after*mix, tiny)
+}

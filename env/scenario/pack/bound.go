@@ -1,0 +1,93 @@
+package pack
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/workload"
+)
+
+// spans is how many parts a series splits an episode into.
+const spans = 200
+
+// lowerBound integrates, over each span, the hosts that the scarcest resource needs at each
+// instant if the largest are used. It also returns each resource's peak demand.
+func lowerBound(fleet *workload.Fleet, trace *workload.Trace) (hostSeconds, peak []float64) {
+	held := make([][]float64, len(fleet.Resources)) // [resource][n]: what the n largest hosts hold
+	for r := range held {
+		held[r] = make([]float64, len(fleet.Hosts)+1)
+		for i := range fleet.Hosts {
+			held[r][i+1] = float64(fleet.Hosts[i].Capacity[r])
+		}
+		slices.Sort(held[r][1:])
+		slices.Reverse(held[r][1:])
+		for i := range fleet.Hosts {
+			held[r][i+1] += held[r][i]
+		}
+	}
+	hostSeconds, peak = make([]float64, spans), make([]float64, len(held))
+	width := trace.Span() / spans
+	span, since, hosts := 0, 0.0, 0
+	for now, demand := range placeable(fleet, trace).Demand() {
+		for ; span < spans-1 && float64(span+1)*width < now; span++ {
+			hostSeconds[span] += float64(hosts) * (float64(span+1)*width - since)
+			since = float64(span+1) * width
+		}
+		hostSeconds[span] += float64(hosts) * (now - since)
+		since, hosts = now, 0
+		for r, amount := range demand {
+			peak[r] = max(peak[r], amount)
+			if amount > held[r][hosts] {
+				hosts = min(sort.SearchFloat64s(held[r], amount), len(fleet.Hosts))
+			}
+		}
+	}
+	return hostSeconds, peak
+}
+
+// placeable returns the trace with no demand from jobs that are too large for every host.
+func placeable(fleet *workload.Fleet, trace *workload.Trace) *workload.Trace {
+	shapes := make([]cluster.Vector, len(fleet.Hosts))
+	for i := range shapes {
+		shapes[i] = fleet.Hosts[i].Capacity
+	}
+	slices.SortFunc(shapes, slices.Compare)
+	shapes = slices.CompactFunc(shapes, slices.Equal)
+	slices.Reverse(shapes)
+	out := trace
+	for i := range trace.Jobs {
+		if !slices.ContainsFunc(shapes, trace.Jobs[i].Request.Within) {
+			if out == trace {
+				out = &workload.Trace{Resources: trace.Resources, Jobs: slices.Clone(trace.Jobs)}
+			}
+			out.Jobs[i].Request = nil
+		}
+	}
+	return out
+}
+
+// Filling returns the trace's jobs with nothing leaving, repeated if need be, up to the job with
+// which demand for some resource reaches the fleet's capacity. Jobs that fit no host are left out.
+func Filling(fleet *workload.Fleet, trace *workload.Trace) *workload.Trace {
+	// A trace of very small jobs could go round for ever.
+	limit := max(len(trace.Jobs), 200*len(fleet.Hosts))
+	jobs := placeable(fleet, trace).Jobs
+	out := &workload.Trace{Resources: trace.Resources}
+	left := fleet.Capacity()
+	for i := 0; i < limit; i++ {
+		job := jobs[i%len(jobs)]
+		if job.Request == nil {
+			continue
+		}
+		job.Arrival, job.Seconds = job.Arrival+float64(i/len(jobs))*trace.Span(), math.Inf(1)
+		out.Jobs = append(out.Jobs, job)
+		for r, amount := range job.Request {
+			if left[r] -= float64(amount); amount > 0 && left[r] <= 0 {
+				limit = 0
+			}
+		}
+	}
+	return out
+}

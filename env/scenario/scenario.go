@@ -1,0 +1,94 @@
+// Package scenario defines what a scenario offers to training and evaluation. Each scenario is a
+// package below this one.
+package scenario
+
+import (
+	"context"
+
+	"github.com/spf13/pflag"
+
+	"github.com/berth/berth/env/decide"
+)
+
+// Scenario is one scheduling problem: its fleet, arrivals, candidates, reward and metrics.
+type Scenario interface {
+	Rules() *decide.Rules
+	// Flags binds the scenario's settings, which hold their defaults until then.
+	Flags(flags *pflag.FlagSet)
+	// Training is the wide generator that the shipped model learns from.
+	Training() Source
+	// Load returns the episodes that policies are compared on.
+	Load(in Input) (*Load, error)
+}
+
+// Input is the load that a user asked for. The zero value is the scenario's generated default.
+type Input struct {
+	// Trace and Hosts are paths.
+	Trace, Hosts string
+	// Durations is what policies know of run times: "none", "noisy", "exact", or "" for the default.
+	Durations string
+}
+
+// Load is a source of episodes and what to tell the user about it.
+type Load struct {
+	Source Source
+	// Replay is true when every seed has the same arrivals.
+	Replay bool
+	// Notes say where the load comes from and what was assumed.
+	Notes []string
+}
+
+// Source returns the episode of a seed. It is safe for concurrent use.
+type Source func(seed uint64) (Episode, error)
+
+// Episode is a fleet and its arrivals. Every play, even a concurrent one, meets the same.
+type Episode interface {
+	Play(ctx context.Context, policy decide.Policy, options Options) (*Result, error)
+}
+
+// Options says what a play reports.
+type Options struct {
+	// Reward, if set, is called once a step, after that step's decisions.
+	Reward func(reward float64)
+	// Report asks for the metrics and series that training has no use for.
+	Report bool
+}
+
+// Result is the outcome of one play.
+type Result struct {
+	// Cost is what training lowers. It is scaled so that episodes can be averaged.
+	Cost float64
+	// Decisions counts the choices made, forced ones too.
+	Decisions int
+	Metrics   []Metric
+}
+
+// Metric is one figure. Its name ends in its unit.
+type Metric struct {
+	Name  string
+	Value float64
+	// Series, if set, splits Value over equal spans of time.
+	Series []float64
+}
+
+// Metric returns the named metric, or the zero Metric.
+func (r *Result) Metric(name string) Metric {
+	for _, m := range r.Metrics {
+		if m.Name == name {
+			return m
+		}
+	}
+	return Metric{}
+}
+
+// Increments turns a running total, sampled at the start of each of n spans, into a series.
+func Increments(samples []float64, final float64, n int) []float64 {
+	if len(samples) < n {
+		return nil
+	}
+	series := make([]float64, n)
+	for i := n - 1; i >= 0; i-- {
+		series[i], final = final-samples[i], samples[i]
+	}
+	return series
+}

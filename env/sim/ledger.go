@@ -1,0 +1,34 @@
+package sim
+
+// JoulesPerKWh converts the ledger's energy.
+const JoulesPerKWh = 3.6e6
+
+// Ledger integrates the fleet's state over time.
+type Ledger struct {
+	// HostSeconds is the time that hosts have been on.
+	HostSeconds float64
+	Joules      float64
+
+	meters []meter
+	total  meter
+}
+
+// meter is the rates at which one host, or all, add to the ledger.
+type meter struct{ on, watts float64 }
+
+func (l *Ledger) accrue(seconds float64) {
+	l.HostSeconds += l.total.on * seconds
+	l.Joules += l.total.watts * seconds
+}
+
+// Meter reads a host's rates again after a change. An empty host is off and draws nothing.
+func (s *Sim) Meter(host int) {
+	var now meter
+	if h := &s.State.Hosts[host]; !h.Empty() {
+		now = meter{on: 1, watts: h.Power.Watts(s.State.Load(host))}
+	}
+	was := &s.meters[host]
+	s.total.on += now.on - was.on
+	s.total.watts += now.watts - was.watts
+	*was = now
+}

@@ -1,0 +1,65 @@
+package sim
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/workload"
+)
+
+func twoHosts(t *testing.T) *Sim {
+	t.Helper()
+	fleet := &workload.Fleet{Resources: []string{"cpu"}}
+	fleet.Add(cluster.Host{ID: "h", Capacity: cluster.Vector{4}, Power: cluster.Power{100, 200}}, 2)
+	s, err := New(fleet)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func TestOffIdleBusyJoulesByHand(t *testing.T) {
+	s, finished := twoHosts(t), 0
+	err := s.Play(t.Context(), Script{
+		Jobs: []workload.Job{
+			{Arrival: 10, Seconds: 50, Request: cluster.Vector{0}},
+			{Arrival: 30, Seconds: 20, Request: cluster.Vector{2}},
+			{Arrival: 100, Seconds: 5, Request: cluster.Vector{4}},
+		},
+		Arrive: func(r *Run) error { s.Start(r, 0, r.Job.Seconds); return nil },
+		Finish: func(*Run) error { finished++; return nil },
+		Done:   func() bool { return finished == 3 },
+	})
+	// Off for 10 s, idle 20, half busy 20, idle 10, off 40, fully busy 5.
+	if want := 100.0*20 + 150*20 + 100*10 + 200*5; err != nil || s.Joules != want || s.HostSeconds != 55 {
+		t.Errorf("got %v J and %v host-seconds, %v; want %v and 55", s.Joules, s.HostSeconds, err, want)
+	}
+}
+
+func TestEndingEarlyIsAnError(t *testing.T) {
+	s := twoHosts(t)
+	err := s.Play(t.Context(), Script{
+		Jobs:   []workload.Job{{Seconds: math.Inf(1), Request: cluster.Vector{1}}},
+		Arrive: func(r *Run) error { s.Start(r, 0, r.Job.Seconds); return nil },
+		Done:   func() bool { return s.Arrived == 1 && s.State.Active() == 0 },
+	})
+	if err == nil || !strings.Contains(err.Error(), "ended early") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestEventsComeInOrder(t *testing.T) {
+	var h events
+	r, last := workload.NewRand(1, 1), 0.0
+	for range 5000 {
+		if h.push(event{at: last + r.Float64()}); r.Chance(0.6) {
+			e := h.pop()
+			if e.at < last || e.at > h.next() {
+				t.Fatalf("%v came between %v and %v", e.at, last, h.next())
+			}
+			last = e.at
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package workload
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"strconv"
+
+	"github.com/berth/berth/env/cluster"
+)
+
+// Spec is the size of a generated cluster. Everything else about it is drawn from the seed.
+type Spec struct {
+	// Hosts is about how many hosts the peak demand fills.
+	Hosts float64
+	// Spare is the fleet's capacity over the peak demand. Near 1, some jobs will not fit.
+	Spare float64
+	// Turnover is about how many jobs arrive for each that runs at the peak.
+	Turnover float64
+	// MaxJobs bounds the arrivals.
+	MaxJobs int
+	// Seconds is about how long the arrivals last.
+	Seconds float64
+}
+
+// application is a source of jobs that are alike in size and, loosely, in run time.
+type application struct {
+	name     string
+	request  cluster.Vector
+	median   float64 // run time, as a share of the episode
+	replicas float64 // mean jobs in a burst
+}
+
+// Generate draws a cluster: a family of hosts and requests, heavy-tailed run times, bursts of
+// replicas, and a daily wave of arrivals.
+func Generate(seed uint64, spec Spec) (*Fleet, *Trace) {
+	r := NewRand(seed, 0)
+	f := drawFamily(r)
+	apps, popularity := drawApplications(r, f, spec.Turnover)
+	mix := make([]float64, len(f.shapes))
+	mean := make([]float64, len(f.resources)) // capacity of the average host
+	var weights float64
+	for i := range mix {
+		mix[i] = r.Between(0.3, 1)
+		weights += mix[i]
+	}
+	for i, shape := range f.shapes {
+		mix[i] /= weights
+		for res, amount := range shape {
+			mean[res] += mix[i] * float64(amount)
+		}
+	}
+	jobs := int(min(spec.Hosts*spec.Turnover*jobsPerHost(apps, popularity, mean), float64(spec.MaxJobs)))
+	trace := &Trace{Resources: f.resources, Jobs: drawJobs(r, apps, popularity, max(jobs, 50), spec.Seconds)}
+
+	needed := 0.0
+	for res, peak := range trace.Peak() {
+		needed = max(needed, peak/mean[res])
+	}
+	fleet := &Fleet{Resources: f.resources}
+	metered := r.Chance(0.5)
+	for i, place := range r.Perm(len(f.shapes)) {
+		host := cluster.Host{ID: string(rune('a' + place)), Capacity: f.shapes[i]}
+		if metered {
+			peak := (100 + 5*float64(host.Capacity[0])/cluster.Unit) * r.LogNormal(0.2)
+			host.Power = cluster.Power{peak * r.Between(0.3, 0.6), peak}
+		}
+		fleet.Add(host, int(math.Ceil(mix[i]*needed*spec.Spare)))
+	}
+	return fleet, trace
+}
+
+// drawApplications returns applications and their cumulative shares of bursts.
+func drawApplications(r Rand, f family, turnover float64) (apps []application, popularity []float64) {
+	apps = make([]application, int(r.LogBetween(15, 300)))
+	popularity = make([]float64, len(apps))
+	skew, spread, burst := r.Between(0.3, 1), r.Between(1, 2.6), r.LogBetween(1, 8)
+	sum := 0.0
+	for i := range apps {
+		request := f.request()
+		for !slices.ContainsFunc(f.shapes, func(shape cluster.Vector) bool { return request.Within(shape) }) {
+			request = f.request()
+		}
+		// The wider the spread, the more of the load is in the tail, so the shorter the median.
+		median := math.Exp(-0.35*spread*spread) / turnover * r.LogNormal(spread)
+		apps[i] = application{"app" + strconv.Itoa(i), request, 0.4 * median, r.LogBetween(1, burst*1.01)}
+		sum += math.Pow(float64(i+2), -skew)
+		popularity[i] = sum
+	}
+	for i := range popularity {
+		popularity[i] /= sum
+	}
+	return apps, popularity
+}
+
+// jobsPerHost is how many average jobs fill the average host.
+func jobsPerHost(apps []application, popularity, capacity []float64) float64 {
+	share := 0.0
+	for res := range capacity {
+		var mean, before float64
+		for i, app := range apps {
+			mean += (popularity[i] - before) * float64(app.request[res])
+			before = popularity[i]
+		}
+		share = max(share, mean/capacity[res])
+	}
+	return 1 / share
+}
+
+func drawJobs(r Rand, apps []application, popularity []float64, count int, span float64) []Job {
+	scatter, endless := r.Between(0.5, 1.6), Pick(r, 0, 0, 0.01, 0.03, 0.05)
+	wave, waves, phase := r.Between(0, 0.8), r.LogBetween(1, 8), r.Between(0, 2*math.Pi)
+	jobs := make([]Job, 0, count)
+	for now := 0.0; len(jobs) < count; {
+		app := &apps[min(sort.SearchFloat64s(popularity, r.Float64()), len(apps)-1)]
+		replicas := min(1+int(r.ExpFloat64()*(app.replicas-1)), count-len(jobs))
+		seconds := span * app.median * r.LogNormal(scatter)
+		if r.Chance(endless) {
+			seconds = math.Inf(1)
+		}
+		apart := Pick(r, 0.05, 0.3, 1)
+		for range replicas {
+			jobs = append(jobs, Job{Arrival: now, Seconds: max(seconds*r.LogNormal(apart), 1), Request: app.request, Workload: app.name})
+		}
+		rate := float64(count) / span * (1 + wave*math.Sin(phase+2*math.Pi*waves*now/span))
+		now += float64(replicas) * r.ExpFloat64() / rate
+	}
+	return jobs
+}

@@ -1,0 +1,83 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/berth/berth/env/cluster"
+)
+
+// numbers tracks which decimal mark a file uses. "1,072" could be about one or about a thousand,
+// so the whole file must settle it.
+type numbers struct {
+	separator    rune
+	point, comma mark
+}
+
+type mark struct {
+	example string // the first use, with its line
+	decimal bool   // some use cannot be a group of thousands
+}
+
+// number returns a field with its decimal mark as a point.
+func (t *Table) number(column int) string {
+	cell := t.Cell(column)
+	at := strings.IndexByte(cell, '.')
+	m := &t.point
+	if at < 0 {
+		if at, m = strings.IndexByte(cell, ','), &t.comma; at < 0 {
+			return cell
+		}
+	}
+	if m.example == "" {
+		m.example = fmt.Sprintf("line %d has %q", t.Line(), cell)
+	}
+	if !m.decimal {
+		whole, rest := strings.TrimLeft(cell[:at], "+-"), cell[at+1:]
+		digits := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
+		m.decimal = digits != 3 || len(whole) == 0 || len(whole) > 3 || whole[0] == '0'
+	}
+	if m == &t.comma {
+		return cell[:at] + "." + cell[at+1:]
+	}
+	return cell
+}
+
+// settle reports a file whose marks can be read in two ways.
+func (n *numbers) settle() error {
+	const fix = "save the file without thousands separators"
+	foreign := n.comma
+	if n.separator == ';' { // spreadsheets choose semicolons where the comma is the decimal mark
+		foreign = n.point
+	}
+	switch {
+	case n.point.example != "" && n.comma.example != "":
+		return fmt.Errorf("%s and %s: one of the marks may group thousands; %s", n.point.example, n.comma.example, fix)
+	case foreign.example != "" && !foreign.decimal:
+		return fmt.Errorf("%s, whose mark may be decimal or may group thousands; %s", foreign.example, fix)
+	}
+	return nil
+}
+
+// Float reads a field as a finite number.
+func (t *Table) Float(column int) (float64, error) {
+	value, err := strconv.ParseFloat(t.number(column), 64)
+	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+		return 0, t.Errorf(column, "is not a number")
+	}
+	return value, nil
+}
+
+// Amount reads a field as cluster.ParseAmount does. An empty field is zero.
+func (t *Table) Amount(column int) (down, up int64, err error) {
+	if t.Cell(column) == "" {
+		return 0, 0, nil
+	}
+	var buffer [64]byte
+	if down, up, err = cluster.ParseAmount(append(buffer[:0], t.number(column)...)); err != nil {
+		return 0, 0, t.Errorf(column, "%w", err)
+	}
+	return down, up, nil
+}

@@ -1,0 +1,114 @@
+// Package workload generates fleets and arrivals, and reads them from files.
+package workload
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"github.com/berth/berth/env/cluster"
+)
+
+// Job is one arrival, with the truth about it that policies may not see.
+type Job struct {
+	ID      string
+	Arrival float64
+	// Seconds is the true run time, infinite if the job never ends.
+	Seconds  float64
+	Request  cluster.Vector
+	Workload string
+}
+
+// Trace is arrivals in order of time, the first at time zero or later.
+type Trace struct {
+	// Resources is sorted, and names the entries of each Request.
+	Resources []string
+	Jobs      []Job
+}
+
+// Fleet is a list of empty hosts.
+type Fleet struct {
+	// Resources is sorted, and names the entries of each Capacity.
+	Resources []string
+	Hosts     []cluster.Host
+}
+
+// Add appends count copies of a host, numbered so that their ids sort in order.
+func (f *Fleet) Add(host cluster.Host, count int) {
+	prefix, digits := host.ID, len(strconv.Itoa(count))
+	for i := range count {
+		host.ID = fmt.Sprintf("%s-%0*d", prefix, digits, i+1)
+		f.Hosts = append(f.Hosts, host)
+	}
+}
+
+// Capacity is the fleet's total of each resource, in thousandths.
+func (f *Fleet) Capacity() []float64 {
+	total := make([]float64, len(f.Resources))
+	for i := range f.Hosts {
+		for r, amount := range f.Hosts[i].Capacity {
+			total[r] += float64(amount)
+		}
+	}
+	return total
+}
+
+// On returns the trace with its requests in the fleet's resources. A resource that the jobs ask
+// for and no host has is an error, since it is far more often a misspelt column than a fact.
+func (t *Trace) On(f *Fleet) (*Trace, error) {
+	if slices.Equal(t.Resources, f.Resources) {
+		return t, nil
+	}
+	n := len(f.Resources)
+	out := &Trace{Resources: f.Resources, Jobs: slices.Clone(t.Jobs)}
+	amounts := make(cluster.Vector, n*len(t.Jobs))
+	for from, name := range t.Resources {
+		to := slices.Index(f.Resources, name)
+		for i := range t.Jobs {
+			if amount := t.Jobs[i].Request[from]; to >= 0 {
+				amounts[n*i+to] = amount
+			} else if amount > 0 {
+				return nil, fmt.Errorf("job %q asks for %q, which is not among the hosts' resources %q", t.Jobs[i].ID, name, f.Resources)
+			}
+		}
+	}
+	for i := range out.Jobs {
+		out.Jobs[i].Request = amounts[n*i:][:n:n]
+	}
+	return out, nil
+}
+
+// Rand draws the random numbers of generators.
+type Rand struct{ *rand.Rand }
+
+// NewRand returns one of a seed's independent streams.
+func NewRand(seed, stream uint64) Rand {
+	// PCG's first draws are alike for seeds that are close, so the seed is scrambled first.
+	return Rand{rand.New(rand.NewPCG((seed+1)*0x9e3779b97f4a7c15, (stream+1)*0xd1342543de82ef95))}
+}
+
+// Chance is true with probability p.
+func (r Rand) Chance(p float64) bool { return r.Float64() < p }
+
+// Between is uniform in [low, high).
+func (r Rand) Between(low, high float64) float64 { return low + (high-low)*r.Float64() }
+
+// LogBetween is uniform in the logarithm, in [low, high).
+func (r Rand) LogBetween(low, high float64) float64 { return low * math.Pow(high/low, r.Float64()) }
+
+// LogNormal has median 1.
+func (r Rand) LogNormal(sigma float64) float64 { return math.Exp(sigma * r.NormFloat64()) }
+
+// Pick returns one of the options.
+func Pick[T any](r Rand, options ...T) T { return options[r.IntN(len(options))] }
+
+// Amounts converts whole units to a Vector.
+func Amounts(units ...float64) cluster.Vector {
+	v := make(cluster.Vector, len(units))
+	for r, amount := range units {
+		v[r] = int64(math.Round(amount * cluster.Unit))
+	}
+	return v
+}

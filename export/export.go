@@ -1,0 +1,96 @@
+// Package export writes a checkpoint's best network as a standard ONNX file.
+package export
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/advancedclimatesystems/gonnx/onnx"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/berth/berth/env/rules"
+	"github.com/berth/berth/models/format"
+	"github.com/berth/berth/trainer/checkpoint"
+	"github.com/berth/berth/trainer/nn"
+)
+
+const (
+	irVersion = 8
+	opset     = 17
+)
+
+// ONNX returns the model file of a checkpoint. The same checkpoint gives the same bytes.
+func ONNX(c *checkpoint.Checkpoint) ([]byte, error) {
+	metadata := c.Model
+	_, schema, err := rules.Schema(metadata.Scenario, metadata.Schema, metadata.SchemaVersion)
+	if err != nil {
+		return nil, err
+	}
+	width := len(schema.Columns)
+	metadata.Check = format.Check{
+		Features: slices.Collect(slices.Chunk(c.Probe, width)),
+		Scores:   c.Best.Forward(c.Probe, new(nn.Scratch)),
+	}
+	model := &onnx.ModelProto{
+		IrVersion:    irVersion,
+		OpsetImport:  []*onnx.OperatorSetIdProto{{Version: opset}},
+		ProducerName: "berth",
+		Graph:        graph(c.Best, width),
+	}
+	if err := metadata.Write(model); err != nil {
+		return nil, err
+	}
+	return proto.MarshalOptions{Deterministic: true}.Marshal(model)
+}
+
+// builder chains nodes, each taking the output of the one before.
+type builder struct {
+	*onnx.GraphProto
+	last string
+}
+
+func (b *builder) then(operator string, constants ...*onnx.TensorProto) {
+	node := &onnx.NodeProto{OpType: operator, Name: fmt.Sprint(operator, len(b.Node)), Input: []string{b.last}}
+	for i, constant := range constants {
+		constant.Name = fmt.Sprint(node.GetName(), "_", i)
+		node.Input, b.Initializer = append(node.Input, constant.GetName()), append(b.Initializer, constant)
+	}
+	b.last = node.GetName() + "_out"
+	node.Output, b.Node = []string{b.last}, append(b.Node, node)
+}
+
+func graph(net nn.Net, width int) *onnx.GraphProto {
+	candidates := &onnx.TensorShapeProto_Dimension{Value: &onnx.TensorShapeProto_Dimension_DimParam{DimParam: "candidates"}}
+	columns := &onnx.TensorShapeProto_Dimension{Value: &onnx.TensorShapeProto_Dimension_DimValue{DimValue: int64(width)}}
+	b := builder{last: format.Input, GraphProto: &onnx.GraphProto{
+		Name:   "policy",
+		Input:  []*onnx.ValueInfoProto{declare(format.Input, candidates, columns)},
+		Output: []*onnx.ValueInfoProto{declare(format.Output, candidates)},
+	}}
+	for _, l := range net {
+		b.then("Gemm", floats(l.Weights(), l.In, l.Out), floats(l.Bias(), l.Out))
+		if l.Activation != nn.Linear {
+			b.then(string(l.Activation))
+		}
+	}
+	b.then("Reshape", integers(-1))
+	b.Node[len(b.Node)-1].Output[0] = format.Output
+	return b.GraphProto
+}
+
+func declare(name string, dims ...*onnx.TensorShapeProto_Dimension) *onnx.ValueInfoProto {
+	return &onnx.ValueInfoProto{Name: name, Type: &onnx.TypeProto{Value: &onnx.TypeProto_TensorType{
+		TensorType: &onnx.TypeProto_Tensor{ElemType: int32(onnx.TensorProto_FLOAT), Shape: &onnx.TensorShapeProto{Dim: dims}}}}}
+}
+
+func floats(values []float32, dims ...int) *onnx.TensorProto {
+	t := &onnx.TensorProto{DataType: int32(onnx.TensorProto_FLOAT), FloatData: values}
+	for _, dim := range dims {
+		t.Dims = append(t.Dims, int64(dim))
+	}
+	return t
+}
+
+func integers(values ...int64) *onnx.TensorProto {
+	return &onnx.TensorProto{DataType: int32(onnx.TensorProto_INT64), Int64Data: values, Dims: []int64{int64(len(values))}}
+}

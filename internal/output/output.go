@@ -1,0 +1,146 @@
+// Package output prints results as a table, JSON or CSV.
+package output
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+)
+
+// Format is a flag that holds "table", "json" or "csv".
+type Format string
+
+// Set implements pflag.Value.
+func (f *Format) Set(value string) error {
+	if value != "table" && value != "json" && value != "csv" {
+		return fmt.Errorf("%q is not table, json or csv", value)
+	}
+	*f = Format(value)
+	return nil
+}
+
+func (f *Format) String() string { return string(*f) }
+
+// Type implements pflag.Value.
+func (*Format) Type() string { return "table|json|csv" }
+
+// Table is a titled grid. A cell is text, a whole number or a float64.
+type Table struct {
+	// Notes stand above the grid.
+	Notes  []string
+	Header []string
+	Rows   [][]any
+}
+
+// Result is something that a command prints. Its JSON form is the value itself.
+type Result interface {
+	// Tables is the form for people.
+	Tables() []Table
+	// CSV is the form for spreadsheets.
+	CSV() Table
+}
+
+// Write prints a result.
+func (f *Format) Write(w io.Writer, result Result) error {
+	switch *f {
+	case "json":
+		return JSON(w, result)
+	case "csv":
+		return WriteCSV(w, result.CSV())
+	}
+	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	var text strings.Builder
+	for i, t := range result.Tables() {
+		if i > 0 {
+			text.WriteString("\n")
+		}
+		for _, note := range t.Notes {
+			text.WriteString(plain(note) + "\n")
+		}
+		for _, row := range t.Text() {
+			text.WriteString(strings.Join(row, "\t") + "\n")
+		}
+	}
+	if _, err := io.WriteString(aligned, text.String()); err != nil {
+		return err
+	}
+	return aligned.Flush()
+}
+
+// JSON prints a value, indented.
+func JSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// Text is the header and rows as people read them.
+func (t Table) Text() [][]string {
+	return t.cells(plain, Number)
+}
+
+// WriteCSV prints a table with its numbers in full.
+func WriteCSV(w io.Writer, t Table) error {
+	return csv.NewWriter(w).WriteAll(t.cells(Inert, func(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) }))
+}
+
+func (t Table) cells(text func(string) string, number func(float64) string) (rows [][]string) {
+	if t.Header == nil {
+		return nil
+	}
+	rows = [][]string{make([]string, len(t.Header))}
+	for i, name := range t.Header {
+		rows[0][i] = text(name)
+	}
+	for _, row := range t.Rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			switch cell := cell.(type) {
+			case float64:
+				cells[i] = number(cell)
+			case string:
+				cells[i] = text(cell)
+			default:
+				cells[i] = fmt.Sprint(cell)
+			}
+		}
+		rows = append(rows, cells)
+	}
+	return rows
+}
+
+// plain keeps users' text from steering a terminal.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// Inert keeps a spreadsheet from running users' text as a formula.
+func Inert(text string) string {
+	if text != "" && strings.ContainsRune("=+-@\t\r", rune(text[0])) {
+		return "'" + text
+	}
+	return text
+}
+
+// Number writes a value to four significant digits, or as a whole number if it has more.
+func Number(x float64) string {
+	if x == math.Trunc(x) || math.Abs(x) >= 1000 {
+		return strconv.FormatFloat(x+0, 'f', 0, 64)
+	}
+	if math.Abs(x) < 1e-4 {
+		return strconv.FormatFloat(x, 'g', 3, 64)
+	}
+	return strconv.FormatFloat(x, 'f', 3-int(math.Floor(math.Log10(math.Abs(x)))), 64)
+}

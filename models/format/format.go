@@ -1,0 +1,100 @@
+// Package format is the contract of a model file: its input, output and metadata.
+package format
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"github.com/advancedclimatesystems/gonnx/onnx"
+)
+
+// The graph maps Input, float32 [candidates, F], to Output, float32 [candidates].
+const (
+	Input  = "features"
+	Output = "scores"
+)
+
+// Version is the version of this contract.
+const Version = 1
+
+// Metadata is what a model says about itself.
+type Metadata struct {
+	Scenario      string `json:"scenario"`
+	Schema        string `json:"schema"`
+	SchemaVersion int    `json:"schema_version"`
+	// Config and Seed record how the model was trained.
+	Config map[string]string `json:"config"`
+	Seed   uint64            `json:"seed"`
+	Check  Check             `json:"check,omitzero"`
+}
+
+// Check is rows of features and the scores that the trainer gave them.
+type Check struct {
+	Features [][]float32 `json:"features"`
+	Scores   []float32   `json:"scores"`
+}
+
+// property is one metadata key. Strings are stored as they are, and all else as JSON.
+type property struct {
+	key      string
+	value    any
+	required bool
+}
+
+func (m *Metadata) properties() []property {
+	return []property{
+		{"berth.scenario", &m.Scenario, true},
+		{"berth.schema", &m.Schema, true},
+		{"berth.schema_version", &m.SchemaVersion, true},
+		{"berth.check", &m.Check, true},
+		{"berth.config", &m.Config, false},
+		{"berth.seed", &m.Seed, false},
+	}
+}
+
+const versionKey = "berth.format"
+
+// Write sets the metadata of a model.
+func (m *Metadata) Write(model *onnx.ModelProto) error {
+	model.MetadataProps = []*onnx.StringStringEntryProto{{Key: versionKey, Value: strconv.Itoa(Version)}}
+	for _, p := range m.properties() {
+		entry := &onnx.StringStringEntryProto{Key: p.key}
+		if text, ok := p.value.(*string); ok {
+			entry.Value = *text
+		} else if data, err := json.Marshal(p.value); err != nil {
+			return fmt.Errorf("encoding %s: %w", p.key, err)
+		} else {
+			entry.Value = string(data)
+		}
+		model.MetadataProps = append(model.MetadataProps, entry)
+	}
+	return nil
+}
+
+// Read returns the metadata of a model.
+func Read(model *onnx.ModelProto) (*Metadata, error) {
+	entries := map[string]string{}
+	for _, entry := range model.GetMetadataProps() {
+		entries[entry.GetKey()] = entry.GetValue()
+	}
+	if version := entries[versionKey]; version != strconv.Itoa(Version) {
+		return nil, fmt.Errorf("its metadata %s is %q, and this Berth reads %d", versionKey, version, Version)
+	}
+	m := new(Metadata)
+	for _, p := range m.properties() {
+		entry, present := entries[p.key]
+		text, isText := p.value.(*string)
+		switch {
+		case !present && p.required:
+			return nil, fmt.Errorf("its metadata lacks %s", p.key)
+		case isText:
+			*text = entry
+		case present:
+			if err := json.Unmarshal([]byte(entry), p.value); err != nil {
+				return nil, fmt.Errorf("its metadata %s: %w", p.key, err)
+			}
+		}
+	}
+	return m, nil
+}

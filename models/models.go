@@ -1,0 +1,110 @@
+// Package models holds the shipped models with their training configs, and loads any model file.
+package models
+
+import (
+	"context"
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/advancedclimatesystems/gonnx/onnx"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/berth/berth/env/decide"
+	"github.com/berth/berth/env/feature"
+	"github.com/berth/berth/env/rules"
+	"github.com/berth/berth/models/format"
+	"github.com/berth/berth/models/ort"
+)
+
+//go:embed *.onnx *.yaml
+var shipped embed.FS
+
+// Shipped returns the model file that ships under a name.
+func Shipped(name string) ([]byte, bool) {
+	data, err := shipped.ReadFile(name + ".onnx")
+	return data, err == nil
+}
+
+// Recipe returns the training config that ships under a name.
+func Recipe(name string) ([]byte, bool) {
+	data, err := shipped.ReadFile(name + ".yaml")
+	return data, err == nil
+}
+
+// Version names a model file by its content.
+func Version(file []byte) string {
+	sum := sha256.Sum256(file)
+	return hex.EncodeToString(sum[:6])
+}
+
+// Model is a checked ONNX policy. It is safe for concurrent use.
+type Model struct {
+	decide.Model
+	Rules    *decide.Rules
+	Metadata *format.Metadata
+	Version  string
+
+	session *ort.Session
+}
+
+// Inspect reads a model file's metadata without running it.
+func Inspect(name string, file []byte) (*Model, error) {
+	var parsed onnx.ModelProto
+	if err := proto.Unmarshal(file, &parsed); err != nil || parsed.GetGraph() == nil {
+		return nil, fmt.Errorf("model %q is not an ONNX file", name)
+	}
+	m := &Model{Model: decide.Model{Label: name}, Version: Version(file)}
+	var err error
+	if m.Metadata, err = format.Read(&parsed); err == nil {
+		m.Rules, m.Schema, err = rules.Schema(m.Metadata.Scenario, m.Metadata.Schema, m.Metadata.SchemaVersion)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("model %q: %w", name, err)
+	}
+	return m, nil
+}
+
+// Load returns a model that has reproduced its check vectors. The caller must Close it.
+func Load(ctx context.Context, library ort.Library, name string, file []byte) (*Model, error) {
+	m, err := Inspect(name, file)
+	if err != nil {
+		return nil, err
+	}
+	if err := library.Start(ctx); err != nil {
+		return nil, err
+	}
+	if m.session, err = ort.Open(file); err != nil {
+		return nil, fmt.Errorf("model %q: %w", name, err)
+	}
+	m.Network = m.session
+	if err := m.check(); err != nil {
+		return nil, errors.Join(fmt.Errorf("model %q: %w", name, err), m.Close())
+	}
+	return m, nil
+}
+
+// Close frees the model. No call may be in flight.
+func (m *Model) Close() error { return m.session.Close() }
+
+func (m *Model) check() error {
+	check, width := m.Metadata.Check, len(m.Schema.Columns)
+	if len(check.Features) == 0 || len(check.Features) != len(check.Scores) ||
+		slices.ContainsFunc(check.Features, func(row []float32) bool { return len(row) != width }) {
+		return fmt.Errorf("its check vectors must be rows of %d features, with one score each", width)
+	}
+	scores := make([]float32, len(check.Scores))
+	if err := m.session.Run(&feature.Matrix{Data: slices.Concat(check.Features...), Rows: len(scores), Width: width}, scores); err != nil {
+		return fmt.Errorf("running its check vectors: %w", err)
+	}
+	for i, want := range check.Scores {
+		if !(math.Abs(float64(scores[i]-want)) <= 1e-4*max(1, math.Abs(float64(want)))) {
+			return fmt.Errorf("check vector %d scores %v, and its trainer gave %v", i, scores[i], want)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+package models
+
+import (
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/advancedclimatesystems/gonnx/onnx"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/berth/berth/env/feature"
+	"github.com/berth/berth/env/rules"
+	"github.com/berth/berth/models/ort"
+)
+
+func load(t *testing.T, name string) *Model {
+	t.Helper()
+	file, _ := Shipped(name)
+	m, err := Load(t.Context(), ort.Library{}, name, file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = m.Close() })
+	return m
+}
+
+func TestEveryScenarioShipsAModelAndItsConfig(t *testing.T) {
+	for _, r := range rules.All {
+		if _, ok := Recipe(r.Scenario); !ok || load(t, r.Scenario).Rules != r {
+			t.Errorf("%s lacks its config or its model", r.Scenario)
+		}
+	}
+}
+
+func TestConcurrentCallsGetTheSerialResults(t *testing.T) {
+	m, rng := load(t, "pack"), rand.New(rand.NewPCG(1, 1))
+	inputs, serial := make([]feature.Matrix, 64), make([][]float32, 64)
+	for i := range inputs {
+		rows, width := 1+i*4999/63, len(m.Schema.Columns)
+		inputs[i], serial[i] = feature.Matrix{Rows: rows, Width: width, Data: make([]float32, rows*width)}, make([]float32, rows)
+		for j := range inputs[i].Data {
+			inputs[i].Data[j] = rng.Float32()
+		}
+		if err := m.Network.Run(&inputs[i], serial[i]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var callers sync.WaitGroup
+	for i := range inputs {
+		callers.Go(func() {
+			for range 5 {
+				scores := make([]float32, inputs[i].Rows)
+				if err := m.Network.Run(&inputs[i], scores); err != nil || !slices.Equal(scores, serial[i]) {
+					t.Errorf("%d rows differ from the serial run; %v", inputs[i].Rows, err)
+				}
+			}
+		})
+	}
+	callers.Wait()
+}
+
+// By default each session starts a thread for every core but one.
+func TestSessionsStartNoThreads(t *testing.T) {
+	threads := func() int {
+		tasks, _ := os.ReadDir("/proc/self/task")
+		return len(tasks)
+	}
+	load(t, "pack")
+	before := threads()
+	for range 30 {
+		load(t, "pack")
+	}
+	if after := threads(); after > before+8 {
+		t.Errorf("30 sessions took the threads from %d to %d", before, after)
+	}
+}
+
+func TestBrokenModelsAreRefused(t *testing.T) {
+	set := func(key, value string) func(*onnx.ModelProto) {
+		return func(m *onnx.ModelProto) {
+			m.MetadataProps = append(m.MetadataProps, &onnx.StringStringEntryProto{Key: key, Value: value})
+		}
+	}
+	for want, spoil := range map[string]func(*onnx.ModelProto){
+		"not an ONNX file":   func(m *onnx.ModelProto) { m.Graph = nil },
+		"berth.format":       func(m *onnx.ModelProto) { m.MetadataProps = nil },
+		"pack v99":           set("berth.schema_version", "99"),
+		"unknown scenario":   set("berth.scenario", "chess"),
+		"its trainer gave":   func(m *onnx.ModelProto) { m.Graph.Initializer[len(m.Graph.Initializer)-2].FloatData[0]++ },
+		"Runtime refused it": func(m *onnx.ModelProto) { m.Graph.Node[0].OpType = "Nonsense" },
+	} {
+		var model onnx.ModelProto
+		file, _ := Shipped("pack")
+		_ = proto.Unmarshal(file, &model)
+		spoil(&model)
+		file, _ = proto.Marshal(&model)
+		if _, err := Load(t.Context(), ort.Library{}, "broken", file); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

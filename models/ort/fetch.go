@@ -1,0 +1,164 @@
+package ort
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"log/slog"
+	"net/http"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+)
+
+// pinned is the version that is fetched.
+const pinned = "1.23.2"
+
+// source is a gzipped tar archive that holds the library.
+type source struct {
+	name string
+	open func(ctx context.Context, scratch string) (io.ReadCloser, error)
+	// member is the library's path in the archive, as a pattern.
+	member string
+	// digest is the archive's pinned hash, as encode writes it.
+	digest string
+	hash   func() hash.Hash
+	encode func([]byte) string
+}
+
+// sources lists Microsoft's archives for this platform: its npm package, which honours the user's
+// mirror, and then its release on GitHub.
+func sources() (list []source) {
+	arch := map[string]string{"amd64": "x64", "arm64": "arm64"}[runtime.GOARCH]
+	file := map[string]string{"linux": "libonnxruntime.so.1", "darwin": "libonnxruntime.*.dylib"}[runtime.GOOS]
+	if _, err := exec.LookPath("npm"); err == nil && arch != "" && file != "" {
+		list = append(list, source{
+			name: "the npm package onnxruntime-node", open: npmPack, member: path.Join("package/bin/napi-v6", runtime.GOOS, arch, file),
+			digest: "OBTsG0W8ddBVOeVVVychpVBS87A9YV5sa2hJ6lc025T97Le+J4v++PwSC4XFs1C62SWyNdof0Mh4KvnZgtt4aw==",
+			hash:   sha512.New, encode: base64.StdEncoding.EncodeToString,
+		})
+	}
+	const releases = "https://github.com/microsoft/onnxruntime/releases/download/v" + pinned
+	switch runtime.GOOS + "/" + runtime.GOARCH {
+	case "linux/amd64":
+		list = append(list, release(releases+"/onnxruntime-linux-x64-"+pinned+".tgz", "libonnxruntime.so."+pinned,
+			"1fa4dcaef22f6f7d5cd81b28c2800414350c10116f5fdd46a2160082551c5f9b"))
+	case "darwin/arm64":
+		list = append(list, release(releases+"/onnxruntime-osx-arm64-"+pinned+".tgz", "libonnxruntime."+pinned+".dylib",
+			"b4d513ab2b26f088c66891dbbc1408166708773d7cc4163de7bdca0e9bbb7856"))
+	}
+	return list
+}
+
+func npmPack(ctx context.Context, scratch string) (io.ReadCloser, error) {
+	command := exec.CommandContext(ctx, "npm", "pack", "--loglevel=error", "--ignore-scripts", "onnxruntime-node@"+pinned)
+	command.Dir = scratch
+	if output, err := command.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("%w: %.300s", err, output)
+	}
+	return os.Open(filepath.Join(scratch, "onnxruntime-node-"+pinned+".tgz"))
+}
+
+func release(url, file, digest string) source {
+	open := func(ctx context.Context, _ string) (io.ReadCloser, error) {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+		if err != nil {
+			return nil, err
+		}
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return nil, err
+		}
+		if response.StatusCode != http.StatusOK {
+			return nil, errors.Join(errors.New(response.Status), response.Body.Close())
+		}
+		return response.Body, nil
+	}
+	return source{name: url, open: open, member: "*/lib/" + file, digest: digest, hash: sha256.New, encode: hex.EncodeToString}
+}
+
+// fetch installs the library at target from the first source that works. Processes that race for
+// it take turns, and the later ones find it there.
+func fetch(ctx context.Context, target string, from []source) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
+	defer cancel()
+	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+		return err
+	}
+	lock := flock.New(target + ".lock")
+	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if _, err := os.Stat(target); err == nil {
+		return nil
+	}
+	failures := []error{fmt.Errorf("could not fetch it for %s/%s", runtime.GOOS, runtime.GOARCH)}
+	for _, s := range from {
+		slog.Info("fetching ONNX Runtime, once", "version", pinned, "from", s.name, "to", target)
+		err := s.install(ctx, target)
+		if err == nil {
+			return nil
+		}
+		failures = append(failures, fmt.Errorf("%s: %w", s.name, err))
+	}
+	return errors.Join(failures...)
+}
+
+// install unpacks the library beside target, and puts it in place only if the archive's hash holds.
+func (s source) install(ctx context.Context, target string) error {
+	const maxBytes = 1 << 30
+	scratch, err := os.MkdirTemp("", "berth-onnxruntime")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	archive, err := s.open(ctx, scratch)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	library, err := renameio.NewPendingFile(target, renameio.WithPermissions(0o755))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = library.Cleanup() }() // nothing is left to clean once it is in place
+	sum := s.hash()
+	hashed := io.TeeReader(io.LimitReader(archive, maxBytes), sum)
+	unzipped, err := gzip.NewReader(hashed)
+	if err != nil {
+		return err
+	}
+	members := tar.NewReader(unzipped)
+	for found := false; !found; {
+		header, err := members.Next()
+		if err != nil {
+			return fmt.Errorf("looking for %s: %w", s.member, err)
+		}
+		found, _ = path.Match(s.member, path.Clean(header.Name))
+	}
+	if _, err := io.Copy(library, io.LimitReader(members, maxBytes)); err != nil {
+		return err
+	}
+	if _, err := io.Copy(io.Discard, hashed); err != nil {
+		return err
+	}
+	if digest := s.encode(sum.Sum(nil)); digest != s.digest {
+		return fmt.Errorf("the archive's hash is %s, not the pinned %s", digest, s.digest)
+	}
+	return library.CloseAtomicallyReplace()
+}

@@ -1,0 +1,67 @@
+package wire
+
+import (
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/env/cluster"
+)
+
+// Hosts writes a state as a request's hosts. Decoded, they give the same features as the state.
+func Hosts(s *cluster.State) []api.Host {
+	hosts := make([]api.Host, len(s.Hosts))
+	for i := range s.Hosts {
+		h := &s.Hosts[i]
+		hosts[i] = api.Host{ID: h.ID, Capacity: resources(s, h.Capacity), Used: resources(s, h.Used), Usage: resources(s, h.Usage),
+			Labels: labels(h.Labels), Unschedulable: h.Unschedulable}
+		if h.Power != nil {
+			hosts[i].Power = &api.Power{Watts: h.Power}
+		}
+		for _, t := range h.Tasks {
+			task := Task(s, t)
+			if task.DurationSeconds = nil; t.End.Known {
+				task.DurationSeconds = new(max(t.End.Value-s.Now, 1)) // an overdue task reports one second
+			}
+			hosts[i].Tasks = append(hosts[i].Tasks, task)
+		}
+	}
+	return hosts
+}
+
+// Task writes a task that is yet to be placed.
+func Task(s *cluster.State, t *cluster.Task) api.Task {
+	task := api.Task{ID: t.ID, Request: resources(s, t.Request), Usage: resources(s, t.Usage), Workload: t.Workload,
+		MaxPerHost: t.MaxPerHost, HostSelector: labels(t.Selector), Pinned: t.Pinned}
+	if t.Duration.Known {
+		task.DurationSeconds = new(t.Duration.Value)
+	}
+	if t.Born.Known {
+		task.AgeSeconds = new(s.Now - t.Born.Value)
+	}
+	if t.Deadline.Known {
+		task.DeadlineSeconds = new(max(t.Deadline.Value-s.Now, 0))
+	}
+	return task
+}
+
+func resources(s *cluster.State, v cluster.Vector) api.Resources {
+	if v == nil {
+		return nil
+	}
+	amounts := api.Resources{}
+	for r, amount := range v {
+		if amount != 0 {
+			amounts[s.Resources[r]] = api.Quantity(cluster.FormatAmount(amount))
+		}
+	}
+	return amounts
+}
+
+func labels(list []cluster.Label) map[string]string {
+	if len(list) == 0 {
+		return nil
+	}
+	pairs := map[string]string{}
+	for _, l := range list {
+		pairs[l.Key] = l.Value
+	}
+	return pairs
+}

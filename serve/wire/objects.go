@@ -1,0 +1,136 @@
+package wire
+
+import (
+	"slices"
+
+	"github.com/berth/berth/env/cluster"
+)
+
+var hostFields = fields{"id", "capacity", "used", "tasks", "labels", "unschedulable", "power", "usage"}
+
+func (d *Decoder) host() {
+	if d.exceeds(len(d.hosts)+1, d.Limits.Hosts, "hosts", " (max-hosts)") {
+		return
+	}
+	d.hosts = append(d.hosts, cluster.Host{})
+	h, ref := &d.hosts[len(d.hosts)-1], hostRef{firstTask: len(d.running.tasks)}
+	d.object(hostFields, 2, func(key string) {
+		switch key {
+		case "id":
+			h.ID = d.name()
+		case "capacity":
+			ref.capacity = d.resources(down)
+		case "used":
+			ref.used = d.resources(up)
+		case "usage":
+			ref.usage = d.resources(up)
+		case "tasks":
+			d.array(d.runningTask)
+		case "labels":
+			h.Labels = d.labelMap()
+		case "unschedulable":
+			h.Unschedulable = d.bool()
+		case "power":
+			h.Power = d.power()
+		}
+	})
+	ref.endTask = len(d.running.tasks)
+	d.hostRef = append(d.hostRef, ref)
+}
+
+func (d *Decoder) runningTask() {
+	if !d.exceeds(len(d.running.tasks)+1, d.Limits.RunningTasks, "tasks on hosts", " (max-running-tasks)") {
+		t := d.task(&d.running)
+		t.End, t.Duration = t.Duration, cluster.Optional{}
+	}
+}
+
+var taskFields = fields{"id", "request", "duration_seconds", "age_seconds", "workload", "max_per_host", "host_selector",
+	"pinned", "deadline_seconds", "usage"}
+
+// task reads a task onto the end of a list. The request's clock stands at zero.
+func (d *Decoder) task(list *taskList) *cluster.Task {
+	list.tasks = append(list.tasks, cluster.Task{})
+	t, ref := &list.tasks[len(list.tasks)-1], taskRef{}
+	d.object(taskFields, 2, func(key string) {
+		switch key {
+		case "id":
+			t.ID = d.name()
+		case "request":
+			ref.request = d.resources(up)
+		case "usage":
+			ref.usage = d.resources(up)
+		case "duration_seconds":
+			t.Duration = cluster.Some(d.number(0, maxSeconds))
+		case "age_seconds":
+			t.Born = cluster.Some(-d.number(0, maxSeconds))
+		case "deadline_seconds":
+			t.Deadline = cluster.Some(d.number(0, maxSeconds))
+		case "workload":
+			t.Workload = d.string()
+		case "max_per_host":
+			t.MaxPerHost = d.count(1)
+		case "host_selector":
+			t.Selector = d.labelMap()
+		case "pinned":
+			t.Pinned = d.bool()
+		}
+	})
+	if t.MaxPerHost > 0 && t.Workload == "" {
+		d.fail("max_per_host %d counts the tasks of a workload, and workload is missing", t.MaxPerHost)
+	}
+	list.refs = append(list.refs, ref)
+	return t
+}
+
+func (d *Decoder) labelMap() []cluster.Label {
+	start := len(d.labels)
+	d.members(func(key []byte) {
+		if d.exceeds(len(d.labels)-start+1, maxLabels, "labels", "") {
+			return
+		}
+		if slices.ContainsFunc(d.labels[start:], func(l cluster.Label) bool { return l.Key == string(key) }) {
+			d.fail("is repeated")
+		}
+		d.labels = append(d.labels, cluster.Label{Key: d.keep(key), Value: d.string()})
+	})
+	return slices.Clip(d.labels[start:])
+}
+
+// series reads an array of at most so many numbers from 0 to high.
+func (d *Decoder) series(most int, high float64) []float64 {
+	start := len(d.numbers)
+	d.array(func() {
+		if !d.exceeds(len(d.numbers)-start+1, most, "values", "") {
+			d.numbers = append(d.numbers, d.number(0, high))
+		}
+	})
+	return slices.Clip(d.numbers[start:])
+}
+
+var powerFields = fields{"idle_watts", "max_watts", "watts"}
+
+func (d *Decoder) power() (curve cluster.Power) {
+	var idle, peak float64
+	seen := d.object(powerFields, 0, func(key string) {
+		switch key {
+		case "idle_watts":
+			idle = d.number(0, maxWatts)
+		case "max_watts":
+			peak = d.number(0, maxWatts)
+		case "watts":
+			curve = d.series(101, maxWatts)
+		}
+	})
+	const linear, table = 0b011, 0b100
+	if seen == linear {
+		d.numbers = append(d.numbers, idle, peak)
+		curve = slices.Clip(d.numbers[len(d.numbers)-2:])
+	}
+	if seen != linear && seen != table || len(curve) < 2 {
+		d.fail("needs idle_watts and max_watts, or else watts at two or more evenly spaced loads")
+	} else if !slices.IsSorted(curve) {
+		d.fail("%v watts fall as the load rises", []float64(curve))
+	}
+	return curve
+}

@@ -1,0 +1,65 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/berth/berth/api"
+)
+
+func TestDecodingAllocatesNothingForEachHost(t *testing.T) {
+	var hosts []string
+	for i := range 1000 {
+		hosts = append(hosts, fmt.Sprintf(`{"id":"h%d","capacity":{"cpu":64,"memory":"256Gi"},"labels":{"zone":"a"},"power":{"idle_watts":1,"max_watts":2},
+			"tasks":[{"id":"t%[1]d","request":{"cpu":"500m"},"duration_seconds":60.5}]}`, i))
+	}
+	body, d := []byte(`{"tasks":[],"hosts":[`+strings.Join(hosts, ",")+`]}`), Decoder{Limits: DefaultLimits}
+	allocations := testing.AllocsPerRun(5, func() {
+		if _, err := d.Placement(body); err != nil {
+			t.Fatal(err)
+		}
+	})
+	if allocations > 30 {
+		t.Errorf("%v allocations for 1,000 hosts", allocations)
+	}
+}
+
+func addExamples(f *testing.F) {
+	paths, _ := filepath.Glob("../../examples/*.json")
+	for _, path := range paths {
+		body, _ := os.ReadFile(path)
+		f.Add(body)
+	}
+}
+
+// A body is refused with a 4xx, or else it is JSON and its state survives being written and read.
+func FuzzPlacement(f *testing.F) {
+	addExamples(f)
+	f.Add([]byte(`{"hosts":[],"tasks":[]} "`))
+	f.Fuzz(func(t *testing.T, body []byte) {
+		request, err := (&Decoder{Limits: DefaultLimits}).Placement(body)
+		if problem := (*api.Problem)(nil); err != nil {
+			if !errors.As(err, &problem) || problem.Status/100 != 4 {
+				t.Fatalf("refused with %v", err)
+			}
+			return
+		}
+		if !json.Valid(bytes.TrimPrefix(body, []byte("\uFEFF"))) {
+			t.Fatal("accepted what is not JSON")
+		}
+		first, _ := json.Marshal(api.PlacementRequest{Hosts: Hosts(request.State), Tasks: []api.Task{}})
+		again, err := (&Decoder{Limits: DefaultLimits}).Placement(first)
+		if err != nil {
+			t.Fatalf("%s: %v", first, err)
+		}
+		if second, _ := json.Marshal(api.PlacementRequest{Hosts: Hosts(again.State), Tasks: []api.Task{}}); !bytes.Equal(first, second) {
+			t.Fatalf("%s became %s", first, second)
+		}
+	})
+}

@@ -1,0 +1,51 @@
+package nn
+
+import (
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas32"
+)
+
+// product is C = floor(A·B + bias): the one kernel that forward and backward passes run on.
+type product struct {
+	m, k, n int
+	// a is [m][k], or [k][m] if transposed.
+	a          []float32
+	transposed bool
+	b          []float32 // [k][n]
+	bias       []float32 // [n]
+	// floor is the least value of C: 0 for ReLU, minus infinity for none.
+	floor float32
+	c     []float32 // [m][n]
+}
+
+func (p *product) run() {
+	if p.m > 0 && !p.vectorised() {
+		p.portable()
+	}
+}
+
+func (p *product) portable() {
+	c := p.c[:p.m*p.n]
+	for i := range p.m {
+		copy(c[i*p.n:], p.bias[:p.n])
+	}
+	form, stride := blas.NoTrans, p.k
+	if p.transposed {
+		form, stride = blas.Trans, p.m
+	}
+	blas32.Implementation().Sgemm(form, blas.NoTrans, p.m, p.n, p.k, 1, p.a, stride, p.b, p.n, 1, c, p.n)
+	for i, value := range c {
+		if value < p.floor {
+			c[i] = p.floor
+		}
+	}
+}
+
+// gatePortable copies grad to dst where out is positive, and zeroes the rest: ReLU's derivative.
+func gatePortable(dst, grad, out []float32) {
+	for i := range dst {
+		if dst[i] = 0; out[i] > 0 {
+			dst[i] = grad[i]
+		}
+	}
+}

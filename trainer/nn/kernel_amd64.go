@@ -1,0 +1,58 @@
+package nn
+
+import "golang.org/x/sys/cpu"
+
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+
+// strip describes up to 16 columns of a product to the assembly. Strides are in bytes.
+type strip struct {
+	a, b, bias, c *float32
+	mask          *int32 // 16 lanes; negative where the column exists
+	m, k          int
+	aRow, aStep   int
+	stride        int // of b and c
+	floor         float32
+}
+
+//go:noescape
+func stripAVX2(s *strip)
+
+// dotsAVX2 writes c[i] = max(floor, a[i]·b + bias) for a strip of one column. k is a multiple of 8.
+//
+//go:noescape
+func dotsAVX2(s *strip)
+
+//go:noescape
+func gateAVX2(dst, grad, out *float32, n int)
+
+var lanes = [32]int32{-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1}
+
+func (p *product) vectorised() bool {
+	if !hasAVX2 || p.k == 0 {
+		return false
+	}
+	_, _, _, _ = p.a[p.m*p.k-1], p.b[p.k*p.n-1], p.bias[p.n-1], p.c[p.m*p.n-1] // the assembly checks no bounds
+	s := strip{a: &p.a[0], m: p.m, k: p.k, aRow: 4 * p.k, aStep: 4, stride: 4 * p.n, floor: p.floor}
+	if p.transposed {
+		s.aRow, s.aStep = 4, 4*p.m
+	}
+	for j := 0; j < p.n; j += 16 {
+		s.b, s.bias, s.c, s.mask = &p.b[j], &p.bias[j], &p.c[j], &lanes[16-min(16, p.n-j)]
+		if p.n == 1 && !p.transposed && p.k%8 == 0 {
+			dotsAVX2(&s)
+		} else {
+			stripAVX2(&s)
+		}
+	}
+	return true
+}
+
+func gate(dst, grad, out []float32) {
+	done := 0
+	if hasAVX2 && len(dst) >= 8 {
+		done = len(dst) &^ 7
+		_, _ = grad[done-1], out[done-1]
+		gateAVX2(&dst[0], &grad[0], &out[0], done)
+	}
+	gatePortable(dst[done:], grad[done:], out[done:])
+}

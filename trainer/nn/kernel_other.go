@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package nn
+
+func (*product) vectorised() bool { return false }
+
+func gate(dst, grad, out []float32) { gatePortable(dst, grad, out) }

@@ -1,0 +1,115 @@
+package nn
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/blas/blas32"
+	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+// Optimiser trains a net with Adam. It is not safe for concurrent use.
+type Optimiser struct {
+	// Rate is the learning rate. It may be changed between steps.
+	Rate float64
+	// Decay is AdamW's decoupled weight decay.
+	Decay float64
+	// Shares is how many parts a batch is split into, to be worked on in parallel. Results depend
+	// on it and not on the number of cores. Zero means one.
+	Shares int
+
+	net     Net
+	loss    Loss
+	solver  *G.AdamSolver
+	params  []G.ValueGrad
+	grads   [][]float32
+	workers []*worker
+}
+
+type param struct{ value, grad *tensor.Dense }
+
+func (p param) Value() G.Value         { return p.value }
+func (p param) Grad() (G.Value, error) { return p.grad, nil }
+
+// NewOptimiser returns an optimiser that changes net in place. With a nil loss, only Apply works.
+func NewOptimiser(net Net, loss Loss, rate float64) *Optimiser {
+	o := &Optimiser{Rate: rate, net: net, loss: loss, solver: G.NewAdamSolver(), grads: Zeros(net)}
+	for i, l := range net {
+		o.params = append(o.params, param{tensor.New(tensor.WithBacking(l.Params)), tensor.New(tensor.WithBacking(o.grads[i]))})
+	}
+	return o
+}
+
+// Zeros returns a zero for each parameter of each layer.
+func Zeros(net Net) [][]float32 {
+	zeros := make([][]float32, len(net))
+	for i, l := range net {
+		zeros[i] = make([]float32, len(l.Params))
+	}
+	return zeros
+}
+
+// Step takes one step down the loss of a batch, and returns the loss before it.
+func (o *Optimiser) Step(batch []Sample) (float64, error) {
+	loss, grads, err := o.Gradient(batch)
+	if err != nil {
+		return 0, err
+	}
+	return loss, o.Apply(grads)
+}
+
+// Gradient returns the loss of a batch and its gradient, which is valid until the next call.
+func (o *Optimiser) Gradient(batch []Sample) (loss float64, grads [][]float32, err error) {
+	choices := 0
+	for _, s := range batch {
+		choices += len(s.Choices)
+	}
+	if choices == 0 {
+		return 0, nil, errors.New("the batch has no choices to learn from")
+	}
+	shares := min(max(o.Shares, 1), len(batch))
+	for len(o.workers) < shares {
+		o.workers = append(o.workers, &worker{net: o.net, loss: o.loss, sums: Zeros(o.net)})
+	}
+	share := func(i int) error { return o.workers[i].run(batch[i*len(batch)/shares : (i+1)*len(batch)/shares]) }
+	var group errgroup.Group
+	for i := 1; i < shares; i++ {
+		group.Go(func() error { return share(i) })
+	}
+	if err := errors.Join(share(0), group.Wait()); err != nil {
+		return 0, nil, err
+	}
+	for _, grad := range o.grads {
+		clear(grad)
+	}
+	for _, w := range o.workers[:shares] {
+		loss += w.total / float64(choices)
+		for i, grad := range o.grads {
+			add(grad, w.sums[i], 1/float32(choices))
+		}
+	}
+	if math.IsNaN(loss) || math.IsInf(loss, 0) {
+		return 0, nil, fmt.Errorf("the loss is %v: lower the learning rate", loss)
+	}
+	return loss, o.grads, nil
+}
+
+// Apply takes one step against a gradient, given for each layer.
+func (o *Optimiser) Apply(grads [][]float32) error {
+	for i, l := range o.net {
+		copy(o.grads[i], grads[i])
+		if o.Decay != 0 { // Gorgonia's own AdamW never changes the weights
+			add(l.Params, l.Params, float32(-o.Rate*o.Decay))
+		}
+	}
+	G.WithLearnRate(o.Rate)(o.solver)
+	return o.solver.Step(o.params)
+}
+
+// add adds scale times x to sum.
+func add(sum, x []float32, scale float32) {
+	blas32.Implementation().Saxpy(len(sum), scale, x, 1, sum, 1)
+}

@@ -1,0 +1,141 @@
+package nn
+
+import (
+	"fmt"
+
+	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+// worker is one graph of a net and its loss. It takes a share of a batch a chunk at a time, each
+// small enough for its activations to stay in the processor's cache.
+type worker struct {
+	net  Net
+	loss Loss
+	// sums is the gradient of each layer, and total the loss, over the chunks so far.
+	sums  [][]float32
+	total float64
+
+	// The present chunk.
+	rows    int
+	choices []choice
+
+	maxRows, maxChoices int
+	graph               *G.ExprGraph
+	machine             G.VM
+	input               *G.Node
+	inputs              []float32
+	fields              []field
+	cost                G.Value
+	grads               G.Nodes
+}
+
+// choice is a Choice placed in a chunk.
+type choice struct {
+	*Choice
+	row   int // its sample's first
+	count int // of options
+}
+
+// field is a vector that holds one number for each choice.
+type field struct {
+	values []float32
+	of     func(*Choice) float32
+}
+
+func (w *worker) vector(name string, values []float32) *G.Node {
+	return G.NewVector(w.graph, tensor.Float32, G.WithName(name), G.WithShape(len(values)), G.WithValue(tensor.New(tensor.WithBacking(values))))
+}
+
+func (w *worker) field(name string, of func(*Choice) float32) *G.Node {
+	values := make([]float32, w.maxChoices)
+	w.fields = append(w.fields, field{values, of})
+	return w.vector(name, values)
+}
+
+// stack adds a net to the graph. A net that does not learn passes gradients on to its input.
+func (w *worker) stack(net Net, x *G.Node, learns bool) (output *G.Node, params G.Nodes) {
+	for i, l := range net {
+		params = append(params, w.vector(fmt.Sprint("layer ", i, learns), l.Params))
+		x = dense(l, x, params[i], func() int { return w.rows }, i > 0 || !learns, learns)
+	}
+	return x, params
+}
+
+// build makes the graph, for chunks of at most so many rows and choices.
+func (w *worker) build(rows, choices int) (err error) {
+	w.maxRows, w.maxChoices, w.graph, w.fields = max(rows, 2), max(choices, 2), G.NewGraph(), nil
+	w.inputs = make([]float32, w.maxRows*w.net.In())
+	w.input = w.vector("input", w.inputs)
+	output, params := w.stack(w.net, w.input, true)
+	cost := w.loss.build(w, output)
+	G.Read(cost, &w.cost)
+	if w.grads, err = G.Grad(cost, params...); err != nil {
+		return fmt.Errorf("differentiating the loss: %w", err)
+	}
+	w.machine = G.NewTapeMachine(w.graph)
+	return nil
+}
+
+// chunkValues bounds a chunk's activations in its widest layer, where samples are small enough.
+const chunkValues = 1 << 16
+
+// run sets sums and total from samples.
+func (w *worker) run(samples []Sample) error {
+	widest, rows, choices, allRows, allChoices := 0, 1, 1, 0, 0
+	for i, l := range w.net {
+		widest = max(widest, l.In, l.Out)
+		clear(w.sums[i])
+	}
+	w.total = 0
+	for _, s := range samples {
+		n := len(s.Input) / w.net.In()
+		rows, choices, allRows, allChoices = max(rows, n), max(choices, len(s.Choices)), allRows+n, allChoices+len(s.Choices)
+	}
+	rows, choices = max(rows, min(allRows, max(chunkValues/widest, 64))), max(choices, min(allChoices, 512))
+	if rows > w.maxRows || choices > w.maxChoices {
+		if err := w.build(max(rows+rows/4, w.maxRows), max(choices, w.maxChoices)); err != nil {
+			return err
+		}
+	}
+	for len(samples) > 0 {
+		samples = w.load(samples)
+		if err := w.machine.RunAll(); err != nil {
+			return fmt.Errorf("running the graph: %w", err)
+		}
+		w.total += float64(w.cost.Data().(float32))
+		for i, grad := range w.grads {
+			add(w.sums[i], grad.Value().(*tensor.Dense).Float32s(), 1)
+		}
+		w.machine.Reset()
+	}
+	return nil
+}
+
+// load copies as many samples as fit into the graph's inputs, and returns the rest.
+func (w *worker) load(samples []Sample) []Sample {
+	w.rows, w.choices = 0, w.choices[:0]
+	for ; len(samples) > 0; samples = samples[1:] {
+		s := &samples[0]
+		rows := len(s.Input) / w.net.In()
+		if w.rows+rows > w.maxRows || len(w.choices)+len(s.Choices) > w.maxChoices {
+			break
+		}
+		copy(w.inputs[w.rows*w.net.In():], s.Input)
+		for i := range s.Choices {
+			c := choice{&s.Choices[i], w.rows, len(s.Choices[i].Options)}
+			if c.Options == nil {
+				c.count = rows * w.net.Out()
+			}
+			w.choices = append(w.choices, c)
+		}
+		w.rows += rows
+	}
+	for _, f := range w.fields {
+		clear(f.values)
+		for i, c := range w.choices {
+			f.values[i] = f.of(c.Choice)
+		}
+	}
+	return samples
+}
