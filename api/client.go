@@ -23,6 +23,11 @@ func (c *Client) Place(ctx context.Context, request *PlacementRequest) (*Placeme
 	return call[PlacementReply](ctx, c, http.MethodPost, "/v1/placements", request)
 }
 
+// Plan asks for a migration plan.
+func (c *Client) Plan(ctx context.Context, request *PlanRequest) (*PlanReply, error) {
+	return call[PlanReply](ctx, c, http.MethodPost, "/v1/plans", request)
+}
+
 // Models lists the server's policies.
 func (c *Client) Models(ctx context.Context) (*Models, error) {
 	return call[Models](ctx, c, http.MethodGet, "/v1/models", nil)

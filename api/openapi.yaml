@@ -12,6 +12,13 @@ paths:
       responses:
         "200": {description: One placement a task, content: {application/json: {schema: {$ref: "#/components/schemas/PlacementReply"}}}}
         default: &problem {$ref: "#/components/responses/Problem"}
+  /v1/plans:
+    post:
+      summary: Plan migrations that free hosts and relieve overloaded ones
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/PlanRequest"}}}}
+      responses:
+        "200": {description: Ordered moves, content: {application/json: {schema: {$ref: "#/components/schemas/PlanReply"}}}}
+        default: *problem
   /v1/models:
     get:
       summary: List models and baselines
@@ -43,7 +50,8 @@ components:
     Resources:
       type: object
       description: Amounts by resource name, each a number or a Kubernetes quantity of at most 4Pi.
-      additionalProperties: {oneOf: [{type: number, minimum: 0}, {type: string}]}
+      additionalProperties: {$ref: "#/components/schemas/Quantity"}
+    Quantity: {oneOf: [{type: number, minimum: 0}, {type: string}]}
     Labels: {type: object, additionalProperties: {type: string}}
     Task:
       type: object
@@ -53,6 +61,7 @@ components:
         id: &name {type: string, minLength: 1, maxLength: 1024}
         request: &resources {$ref: "#/components/schemas/Resources"}
         usage: *resources
+        usage_history: {type: array, maxItems: 4096, items: {$ref: "#/components/schemas/Quantity"}, description: "CPU use at even intervals, oldest first. The last 30 count."}
         duration_seconds: {type: number, minimum: 0, description: Expected run time from now.}
         age_seconds: &amount {type: number, minimum: 0}
         deadline_seconds: {type: number, minimum: 0, description: Time from now by which it must end.}
@@ -122,8 +131,33 @@ components:
       properties:
         alternatives: {type: array, items: {type: object, required: [host, score], properties: {host: *text, score: &number {type: number}}}}
         summary: *text
-        rejected: {type: array, items: {type: object, required: [host, reason], properties: {host: *text, reason: *text}}}
+        rejected: &reasons {type: array, items: {type: object, required: [host, reason], properties: {host: *text, reason: *text}}}
         heuristic: {type: object, required: [name, host], properties: {name: *text, host: *maybe}}
+    PlanRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        policy: {type: string, default: consolidate}
+        hosts: *hosts
+        max_moves: {type: integer, minimum: 0, description: The move budget. Left out it is unlimited.}
+        min_gain_watts: {type: number, minimum: 0, default: 0, description: The least that emptying a host must save.}
+        headroom: {type: number, minimum: 0, maximum: 0.99, default: 0, description: The share of each resource that a move must leave unrequested on its target.}
+        overload_threshold: {type: number, minimum: 0.01, maximum: 1, default: 0.9, description: The share of capacity above which measured use is an overload.}
+        usage_is_forecast: {type: boolean, description: "Usage is the demand to come, so no margin is kept for guessing it."}
+        drain: {type: array, items: *text, description: Hosts to empty whatever it saves.}
+    PlanReply:
+      type: object
+      additionalProperties: false
+      required: [policy, moves, freed_hosts, started_hosts, idle_hosts, overloaded_hosts, watts_saved, kept_hosts]
+      properties:
+        policy: *policy
+        moves: {type: array, items: {type: object, required: [task, from, to], properties: {task: *text, from: *text, to: *text}}}
+        freed_hosts: &texts {type: array, items: *text}
+        started_hosts: *texts
+        idle_hosts: *texts
+        overloaded_hosts: *texts
+        watts_saved: *number
+        kept_hosts: *reasons
     Models:
       type: object
       additionalProperties: false
@@ -143,7 +177,7 @@ components:
         error: {type: string, description: Why it cannot run. A heuristic answers for it.}
         schema: *text
         schema_version: &integer {type: integer}
-        features: &texts {type: array, items: *text}
+        features: *texts
     Health:
       type: object
       additionalProperties: false

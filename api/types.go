@@ -25,7 +25,9 @@ type Task struct {
 	ID      string    `json:"id"`
 	Request Resources `json:"request"`
 	// Usage is measured use.
-	Usage           Resources         `json:"usage,omitzero"`
+	Usage Resources `json:"usage,omitzero"`
+	// UsageHistory is recent samples of CPU use, oldest first.
+	UsageHistory    []Quantity        `json:"usage_history,omitempty"`
 	DurationSeconds *float64          `json:"duration_seconds,omitempty"`
 	AgeSeconds      *float64          `json:"age_seconds,omitempty"`
 	DeadlineSeconds *float64          `json:"deadline_seconds,omitempty"`
@@ -111,7 +113,7 @@ type Alternative struct {
 	Score float32 `json:"score"`
 }
 
-// Rejection is a host that does not fit.
+// Rejection is a host and the reason why it does not fit, or is not freed.
 type Rejection struct {
 	Host   string `json:"host"`
 	Reason string `json:"reason"`
@@ -162,3 +164,46 @@ type Problem struct {
 }
 
 func (p *Problem) Error() string { return fmt.Sprintf("%s (%d %s)", p.Detail, p.Status, p.Title) }
+
+// PlanRequest is the body of POST /v1/plans.
+type PlanRequest struct {
+	Policy string `json:"policy,omitempty"`
+	Hosts  []Host `json:"hosts,omitzero"`
+	// MaxMoves is the move budget. Nil is no limit.
+	MaxMoves *int `json:"max_moves,omitempty"`
+	// MinGainWatts is the least that emptying a host must save.
+	MinGainWatts float64 `json:"min_gain_watts,omitempty"`
+	// Headroom is the share of each resource that a move must leave unrequested on its target.
+	Headroom float64 `json:"headroom,omitempty"`
+	// OverloadThreshold is the share of capacity above which measured use is an overload. Zero means 0.9.
+	OverloadThreshold float64 `json:"overload_threshold,omitempty"`
+	// UsageIsForecast says that usage is the demand to come, so that no margin is kept for guessing it.
+	UsageIsForecast bool `json:"usage_is_forecast,omitempty"`
+	// Drain lists hosts to empty whatever it saves.
+	Drain []string `json:"drain,omitempty"`
+}
+
+// PlanReply is the reply of POST /v1/plans.
+type PlanReply struct {
+	Policy Policy `json:"policy"`
+	// Moves are in order, and each is feasible when its turn comes.
+	Moves      []Move   `json:"moves"`
+	FreedHosts []string `json:"freed_hosts"`
+	// StartedHosts were empty, and take tasks from overloaded or drained hosts.
+	StartedHosts []string `json:"started_hosts"`
+	// IdleHosts are empty before and after the plan.
+	IdleHosts []string `json:"idle_hosts"`
+	// OverloadedHosts are still above the overload threshold after the plan.
+	OverloadedHosts []string `json:"overloaded_hosts"`
+	// WattsSaved is an estimate from the hosts' power curves, or from the default one.
+	WattsSaved float64 `json:"watts_saved"`
+	// KeptHosts says why each other host stays on.
+	KeptHosts []Rejection `json:"kept_hosts"`
+}
+
+// Move takes a task from one host to another.
+type Move struct {
+	Task string `json:"task"`
+	From string `json:"from"`
+	To   string `json:"to"`
+}

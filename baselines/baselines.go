@@ -16,7 +16,7 @@ type Baseline struct {
 }
 
 // All lists every baseline. A name that serves several scenarios comes first under its usual one.
-var All = slices.Concat(packing)
+var All = slices.Concat(packing, consolidating)
 
 // Find returns a scenario's baseline. With no scenario it returns the first of that name.
 func Find(scenario, name string) (Baseline, bool) {
@@ -44,13 +44,15 @@ type scorer func(d *decide.Decision, scores []float32)
 
 // heuristic is the Policy of a scorer.
 type heuristic struct {
-	name       string
-	score      scorer
-	positional bool
+	name                string
+	score               scorer
+	positional, assigns bool
 }
 
 func (h *heuristic) Name() string     { return h.name }
 func (h *heuristic) Positional() bool { return h.positional }
+
+func (h *heuristic) Assigns() bool { return h.assigns }
 
 func (h *heuristic) Score(_ context.Context, d *decide.Decision, scores []float32) error {
 	h.score(d, scores)

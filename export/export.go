@@ -8,6 +8,7 @@ import (
 	"github.com/advancedclimatesystems/gonnx/onnx"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/berth/berth/env/feature"
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/models/format"
 	"github.com/berth/berth/trainer/checkpoint"
@@ -22,7 +23,7 @@ const (
 // ONNX returns the model file of a checkpoint. The same checkpoint gives the same bytes.
 func ONNX(c *checkpoint.Checkpoint) ([]byte, error) {
 	metadata := c.Model
-	_, schema, err := rules.Schema(metadata.Scenario, metadata.Schema, metadata.SchemaVersion)
+	_, schema, err := rules.Schema(metadata.Scenario, metadata.Schema, metadata.SchemaVersion, metadata.Hosts)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +36,7 @@ func ONNX(c *checkpoint.Checkpoint) ([]byte, error) {
 		IrVersion:    irVersion,
 		OpsetImport:  []*onnx.OperatorSetIdProto{{Version: opset}},
 		ProducerName: "berth",
-		Graph:        graph(c.Best, width),
+		Graph:        graph(c.Best, schema),
 	}
 	if err := metadata.Write(model); err != nil {
 		return nil, err
@@ -49,7 +50,7 @@ type builder struct {
 	last string
 }
 
-func (b *builder) then(operator string, constants ...*onnx.TensorProto) {
+func (b *builder) then(operator string, constants ...*onnx.TensorProto) *onnx.NodeProto {
 	node := &onnx.NodeProto{OpType: operator, Name: fmt.Sprint(operator, len(b.Node)), Input: []string{b.last}}
 	for i, constant := range constants {
 		constant.Name = fmt.Sprint(node.GetName(), "_", i)
@@ -57,9 +58,11 @@ func (b *builder) then(operator string, constants ...*onnx.TensorProto) {
 	}
 	b.last = node.GetName() + "_out"
 	node.Output, b.Node = []string{b.last}, append(b.Node, node)
+	return node
 }
 
-func graph(net nn.Net, width int) *onnx.GraphProto {
+func graph(net nn.Net, schema *feature.Schema) *onnx.GraphProto {
+	width := len(schema.Columns)
 	candidates := &onnx.TensorShapeProto_Dimension{Value: &onnx.TensorShapeProto_Dimension_DimParam{DimParam: "candidates"}}
 	columns := &onnx.TensorShapeProto_Dimension{Value: &onnx.TensorShapeProto_Dimension_DimValue{DimValue: int64(width)}}
 	b := builder{last: format.Input, GraphProto: &onnx.GraphProto{
@@ -67,14 +70,21 @@ func graph(net nn.Net, width int) *onnx.GraphProto {
 		Input:  []*onnx.ValueInfoProto{declare(format.Input, candidates, columns)},
 		Output: []*onnx.ValueInfoProto{declare(format.Output, candidates)},
 	}}
+	if schema.Flat() { // a flat network takes all the rows as one
+		b.then("Reshape", integers(1, int64(net.In())))
+	}
+	if schema.Table {
+		b.then("ArgMax").Attribute = []*onnx.AttributeProto{{Name: "axis", Type: onnx.AttributeProto_INT, I: 1}}
+		slices.Reverse(b.then("Gather", floats(net[0].Weights(), net.In(), net.Out())).GetInput()) // the table comes first
+		net = nil
+	}
 	for _, l := range net {
 		b.then("Gemm", floats(l.Weights(), l.In, l.Out), floats(l.Bias(), l.Out))
 		if l.Activation != nn.Linear {
 			b.then(string(l.Activation))
 		}
 	}
-	b.then("Reshape", integers(-1))
-	b.Node[len(b.Node)-1].Output[0] = format.Output
+	b.then("Reshape", integers(-1)).Output[0] = format.Output
 	return b.GraphProto
 }
 

@@ -61,7 +61,7 @@ func Inspect(name string, file []byte) (*Model, error) {
 	m := &Model{Model: decide.Model{Label: name}, Version: Version(file)}
 	var err error
 	if m.Metadata, err = format.Read(&parsed); err == nil {
-		m.Rules, m.Schema, err = rules.Schema(m.Metadata.Scenario, m.Metadata.Schema, m.Metadata.SchemaVersion)
+		m.Rules, m.Schema, err = rules.Schema(m.Metadata.Scenario, m.Metadata.Schema, m.Metadata.SchemaVersion, m.Metadata.Hosts)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("model %q: %w", name, err)

@@ -44,6 +44,7 @@ func New(config Config) *Server {
 	s := &Server{Echo: echo.New(), config: config, advisor: advisor.New(config.Catalog)}
 	s.HTTPErrorHandler = s.sendError
 	s.POST("/v1/placements", s.withBody(s.place))
+	s.POST("/v1/plans", s.withBody(s.plan))
 	s.GET("/v1/models", func(c echo.Context) error { return send(c, s.advisor.Models()) })
 	s.GET("/healthz", func(c echo.Context) error { return send(c, api.Health{Status: "ok"}) })
 	s.GET("/readyz", s.ready)
@@ -57,6 +58,14 @@ func (s *Server) place(c echo.Context, decoder *wire.Decoder, body []byte) (any,
 		return nil, err
 	}
 	return s.advisor.Place(c.Request().Context(), request)
+}
+
+func (s *Server) plan(c echo.Context, decoder *wire.Decoder, body []byte) (any, error) {
+	request, err := decoder.Plan(body)
+	if err != nil {
+		return nil, err
+	}
+	return s.advisor.Plan(c.Request().Context(), request)
 }
 
 func openAPI(c echo.Context) error {

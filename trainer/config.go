@@ -27,6 +27,11 @@ type Config struct {
 	Batch, Epochs               int
 	Episodes, Siblings, Pairs   int
 	Sigma                       float64
+
+	Regress                  bool
+	Tanh                     bool
+	Shared, Replay, Every    int
+	CriticRate, Tau, Epsilon float64
 }
 
 // Flags binds the hyperparameters and sets them to their defaults.
@@ -36,6 +41,7 @@ func (c *Config) Flags(f *pflag.FlagSet) {
 	f.Int64Var(&c.Steps, "steps", 10_000_000, "decisions to train on; the round that reaches it is finished")
 	f.IntSliceVar(&c.Hidden, "hidden", []int{16, 16}, "widths of the hidden layers")
 	f.StringVar(&c.Teacher, "teacher", "", "baseline to imitate (default: the scenario's fallback heuristic)")
+	f.BoolVar(&c.Regress, "imitate-scores", false, "imitate the teacher's scores and not only its choices, as plans need")
 	f.IntVar(&c.Validation, "validation-episodes", 64, "episodes on which the best network is chosen")
 	f.IntVar(&c.Checks, "validations", 40, "validations in a run, besides one at the end of each learner")
 	f.Float64Var(&c.Rate, "rate", 0.0003, "learning rate of the policy or Q-function")
@@ -52,6 +58,13 @@ func (c *Config) Flags(f *pflag.FlagSet) {
 	f.IntVar(&c.Siblings, "siblings", 4, "rollouts of each episode, whose mean return is the baseline")
 	f.IntVar(&c.Pairs, "pairs", 64, "mirrored pairs in a round of evolution strategies")
 	f.Float64Var(&c.Sigma, "sigma", 0.03, "deviation of evolution strategies' noise")
+	f.BoolVar(&c.Tanh, "tanh", false, "use tanh, not ReLU, after the policy's first layer")
+	f.IntVar(&c.Shared, "shared-layers", 0, "first layers that A2C's actor and critic share")
+	f.Float64Var(&c.CriticRate, "critic-rate", 0.003, "learning rate of the critic")
+	f.IntVar(&c.Replay, "replay", 0, "transitions kept for replay (default: only the last batch)")
+	f.IntVar(&c.Every, "update-every", 0, "decisions between updates of A2C, DQN and DDPG (default: the batch)")
+	f.Float64Var(&c.Tau, "tau", 0.01, "share of the way that target networks move at each update")
+	f.Float64Var(&c.Epsilon, "epsilon-steps", 0.5, "share of the steps over which exploration falls from 1 to 0.02")
 }
 
 // stage is one learner's part of a run.
@@ -69,6 +82,7 @@ func (c *Config) stages() ([]stage, error) {
 	for name, value := range map[string]float64{
 		"steps": float64(c.Steps), "validation-episodes": float64(c.Validation), "validations": float64(c.Checks),
 		"rate": c.Rate, "imitation-rate": c.ImitationRate, "es-rate": c.ESRate, "temperature": c.Temperature, "sigma": c.Sigma,
+		"critic-rate": c.CriticRate, "tau": c.Tau, "epsilon-steps": c.Epsilon,
 		"batch": float64(c.Batch), "epochs": float64(c.Epochs), "episodes": float64(c.Episodes), "pairs": float64(c.Pairs),
 		"siblings": float64(c.Siblings), "hidden": float64(slices.Min(append([]int{1}, c.Hidden...))),
 	} {

@@ -22,7 +22,11 @@ func imitation(r *run) (learner, error) {
 	if !ok {
 		return nil, fmt.Errorf("--teacher %q is not one of %s", name, strings.Join(baselines.Names(r.Rules.Scenario), ", "))
 	}
-	optimiser := r.optimiser(r.Current, nn.Policy{Temperature: float32(r.Temperature)}, r.ImitationRate)
+	var loss nn.Loss = nn.Policy{Temperature: float32(r.Temperature)}
+	if r.Regress {
+		loss = nn.Value{}
+	}
+	optimiser := r.optimiser(r.Current, loss, r.ImitationRate)
 	return func(ctx context.Context) (result round, err error) {
 		seeds := r.seeds(r.Episodes)
 		lessons, err := parallel.Map(ctx, len(seeds), func(ctx context.Context, i int) (*rollout, error) {
@@ -56,11 +60,7 @@ func (r *run) lesson(ctx context.Context, seed uint64, teacher decide.Policy, te
 		if err := teacher.Score(ctx, d, taught); err != nil {
 			return err
 		}
-		sample := excerpt(d, taught, scores, rng)
-		for i := range sample.Choices {
-			sample.Choices[i].Target = 1
-		}
-		if out.samples = append(out.samples, sample); teacherDrives {
+		if out.samples = append(out.samples, r.label(d, taught, scores, rng)); teacherDrives {
 			copy(scores, taught)
 		}
 		return nil
@@ -68,27 +68,35 @@ func (r *run) lesson(ctx context.Context, seed uint64, teacher decide.Policy, te
 	return out, err
 }
 
-// excerpt keeps a few rows of a long decision: the network's choice, half the time the teacher's,
-// and others at random. The best of such subsets teaches the teacher's whole ranking.
-func excerpt(d *decide.Decision, taught, scores []float32, rng workload.Rand) nn.Sample {
+// label keeps a few rows of a long decision: the network's choice, half the time the teacher's, and
+// others at random. The best of such subsets teaches the teacher's whole ranking.
+func (r *run) label(d *decide.Decision, taught, scores []float32, rng workload.Rand) nn.Sample {
 	const kept = 12
 	m := d.Encoded()
-	if m.Rows <= kept || m.Candidates != nil {
-		return record(d, taught)
+	if r.Schema.Flat() {
+		return retarget(record(d, taught), 1)
 	}
-	rows := append(make([]int, 0, kept), decide.Best(scores))
-	if rng.Chance(0.5) {
-		rows = append(rows, decide.Best(taught))
-	}
-	for len(rows) < kept {
-		rows = append(rows, rng.IntN(m.Rows))
-	}
-	sample := nn.Sample{Input: make([]float32, 0, kept*m.Width), Choices: []nn.Choice{{}}}
-	for i, row := range rows {
-		sample.Input = append(sample.Input, m.Row(row)...)
-		if taken := &sample.Choices[0].Taken; taught[row] > taught[rows[*taken]] {
-			*taken = i
+	rows := make([]int, min(m.Rows, kept))
+	for i := range rows {
+		if rows[i] = i; m.Rows > kept {
+			rows[i] = rng.IntN(m.Rows)
 		}
+	}
+	if m.Rows > kept {
+		if rows[0] = decide.Best(scores); rng.Chance(0.5) {
+			rows[1] = decide.Best(taught)
+		}
+	}
+	sample, best := nn.Sample{Input: make([]float32, 0, len(rows)*m.Width)}, 0
+	for i, row := range rows {
+		if sample.Input = append(sample.Input, m.Row(row)...); r.Regress {
+			sample.Choices = append(sample.Choices, nn.Choice{Taken: i, Target: taught[row]})
+		} else if taught[row] > taught[rows[best]] {
+			best = i
+		}
+	}
+	if !r.Regress {
+		sample.Choices = []nn.Choice{{Taken: best, Target: 1}}
 	}
 	return sample
 }

@@ -47,7 +47,16 @@ func (a *agent) Score(ctx context.Context, d *decide.Decision, scores []float32)
 
 // record copies a scored decision, with the actions that scores now favour as those taken.
 func record(d *decide.Decision, scores []float32) nn.Sample {
-	return nn.Sample{Input: slices.Clone(d.Encoded().Data), Choices: []nn.Choice{{Taken: decide.Best(scores)}}}
+	m := d.Encoded()
+	sample, rows := nn.Sample{Input: slices.Clone(m.Data)}, slices.Clone(m.Candidates)
+	for start, end := range d.Choices {
+		choice := nn.Choice{Taken: decide.Best(scores[start:end])}
+		if rows != nil {
+			choice.Options = rows[start:end]
+		}
+		sample.Choices = append(sample.Choices, choice)
+	}
+	return sample
 }
 
 // sampler draws actions from the softmax of scores.
@@ -67,8 +76,11 @@ func (s *sampler) draw(d *decide.Decision, scores []float32) nn.Sample {
 		scores[i] = s.logits[i] - float32(math.Log(s.rng.ExpFloat64()+1e-30))
 	}
 	sample := record(d, scores)
-	s.entropy += float64(nn.Softmax(s.logits, s.probs))
-	sample.Choices[0].LogProb = s.logits[sample.Choices[0].Taken]
+	choices := sample.Choices
+	for start, end := range d.Choices {
+		s.entropy += float64(nn.Softmax(s.logits[start:end], s.probs[start:end])) / float64(len(sample.Choices))
+		choices[0].LogProb, choices = s.logits[start+choices[0].Taken], choices[1:]
+	}
 	return sample
 }
 

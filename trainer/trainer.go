@@ -48,9 +48,14 @@ type round struct {
 
 // learners builds each learner at the start of its stage.
 var learners = map[string]func(*run) (learner, error){
-	"imitation": imitation,
-	"ppo":       ppo,
-	"es":        evolution,
+	"imitation":  imitation,
+	"ppo":        ppo,
+	"a2c":        actorCritic,
+	"reinforce":  reinforce,
+	"dqn":        deepQ,
+	"ddpg":       deterministicGradient,
+	"q-learning": tabularQ,
+	"es":         evolution,
 }
 
 // run is a Job in progress.
@@ -106,14 +111,27 @@ func Train(ctx context.Context, job *Job) (*checkpoint.Checkpoint, error) {
 // begin makes the first checkpoint.
 func (r *run) begin(ctx context.Context) error {
 	r.Checkpoint = &checkpoint.Checkpoint{Format: checkpoint.Format, Current: r.Start, Model: format.Metadata{
-		Scenario: r.Rules.Scenario, Schema: r.Schema.Name, SchemaVersion: r.Schema.Version, Config: r.Settings, Seed: r.Seed}}
+		Scenario: r.Rules.Scenario, Schema: r.Schema.Name, SchemaVersion: r.Schema.Version, Hosts: r.Schema.Hosts, Config: r.Settings, Seed: r.Seed}}
 	if r.Current == nil {
-		r.Current = r.newNet(len(r.Schema.Columns), 1)
+		r.Current = r.firstNet()
 	}
 	if err := r.probe(ctx); err != nil {
 		return err
 	}
 	return cmp.Or(r.validate(ctx, "start", checkpoint.Stats{}), r.save())
+}
+
+// firstNet scores one row at a time or, for a flat schema, all at once.
+func (r *run) firstNet() nn.Net {
+	rows := max(r.Schema.Rows, 1)
+	net := r.newNet(rows*len(r.Schema.Columns), rows)
+	if r.Schema.Table {
+		return nn.Net{{In: net.In(), Out: rows, Params: make([]float32, (net.In()+1)*rows)}}
+	}
+	if r.Tanh && len(net) > 1 {
+		net[0].Activation = nn.Tanh
+	}
+	return net
 }
 
 func (r *run) newNet(in, out int) nn.Net {

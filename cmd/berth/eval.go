@@ -51,10 +51,7 @@ func evalCommand() *cobra.Command {
 		if plan.Load, err = s.Load(input); err != nil {
 			return err
 		}
-		if plan.Load.Replay {
-			plan.Seeds = cmp.Or(plan.Seeds, 1)
-		}
-		plan.Scenario, plan.Seeds, plan.Against = *name, cmp.Or(plan.Seeds, 10), cmp.Or(plan.Against, s.Rules().Heuristic)
+		plan.Scenario, plan.Seeds, plan.Against = *name, cmp.Or(plan.Seeds, plan.Load.Seeds, 10), cmp.Or(plan.Against, s.Rules().Heuristic)
 		comparison, err := evaluate.Compare(ctx, plan)
 		if err != nil {
 			return err

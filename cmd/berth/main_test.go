@@ -46,6 +46,9 @@ func TestEverySettingWorksFromItsVariableAndItsKey(t *testing.T) {
 			if !special {
 				want = "77"
 			}
+			if f.Value.Set(want) != nil { // it has a range
+				want = "1"
+			}
 			t.Run(strings.Join(args, " ")+" "+f.Name, func(t *testing.T) {
 				text := want
 				if strings.Contains(want, ",") {

@@ -9,12 +9,10 @@ import (
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
-	"github.com/berth/berth/env/scenario/all"
 	"github.com/berth/berth/export"
-	"github.com/berth/berth/internal/config"
 	"github.com/berth/berth/internal/progress"
+	"github.com/berth/berth/internal/training"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/trainer"
 	"github.com/berth/berth/trainer/checkpoint"
@@ -31,29 +29,20 @@ func trainCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	f := cmd.Flags()
-	var job trainer.Job
-	recorded := pflag.NewFlagSet("recorded", pflag.ContinueOnError)
-	job.Flags(recorded)
-	name := scenarioFlag(recorded)
-	f.AddFlagSet(recorded)
+	setup := training.New()
+	job := &setup.Job
+	f.AddFlagSet(setup.Flags)
 	f.StringVar(&job.Dir, "out", "", "folder for the checkpoint, the learning curve and the model")
 	f.DurationVar(&job.Interval, "checkpoint-interval", 5*time.Second, "most training that an interruption can lose")
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, err := all.New().Find(*name)
-		if err != nil {
+		if err := setup.Prepare(); err != nil {
 			return err
 		}
-		if recipe, ok := models.Recipe(*name); ok {
-			if err := config.FromYAML(f, "the shipped config", recipe); err != nil {
-				return err
-			}
-		}
-		job.Rules, job.Schema, job.Training, job.Settings = s.Rules(), s.Rules().Schema, s.Training(), config.Values(recorded)
-		cmd.PrintErrln("Training on generated load.")
+		cmd.PrintErrln(setup.Note)
 		bar := progress.New(cmd.ErrOrStderr(), job.Steps)
 		job.Progress = bar.Update
-		last, err := trainer.Train(cmd.Context(), &job)
+		last, err := trainer.Train(cmd.Context(), job)
 		bar.Close()
 		if errors.Is(err, context.Canceled) {
 			return fmt.Errorf("interrupted; run the same command to resume: %w", err)

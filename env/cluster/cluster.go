@@ -35,8 +35,10 @@ type Task struct {
 	MaxPerHost int
 	// Selector lists labels that the task's host must have.
 	Selector []Label
-	// Pinned tasks are never moved.
-	Pinned bool
+	// Pinned, if not empty, says why the task may not be moved.
+	Pinned string
+	// History is recent samples of its CPU use, oldest first, in thousandths.
+	History []float32
 	// Duration is the expected run time of a task that is yet to be placed.
 	Duration Optional
 	// Born is when the task was created.
@@ -48,7 +50,8 @@ type Task struct {
 	// Owner is the caller's own record of the task.
 	Owner any
 
-	slot int // index in its host's Tasks
+	slot    int // index in its host's Tasks
+	profile Profile
 }
 
 // Host is a machine or node. Once it is in a State, only the State changes Used and Tasks.
@@ -65,6 +68,8 @@ type Host struct {
 	// Power is nil when it is not known; DefaultPower then applies.
 	Power Power
 
+	profile  Profile
+	estimate bool // Usage stands in for a measurement
 	kind     int32
 	rank     int32 // index in its kind's members
 	unlisted bool  // Used holds more than Tasks
@@ -107,6 +112,9 @@ func (h *Host) count(t *Task, sign int32) {
 	if t.End.Known {
 		h.timed += sign
 	}
+	if len(t.History) > 0 {
+		h.profile.add(&t.profile, int64(sign))
+	}
 }
 
 func (h *Host) noteTimes(t *Task) {
@@ -125,6 +133,14 @@ type Kind uint8
 const (
 	// Place puts Task on Host.
 	Place Kind = iota
+	// Drain empties Host.
+	Drain
+	// Keep leaves Host as it is, with Task too if there is one. A negative score calls it overloaded.
+	Keep
+	// Evict takes Task off Host.
+	Evict
+	// Assign is Place in a decision that gives every task a host at once. Host may be the task's own.
+	Assign
 )
 
 // Action is one candidate of a decision.

@@ -118,7 +118,7 @@ func TestIncrementalStateEqualsAFreshOne(t *testing.T) {
 		if !slices.Equal(s.Feasible(nil, task, false), all) || !slices.Equal(s.Feasible(nil, task, true), merged) || !slices.Equal(fresh.Feasible(nil, task, true), merged) {
 			t.Fatalf("offered %v, want %v", s.Feasible(nil, task, true), merged)
 		}
-		if s.TotalUsed(1) != fresh.TotalUsed(1) || s.Active() != fresh.Active() {
+		if s.TotalUsed(1) != fresh.TotalUsed(1) || s.Active() != fresh.Active() || s.FreeInUse(1) != fresh.FreeInUse(1) {
 			t.Fatalf("totals %v and %d, want %v and %d", s.TotalUsed(1), s.Active(), fresh.TotalUsed(1), fresh.Active())
 		}
 	}

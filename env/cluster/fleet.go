@@ -33,6 +33,7 @@ type fleet struct {
 	pools    [][]total // [pool][resource] in use
 	capacity []total
 	used     []total
+	spare    []total // free on hosts in use
 	largest  Vector
 	// distinct has a bit for each host in use and for the first empty host of each kind.
 	distinct []uint64
@@ -49,6 +50,9 @@ func (s *State) TotalCapacity(resource int) float64 { return s.capacity[resource
 
 // TotalUsed is the fleet's use of a resource, in thousandths.
 func (s *State) TotalUsed(resource int) float64 { return s.used[resource].value() }
+
+// FreeInUse is what is free of a resource on the hosts that are not empty, in thousandths.
+func (s *State) FreeInUse(resource int) float64 { return s.spare[resource].value() }
 
 // Largest is the most of a resource that any host has.
 func (s *State) Largest(resource int) int64 { return s.largest[resource] }
@@ -68,6 +72,7 @@ func zeroed[T any](s []T, n int) []T {
 func (f *fleet) reset(resources, hosts int) {
 	f.kinds, f.pools = f.kinds[:0], f.pools[:0]
 	f.capacity, f.used = zeroed(f.capacity, resources), zeroed(f.used, resources)
+	f.spare = zeroed(f.spare, resources)
 	f.largest = zeroed(f.largest, resources)
 	f.distinct = zeroed(f.distinct, (hosts+63)/64)
 	f.kindOf, f.poolOf = map[string]int{}, map[string]int{}
@@ -89,6 +94,9 @@ func (f *fleet) join(i int, h *Host) {
 	for r, capacity := range h.Capacity {
 		f.capacity[r].add(capacity, 1)
 		f.used[r].add(h.Used[r], 1)
+		if !h.Empty() {
+			f.spare[r].add(max(capacity-h.Used[r], 0), 1)
+		}
 		f.pools[k.Pool][r].add(h.Used[r], 1)
 	}
 }
@@ -160,6 +168,9 @@ func (f *fleet) mark(host int) { f.distinct[host/64] |= 1 << (host % 64) }
 // open records that an empty host is about to take a task.
 func (f *fleet) open(hosts []Host, host int) {
 	f.mark(host)
+	for r, capacity := range hosts[host].Capacity {
+		f.spare[r].add(capacity, 1)
+	}
 	k := &f.kinds[hosts[host].kind]
 	if k.firstEmpty != int(hosts[host].rank) {
 		return
@@ -174,6 +185,9 @@ func (f *fleet) open(hosts []Host, host int) {
 
 // close records that a host has become empty.
 func (f *fleet) close(h *Host, host int) {
+	for r, capacity := range h.Capacity {
+		f.spare[r].add(capacity, -1)
+	}
 	k := &f.kinds[h.kind]
 	if int(h.rank) < k.firstEmpty {
 		previous := k.firstEmpty

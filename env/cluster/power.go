@@ -24,14 +24,3 @@ func (p Power) Watts(load float64) float64 {
 	i := int(position)
 	return p[i] + (p[i+1]-p[i])*(position-float64(i))
 }
-
-// LeastWattsPerLoad is the least that the curve draws for each unit of load, at any load.
-func (p Power) LeastWattsPerLoad() float64 {
-	p = p.orDefault()
-	last := len(p) - 1
-	least := p[last]
-	for i := 1; i < last; i++ {
-		least = min(least, p[i]*float64(last)/float64(i))
-	}
-	return least
-}

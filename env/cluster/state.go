@@ -18,6 +18,8 @@ type State struct {
 	Hosts []Host
 	// Now is the clock, in seconds.
 	Now float64
+	// Foreseen is true if Usage is the demand of the coming interval, and not a past measurement.
+	Foreseen bool
 	// CPU is the resource that power follows: the one named "cpu", or else the first.
 	CPU int
 
@@ -26,6 +28,8 @@ type State struct {
 	tasks   []*Task // backs every host's Tasks until it grows
 	order   []int32
 	active  int
+	// measured is set once Measure has given every host a Usage.
+	measured bool
 	fleet
 }
 
@@ -42,7 +46,7 @@ func (s *State) Reset(resources []string, hosts []Host) error {
 		return fmt.Errorf("%d resources are more than the %d supported", len(resources), MaxResources)
 	}
 	n := len(resources)
-	s.Resources, s.Now, s.active = resources, 0, 0
+	s.Resources, s.Now, s.active, s.measured, s.Foreseen = resources, 0, 0, false, false
 	s.CPU = max(0, slices.IndexFunc(resources, func(name string) bool { return strings.EqualFold(name, "cpu") }))
 	s.Hosts = Resize(s.Hosts, len(hosts))
 	s.free = Resize(s.free, n*len(hosts))
@@ -74,6 +78,7 @@ func (s *State) adopt(i int, from *Host) error {
 	h := &s.Hosts[i]
 	*h = *from
 	h.limited, h.timed, h.unlisted, h.lastEnd, h.oldest = 0, 0, false, Optional{}, Optional{}
+	h.profile, h.estimate, h.Usage = Profile{}, false, slices.Clone(from.Usage)
 	h.Capacity, h.Used = s.amounts[2*n*i:][:n:n], s.amounts[2*n*i+n:][:n:n]
 	copy(h.Capacity, from.Capacity)
 	clear(h.Used)
@@ -81,7 +86,7 @@ func (s *State) adopt(i int, from *Host) error {
 	s.tasks = append(s.tasks, from.Tasks...)
 	h.Tasks = slices.Clip(s.tasks[start:])
 	for slot, t := range h.Tasks {
-		t.slot = slot
+		t.slot, t.profile = slot, Profile{}
 		h.count(t, 1)
 		h.noteTimes(t)
 		for r, amount := range t.Request {
@@ -137,7 +142,7 @@ func (s *State) Load(host int) float64 {
 // Add starts a task on a host. It does not check that the task fits.
 func (s *State) Add(t *Task, host int) {
 	h := &s.Hosts[host]
-	if t.Duration.Known {
+	if t.Duration.Known && !t.End.Known {
 		t.End = Some(s.Now + t.Duration.Value)
 	}
 	if h.Empty() {
@@ -148,7 +153,7 @@ func (s *State) Add(t *Task, host int) {
 	h.Tasks = append(h.Tasks, t)
 	h.count(t, 1)
 	h.noteTimes(t)
-	s.charge(host, t.Request, 1)
+	s.charge(host, t, 1)
 }
 
 // Remove takes a task off its host.
@@ -165,20 +170,24 @@ func (s *State) Remove(t *Task, host int) {
 			h.noteTimes(other)
 		}
 	}
-	s.charge(host, t.Request, -1)
+	s.charge(host, t, -1)
 	if h.Empty() {
 		s.active--
 		s.close(h, host)
 	}
 }
 
-func (s *State) charge(host int, amounts Vector, sign int64) {
+func (s *State) charge(host int, t *Task, sign int64) {
 	h := &s.Hosts[host]
 	free, pool := s.Free(host), s.pools[s.kinds[h.kind].Pool]
-	for r, amount := range amounts {
+	for r, amount := range t.Request {
 		h.Used[r] += sign * amount
+		s.spare[r].add(max(free[r]-sign*amount, 0)-max(free[r], 0), 1)
 		free[r] -= sign * amount
 		pool[r].add(amount, sign)
 		s.used[r].add(amount, sign)
+	}
+	for r := range h.Usage {
+		h.Usage[r] += sign * t.Use()[r]
 	}
 }

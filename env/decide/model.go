@@ -2,7 +2,10 @@ package decide
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/feature"
 )
 
@@ -22,7 +25,41 @@ type Model struct {
 // Name implements Policy.
 func (m *Model) Name() string { return m.Label }
 
+// Positional implements Positional: a flat network has an output for each host.
+func (m *Model) Positional() bool { return m.Schema.Flat() }
+
+// Assigns implements Assigner.
+func (m *Model) Assigns() bool { return m.Schema.Flat() }
+
+// ErrUnsuited is returned when a policy was not made for a state, such as a fleet of another size.
+var ErrUnsuited = errors.New("does not suit this request")
+
 // Score implements Policy.
 func (m *Model) Score(_ context.Context, d *Decision, scores []float32) error {
-	return m.Network.Run(d.Features(m.Schema), scores)
+	if !m.Schema.Flat() {
+		return m.Network.Run(d.Features(m.Schema), scores)
+	}
+	if err := m.Suits(d.State); err != nil {
+		return err
+	}
+	if m.Schema.Suits != nil {
+		if err := m.Schema.Suits(d.Actions); err != nil {
+			return fmt.Errorf("%w: %w", ErrUnsuited, err)
+		}
+	}
+	features := d.Features(m.Schema)
+	d.rows = cluster.Resize(d.rows, features.Rows)
+	err := m.Network.Run(features, d.rows)
+	for i, row := range features.Candidates {
+		scores[i] = d.rows[row]
+	}
+	return err
+}
+
+// Suits reports a fleet of another size than a flat model's.
+func (m *Model) Suits(s *cluster.State) error {
+	if m.Schema.Flat() && len(s.Hosts) != m.Schema.Hosts {
+		return fmt.Errorf("%w: it was trained for exactly %d hosts, not %d", ErrUnsuited, m.Schema.Hosts, len(s.Hosts))
+	}
+	return nil
 }

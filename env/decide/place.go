@@ -12,6 +12,10 @@ type Rules struct {
 	Scenario string
 	// Schema is the features of Berth's own model.
 	Schema *feature.Schema
+	// Paper, if set, returns the flat features of the scenario's paper for a fleet size.
+	Paper func(hosts int) *feature.Schema
+	// Plans is true if the scenario moves running tasks, and false if it places new ones.
+	Plans bool
 	// Heuristic names the baseline that decides when a model cannot.
 	Heuristic string
 }

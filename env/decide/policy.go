@@ -33,9 +33,11 @@ func positional(p Policy) bool {
 type Decision struct {
 	State   *cluster.State
 	Actions []cluster.Action
+	// Groups, if not empty, splits Actions into several choices. It holds the end of each.
+	Groups []int
 
-	matrix feature.Matrix
-	scores []float32
+	matrix       feature.Matrix
+	scores, rows []float32
 }
 
 // Features encodes the decision. The result is valid until the next call.
@@ -49,7 +51,7 @@ var ErrScore = errors.New("a score is not finite")
 
 // Reset starts a new decision with no actions, reusing d's memory.
 func (d *Decision) Reset(s *cluster.State) {
-	d.State, d.Actions, d.scores = s, d.Actions[:0], d.scores[:0]
+	d.State, d.Actions, d.Groups, d.scores = s, d.Actions[:0], d.Groups[:0], d.scores[:0]
 }
 
 // Scores asks p to score the actions, unless they have been scored since the last Reset.
@@ -95,3 +97,22 @@ func Best(scores []float32) int {
 
 // Encoded returns what Features returned last.
 func (d *Decision) Encoded() *feature.Matrix { return &d.matrix }
+
+// Choices yields the bounds in Actions of each choice.
+func (d *Decision) Choices(yield func(start, end int) bool) {
+	if len(d.Groups) == 0 {
+		yield(0, len(d.Actions))
+	}
+	start := 0
+	for _, end := range d.Groups {
+		if !yield(start, end) {
+			return
+		}
+		start = end
+	}
+}
+
+// Assigner is implemented by policies that plan by giving every task a host at once.
+type Assigner interface {
+	Assigns() bool
+}

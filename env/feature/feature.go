@@ -16,7 +16,8 @@ type Matrix struct {
 	// Candidates gives each action's row. It is nil when row i is action i.
 	Candidates []int32
 
-	demand Demand
+	candidates []int32
+	demand     Demand
 }
 
 // Row returns row i.
@@ -27,6 +28,13 @@ type Schema struct {
 	Name    string
 	Version int
 	Columns []string
+	// Hosts and Rows are zero if each action is one row. Otherwise the schema is flat, as the papers'
+	// are: it suits only a fleet of Hosts, and has Rows rows, one for each action that could exist.
+	Hosts, Rows int
+	// Table marks a flat schema whose input is all zeros but for a 1 at the number of the state.
+	Table bool
+	// Suits, if set, says why a decision cannot be encoded.
+	Suits func(actions []cluster.Action) error
 	// Fill writes every value of m, which has been sized.
 	Fill func(m *Matrix, s *cluster.State, actions []cluster.Action)
 }
@@ -34,9 +42,16 @@ type Schema struct {
 // Encode fills m, reusing its memory, with the features of actions.
 func (sc *Schema) Encode(m *Matrix, s *cluster.State, actions []cluster.Action) {
 	m.Rows, m.Width, m.Candidates = len(actions), len(sc.Columns), nil
+	if sc.Flat() {
+		m.Rows, m.candidates = sc.Rows, cluster.Resize(m.candidates, len(actions))
+		m.Candidates = m.candidates
+	}
 	m.Data = cluster.Resize(m.Data, m.Rows*m.Width)
 	sc.Fill(m, s, actions)
 }
+
+// Flat reports whether a network sees all the rows as one input.
+func (sc *Schema) Flat() bool { return sc.Rows > 0 }
 
 // Log2 is a cheap, monotone stand-in for the base-2 logarithm of a positive x: exact at powers of
 // two and linear between them.

@@ -12,8 +12,11 @@ import (
 // Pack places tasks that hold their requests on one host until they end.
 var Pack = &decide.Rules{Scenario: "pack", Schema: feature.Pack, Heuristic: "best-fit"}
 
+// Consolidate moves running tasks, so that hosts can sleep and none is overloaded.
+var Consolidate = &decide.Rules{Scenario: "consolidate", Schema: feature.Consolidate, Paper: feature.DRCI, Plans: true, Heuristic: "mean-headroom"}
+
 // All lists every scenario's rules.
-var All = []*decide.Rules{Pack}
+var All = []*decide.Rules{Pack, Consolidate}
 
 // Names lists the scenarios.
 func Names() (names []string) {
@@ -33,14 +36,21 @@ func Find(scenario string) (*decide.Rules, error) {
 	return nil, fmt.Errorf("unknown scenario %q: choose from %s", scenario, strings.Join(Names(), ", "))
 }
 
-// Schema returns the rules and the features that a model's metadata names.
-func Schema(scenario, name string, version int) (*decide.Rules, *feature.Schema, error) {
+// maxFlatHosts bounds the fleet of a flat model, whose input grows with it.
+const maxFlatHosts = 10_000
+
+// Schema returns the rules and the features that a model's metadata names. Only a flat model has hosts.
+func Schema(scenario, name string, version, hosts int) (*decide.Rules, *feature.Schema, error) {
 	r, err := Find(scenario)
 	if err != nil {
 		return nil, nil, err
 	}
-	if r.Schema.Name != name || r.Schema.Version != version {
-		return nil, nil, fmt.Errorf("it needs the features %s v%d, and this Berth has %s v%d", name, version, r.Schema.Name, r.Schema.Version)
+	schema := r.Schema
+	if hosts > 0 && hosts <= maxFlatHosts && r.Paper != nil {
+		schema = r.Paper(hosts)
 	}
-	return r, r.Schema, nil
+	if schema.Name != name || schema.Version != version {
+		return nil, nil, fmt.Errorf("it needs the features %s v%d, and this Berth has %s v%d", name, version, schema.Name, schema.Version)
+	}
+	return r, schema, nil
 }

@@ -21,6 +21,13 @@ type Scenario interface {
 	Load(in Input) (*Load, error)
 }
 
+// Paper is implemented by a scenario that comes from a paper.
+type Paper interface {
+	// PaperTraining is the paper's own set-up and reward, and the size of its fleet. Its seeds for
+	// training draw on other parts of a trace than Load's.
+	PaperTraining(in Input) (source Source, hosts int, err error)
+}
+
 // Input is the load that a user asked for. The zero value is the scenario's generated default.
 type Input struct {
 	// Trace and Hosts are paths.
@@ -34,6 +41,8 @@ type Load struct {
 	Source Source
 	// Replay is true when every seed has the same arrivals.
 	Replay bool
+	// Seeds is how many episodes to play unless the user says. Zero leaves it to the caller.
+	Seeds int
 	// Notes say where the load comes from and what was assumed.
 	Notes []string
 }
@@ -60,7 +69,9 @@ type Result struct {
 	Cost float64
 	// Decisions counts the choices made, forced ones too.
 	Decisions int
-	Metrics   []Metric
+	// Finished is true if the episode came to an end of its own, and was not just cut off.
+	Finished bool
+	Metrics  []Metric
 }
 
 // Metric is one figure. Its name ends in its unit.
@@ -69,6 +80,8 @@ type Metric struct {
 	Value float64
 	// Series, if set, splits Value over equal spans of time.
 	Series []float64
+	// Samples, if set, is the values that Value is the mean of.
+	Samples []float64
 }
 
 // Metric returns the named metric, or the zero Metric.

@@ -2,11 +2,12 @@ package sim
 
 import "math"
 
-// event is the end of a run.
+// event is the end of a run, or of its migration.
 type event struct {
 	at    float64
 	run   *Run
 	epoch uint32
+	lands bool
 }
 
 // events is a binary heap by time. container/heap would allocate for every event.

@@ -19,7 +19,8 @@ type Run struct {
 	// Started is when it last started.
 	Started float64
 
-	epoch uint32 // events of earlier epochs are void
+	epoch uint32 // ends scheduled in earlier epochs are void
+	move  *migration
 }
 
 // Of returns the Run that a task in the simulator belongs to.
@@ -119,6 +120,10 @@ func (s *Sim) admit(job *workload.Job) *Run {
 
 func (s *Sim) fire(e event, script *Script) error {
 	r := e.run
+	if e.lands {
+		s.land(r)
+		return nil
+	}
 	if e.epoch != r.epoch {
 		return nil
 	}
@@ -137,13 +142,19 @@ func (s *Sim) Start(r *Run, host int, seconds float64) {
 	r.Host, r.Started = host, s.State.Now
 	s.State.Add(&r.Task, host)
 	s.Meter(host)
-	if !math.IsInf(seconds, 1) {
+	s.EndIn(r, seconds)
+}
+
+// EndIn sets, or changes, how long r still runs.
+func (s *Sim) EndIn(r *Run, seconds float64) {
+	if r.epoch++; !math.IsInf(seconds, 1) {
 		s.events.push(event{at: s.State.Now + seconds, run: r, epoch: r.epoch})
 	}
 }
 
 // Stop takes r off its host now. It can be started again.
 func (s *Sim) Stop(r *Run) {
+	s.release(r)
 	s.State.Remove(&r.Task, r.Host)
 	s.Meter(r.Host)
 	r.Host = -1

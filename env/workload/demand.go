@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"sort"
 )
 
 // Span is the time of the last arrival.
@@ -62,4 +63,34 @@ func (t *Trace) Peak() []float64 {
 		}
 	}
 	return peak
+}
+
+// Needs is, for each resource, what a fleet's largest 0, 1, 2, ... hosts hold.
+type Needs [][]float64
+
+// Needs returns the fleet's Needs.
+func (f *Fleet) Needs() Needs {
+	held := make(Needs, len(f.Resources))
+	for r := range held {
+		held[r] = make([]float64, len(f.Hosts)+1)
+		for i := range f.Hosts {
+			held[r][i+1] = float64(f.Hosts[i].Capacity[r])
+		}
+		slices.Sort(held[r][1:])
+		slices.Reverse(held[r][1:])
+		for i := range f.Hosts {
+			held[r][i+1] += held[r][i]
+		}
+	}
+	return held
+}
+
+// Hosts is the fewest hosts that the scarcest resource needs for a demand, at most the whole fleet.
+func (held Needs) Hosts(demand []float64) (hosts int) {
+	for r, amount := range demand {
+		if amount > held[r][hosts] {
+			hosts = min(sort.SearchFloat64s(held[r], amount), len(held[r])-1)
+		}
+	}
+	return hosts
 }

@@ -21,6 +21,8 @@ type Spec struct {
 	MaxJobs int
 	// Seconds is about how long the arrivals last.
 	Seconds float64
+	// Endless makes every job run for ever.
+	Endless bool
 }
 
 // application is a source of jobs that are alike in size and, loosely, in run time.
@@ -52,6 +54,9 @@ func Generate(seed uint64, spec Spec) (*Fleet, *Trace) {
 	}
 	jobs := int(min(spec.Hosts*spec.Turnover*jobsPerHost(apps, popularity, mean), float64(spec.MaxJobs)))
 	trace := &Trace{Resources: f.resources, Jobs: drawJobs(r, apps, popularity, max(jobs, 50), spec.Seconds)}
+	for i := 0; spec.Endless && i < len(trace.Jobs); i++ {
+		trace.Jobs[i].Seconds = math.Inf(1)
+	}
 
 	needed := 0.0
 	for res, peak := range trace.Peak() {

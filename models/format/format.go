@@ -23,6 +23,8 @@ type Metadata struct {
 	Scenario      string `json:"scenario"`
 	Schema        string `json:"schema"`
 	SchemaVersion int    `json:"schema_version"`
+	// Hosts is the one fleet size that a flat model suits, and zero for other models.
+	Hosts int `json:"hosts,omitempty"`
 	// Config and Seed record how the model was trained.
 	Config map[string]string `json:"config"`
 	Seed   uint64            `json:"seed"`
@@ -48,6 +50,7 @@ func (m *Metadata) properties() []property {
 		{"berth.schema", &m.Schema, true},
 		{"berth.schema_version", &m.SchemaVersion, true},
 		{"berth.check", &m.Check, true},
+		{"berth.hosts", &m.Hosts, false},
 		{"berth.config", &m.Config, false},
 		{"berth.seed", &m.Seed, false},
 	}

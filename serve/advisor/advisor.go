@@ -36,29 +36,51 @@ func (a *Advisor) heuristic(r *decide.Rules) decide.Policy {
 	return a.heuristics[[2]string{r.Scenario, r.Heuristic}]
 }
 
-// decide calls attempt with the named policy. If that is a model and it fails, attempt is called
-// again with the scenario's heuristic. An attempt that fails must leave the state as it was.
-func (a *Advisor) decide(ctx context.Context, name string, attempt func(*decide.Rules, decide.Policy) error) (api.Policy, error) {
-	entry := a.catalog.Find(name)
+// attempt answers a request by one policy. If it fails, it must leave the state as it was.
+type attempt func(*decide.Rules, decide.Policy) error
+
+// decide makes an attempt with the named policy, which must be one that plans, or else one that
+// places. If it is a model and fails, the scenario's heuristic makes another.
+func (a *Advisor) decide(ctx context.Context, name string, plans bool, try attempt) (api.Policy, error) {
+	entry, r, err := a.resolve(name, plans)
+	if err != nil {
+		return api.Policy{}, err
+	}
 	if entry == nil {
-		baseline, ok := baselines.Find("", name)
-		if !ok {
-			return api.Policy{}, fault.Invalid("policy: %q is unknown; choose from %s", name, strings.Join(a.names(), ", "))
-		}
-		r, err := rules.Find(baseline.Scenario)
-		if err == nil {
-			err = attempt(r, a.heuristics[[2]string{baseline.Scenario, name}])
-		}
-		return api.Policy{Name: name, Kind: api.KindHeuristic}, err
+		return api.Policy{Name: name, Kind: api.KindHeuristic}, blame(try(r, a.heuristics[[2]string{r.Scenario, name}]))
 	}
 	model, err := entry.Model()
 	if err == nil {
-		err = attempt(entry.Rules, model)
+		err = blame(try(r, model))
 		if problem := (*api.Problem)(nil); err == nil || ctx.Err() != nil || errors.As(err, &problem) {
 			return api.Policy{Name: name, Kind: api.KindONNX, Version: model.Version}, err
 		}
 	}
-	return api.Policy{Name: entry.Rules.Heuristic, Kind: api.KindHeuristic, Fallback: err.Error()}, attempt(entry.Rules, a.heuristic(entry.Rules))
+	return api.Policy{Name: r.Heuristic, Kind: api.KindHeuristic, Fallback: err.Error()}, try(r, a.heuristic(r))
+}
+
+// blame marks the errors that are the request's and not the policy's.
+func blame(err error) error {
+	if errors.Is(err, decide.ErrUnsuited) {
+		return fault.Unprocessable("%v", err)
+	}
+	return err
+}
+
+// resolve returns a name's model, or nil for a baseline, and its rules.
+func (a *Advisor) resolve(name string, plans bool) (entry *models.Entry, r *decide.Rules, err error) {
+	if entry = a.catalog.Find(name); entry != nil {
+		r = entry.Rules
+	} else if baseline, ok := baselines.Find("", name); !ok {
+		return nil, nil, fault.Invalid("policy: %q is unknown; choose from %s", name, strings.Join(a.names(), ", "))
+	} else if r, err = rules.Find(baseline.Scenario); err != nil {
+		return nil, nil, err
+	}
+	if r.Plans != plans {
+		route := map[bool]string{true: "/v1/plans", false: "/v1/placements"}[r.Plans]
+		return nil, nil, fault.Invalid("policy: %q is for the scenario %s; send it to %s", name, r.Scenario, route)
+	}
+	return entry, r, nil
 }
 
 func (a *Advisor) names() (names []string) {

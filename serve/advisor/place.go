@@ -24,7 +24,7 @@ func (a *Advisor) Place(ctx context.Context, request *wire.Placement) (*api.Plac
 		t.Owner = &reply.Placements[i]
 	}
 	var err error
-	reply.Policy, err = a.decide(ctx, cmp.Or(request.Policy, rules.Pack.Scenario), func(r *decide.Rules, policy decide.Policy) error {
+	reply.Policy, err = a.decide(ctx, cmp.Or(request.Policy, rules.Pack.Scenario), false, func(r *decide.Rules, policy decide.Policy) error {
 		placer.Rules, placer.Policy = r, policy
 		placer.Watch = func(d *decide.Decision, o decide.Outcome) (err error) {
 			p := o.Task.Owner.(*api.Placement)

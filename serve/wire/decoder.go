@@ -21,6 +21,7 @@ type Decoder struct {
 	running, pending taskList
 	labels           []cluster.Label
 	numbers          []float64
+	samples          []float32
 	ids              map[string]struct{}
 	state            cluster.State
 }
@@ -43,6 +44,7 @@ func (d *Decoder) reset(body []byte) {
 	d.reader.reset(body)
 	d.amounts.reset()
 	d.hosts, d.hostRef, d.labels, d.numbers = d.hosts[:0], d.hostRef[:0], d.labels[:0], d.numbers[:0]
+	d.samples = d.samples[:0]
 	for _, list := range []*taskList{&d.running, &d.pending} {
 		list.tasks, list.refs = list.tasks[:0], list.refs[:0]
 	}

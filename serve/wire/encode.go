@@ -29,7 +29,10 @@ func Hosts(s *cluster.State) []api.Host {
 // Task writes a task that is yet to be placed.
 func Task(s *cluster.State, t *cluster.Task) api.Task {
 	task := api.Task{ID: t.ID, Request: resources(s, t.Request), Usage: resources(s, t.Usage), Workload: t.Workload,
-		MaxPerHost: t.MaxPerHost, HostSelector: labels(t.Selector), Pinned: t.Pinned}
+		MaxPerHost: t.MaxPerHost, HostSelector: labels(t.Selector), Pinned: t.Pinned != ""}
+	for _, sample := range t.History {
+		task.UsageHistory = append(task.UsageHistory, api.Quantity(cluster.FormatAmount(int64(sample))))
+	}
 	if t.Duration.Known {
 		task.DurationSeconds = new(t.Duration.Value)
 	}

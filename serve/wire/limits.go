@@ -32,6 +32,7 @@ var DefaultLimits = Limits{BodyBytes: 64 << 20, Hosts: 100_000, Tasks: 10_000, R
 // Limits that are not settings.
 const (
 	maxNameBytes = 1024
+	maxSeries    = 4096
 	maxLabels    = 256
 	// maxSeconds is about 3,000 years.
 	maxSeconds = 1e11

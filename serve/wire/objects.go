@@ -46,7 +46,7 @@ func (d *Decoder) runningTask() {
 }
 
 var taskFields = fields{"id", "request", "duration_seconds", "age_seconds", "workload", "max_per_host", "host_selector",
-	"pinned", "deadline_seconds", "usage"}
+	"pinned", "deadline_seconds", "usage", "usage_history"}
 
 // task reads a task onto the end of a list. The request's clock stands at zero.
 func (d *Decoder) task(list *taskList) *cluster.Task {
@@ -73,7 +73,11 @@ func (d *Decoder) task(list *taskList) *cluster.Task {
 		case "host_selector":
 			t.Selector = d.labelMap()
 		case "pinned":
-			t.Pinned = d.bool()
+			if d.bool() {
+				t.Pinned = "is pinned"
+			}
+		case "usage_history":
+			t.History = d.history()
 		}
 	})
 	if t.MaxPerHost > 0 && t.Workload == "" {
@@ -133,4 +137,17 @@ func (d *Decoder) power() (curve cluster.Power) {
 		d.fail("%v watts fall as the load rises", []float64(curve))
 	}
 	return curve
+}
+
+// history reads amounts, and keeps the latest.
+func (d *Decoder) history() []float32 {
+	start := len(d.samples)
+	d.array(func() {
+		if !d.exceeds(len(d.samples)-start+1, maxSeries, "values", "") {
+			_, amount := d.amount()
+			d.samples = append(d.samples, float32(amount))
+		}
+	})
+	d.samples = slices.Delete(d.samples, start, max(start, len(d.samples)-cluster.HistoryLength))
+	return slices.Clip(d.samples[start:])
 }

@@ -1,8 +1,6 @@
 package nn
 
 import (
-	"math"
-
 	G "gorgonia.org/gorgonia"
 )
 
@@ -25,7 +23,8 @@ type Choice struct {
 	Target float32
 }
 
-func (c *Choice) output(option int) int {
+// Output returns the index among the sample's outputs of one of the options.
+func (c *Choice) Output(option int) int {
 	if c.Options == nil {
 		return option
 	}
@@ -52,9 +51,13 @@ type Policy struct {
 // Value is the squared error of the output taken.
 type Value struct{}
 
-// Critic is minus what a fixed critic makes of a sample's input and the network's output, side by
-// side: the loss of DDPG's actor. Each sample is one row, with one choice that is otherwise unused.
-type Critic struct{ Net Net }
+// Critic is minus what a fixed critic makes of a sample's input and the softmax of the network's
+// output, side by side: the loss of DDPG's actor. Each sample is one row, with one choice.
+type Critic struct {
+	Net Net
+	// Entropy weighs a bonus that keeps the softmax from saturating, where it would have no gradient.
+	Entropy float32
+}
 
 func (p Policy) build(w *worker, scores *G.Node) *G.Node {
 	both := softmax(w, scores, p.Temperature)
@@ -76,7 +79,9 @@ func (Value) build(w *worker, output *G.Node) *G.Node {
 	return G.Must(G.Sum(G.Must(G.Square(G.Must(G.Sub(taken(w, output), target))))))
 }
 
-func (c Critic) build(w *worker, action *G.Node) *G.Node {
+func (c Critic) build(w *worker, scores *G.Node) *G.Node {
+	action := probabilities(w, scores)
+	bonus := G.Must(G.Mul(w.half(softmax(w, scores, 1), 1), G.NewConstant(c.Entropy)))
 	state, width := w.net.In(), c.Net.In()
 	joined := gather(size(action)/w.net.Out()*width, func(visit func(to, input, from int)) {
 		for i := range w.rows * width {
@@ -88,7 +93,7 @@ func (c Critic) build(w *worker, action *G.Node) *G.Node {
 		}
 	}, action, w.input)
 	value, _ := w.stack(c.Net, joined, false)
-	return G.Must(G.Neg(G.Must(G.Sum(taken(w, value)))))
+	return G.Must(G.Neg(G.Must(G.Sum(G.Must(G.Add(taken(w, value), bonus))))))
 }
 
 // gather builds a vector, otherwise zero, from the elements of its inputs that pairs names.
@@ -123,76 +128,7 @@ func taken(w *worker, output *G.Node) *G.Node {
 	width := size(output) / w.maxRows
 	return gather(w.maxChoices, func(visit func(to, input, from int)) {
 		for i, c := range w.choices {
-			visit(i, 0, c.row*width+c.output(c.Taken))
+			visit(i, 0, c.row*width+c.Output(c.Taken))
 		}
 	}, output)
-}
-
-// half is the first or second half of what softmax returns.
-func (w *worker) half(both *G.Node, which int) *G.Node {
-	return gather(w.maxChoices, func(visit func(to, input, from int)) {
-		for i := range w.choices {
-			visit(i, 0, which*w.maxChoices+i)
-		}
-	}, both)
-}
-
-// softmax is each choice's log-probability of the option taken, then each choice's entropy.
-// Gorgonia's own SoftMax can return NaN on masked rows, and would work on padding.
-func softmax(w *worker, scores *G.Node, temperature float32) *G.Node {
-	var logs, probs []float32 // of every option of every choice, kept for the gradient
-	width := w.net.Out()
-	forward := func(out []float32, in [][]float32) {
-		logs, probs = logs[:0], probs[:0]
-		for i, c := range w.choices {
-			start := len(logs)
-			for option := range c.count {
-				logs = append(logs, in[0][c.row*width+c.output(option)]/temperature)
-			}
-			probs = append(probs, logs[start:]...)
-			out[w.maxChoices+i] = Softmax(logs[start:], probs[start:])
-			out[i] = logs[start+c.Taken]
-		}
-	}
-	backward := func(dst []float32, in [][]float32) {
-		clear(dst[:w.rows*width])
-		at := 0
-		for i, c := range w.choices {
-			entropy, byLog, byEntropy := in[0][w.maxChoices+i], in[1][i]/temperature, in[1][w.maxChoices+i]/temperature
-			for option := range c.count {
-				dst[c.row*width+c.output(option)] -= probs[at] * (byLog + byEntropy*(logs[at]+entropy))
-				at++
-			}
-			dst[c.row*width+c.output(c.Taken)] += byLog
-		}
-	}
-	return apply(&op{name: "softmax", diffable: []bool{true}, do: forward, diff: func(_ G.Nodes, out, grad *G.Node) G.Nodes {
-		return G.Nodes{apply(&op{name: "softmax gradient", do: backward}, size(scores), out, grad)}
-	}}, 2*w.maxChoices, scores)
-}
-
-// Softmax turns logits into log-probabilities in place, writes the probabilities, and returns the entropy.
-func Softmax(logits, probs []float32) (entropy float32) {
-	highest := logits[0]
-	for _, logit := range logits {
-		if logit > highest {
-			highest = logit
-		}
-	}
-	var sum float32
-	for i := range logits {
-		logits[i] -= highest
-		// Smaller probabilities change nothing, and would breed slow subnormal numbers.
-		if probs[i] = 0; logits[i] > -30 {
-			probs[i] = float32(math.Exp(float64(logits[i])))
-		}
-		sum += probs[i]
-	}
-	logSum := float32(math.Log(float64(sum)))
-	for i := range logits {
-		logits[i] -= logSum
-		probs[i] /= sum
-		entropy -= probs[i] * logits[i]
-	}
-	return entropy
 }

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 func noise(rng *rand.Rand, n int) []float32 {
@@ -82,7 +84,12 @@ func reference(net Net, loss Loss, batch []Sample) float64 {
 			case Value:
 				sum += (options[c.Taken] - target) * (options[c.Taken] - target)
 			case Critic:
-				sum -= forward(loss.Net, append(x, out...))[0]
+				total := math.Exp(floats.LogSumExp(out))
+				for _, o := range out {
+					x = append(x, math.Exp(o)/total)
+					sum += float64(loss.Entropy) * math.Exp(o) / total * math.Log(math.Exp(o)/total)
+				}
+				sum -= forward(loss.Net, x)[0]
 			case Policy:
 				var total, entropy float64
 				for _, o := range options {
@@ -122,7 +129,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		"ppo":             {Policy{Temperature: 0.5, Entropy: 0.1, Clip: 0.2}, 1},
 		"masked and flat": {Policy{Temperature: 1, Entropy: 0.1}, 6},
 		"value":           {Value{}, 6},
-		"actor":           {Critic{lively(5+6, 8, 1)}, 6},
+		"actor":           {Critic{lively(5+6, 8, 1), 0.1}, 6},
 	} {
 		t.Run(name, func(t *testing.T) {
 			net := lively(5, 8, 16, test.outputs)

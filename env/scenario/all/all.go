@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/env/scenario/consolidate"
 	"github.com/berth/berth/env/scenario/pack"
 )
 
@@ -15,7 +16,7 @@ type Scenarios map[string]scenario.Scenario
 // New returns every scenario with its default settings.
 func New() Scenarios {
 	all := Scenarios{}
-	for _, s := range []scenario.Scenario{pack.New()} {
+	for _, s := range []scenario.Scenario{pack.New(), consolidate.New()} {
 		all[s.Rules().Scenario] = s
 	}
 	return all

@@ -3,7 +3,6 @@ package pack
 import (
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/workload"
@@ -15,19 +14,8 @@ const spans = 200
 // lowerBound integrates, over each span, the hosts that the scarcest resource needs at each
 // instant if the largest are used. It also returns each resource's peak demand.
 func lowerBound(fleet *workload.Fleet, trace *workload.Trace) (hostSeconds, peak []float64) {
-	held := make([][]float64, len(fleet.Resources)) // [resource][n]: what the n largest hosts hold
-	for r := range held {
-		held[r] = make([]float64, len(fleet.Hosts)+1)
-		for i := range fleet.Hosts {
-			held[r][i+1] = float64(fleet.Hosts[i].Capacity[r])
-		}
-		slices.Sort(held[r][1:])
-		slices.Reverse(held[r][1:])
-		for i := range fleet.Hosts {
-			held[r][i+1] += held[r][i]
-		}
-	}
-	hostSeconds, peak = make([]float64, spans), make([]float64, len(held))
+	needs := fleet.Needs()
+	hostSeconds, peak = make([]float64, spans), make([]float64, len(needs))
 	width := trace.Span() / spans
 	span, since, hosts := 0, 0.0, 0
 	for now, demand := range placeable(fleet, trace).Demand() {
@@ -36,12 +24,9 @@ func lowerBound(fleet *workload.Fleet, trace *workload.Trace) (hostSeconds, peak
 			since = float64(span+1) * width
 		}
 		hostSeconds[span] += float64(hosts) * (now - since)
-		since, hosts = now, 0
+		since, hosts = now, needs.Hosts(demand)
 		for r, amount := range demand {
 			peak[r] = max(peak[r], amount)
-			if amount > held[r][hosts] {
-				hosts = min(sort.SearchFloat64s(held[r], amount), len(fleet.Hosts))
-			}
 		}
 	}
 	return hostSeconds, peak

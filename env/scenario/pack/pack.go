@@ -31,7 +31,7 @@ func (*Scenario) Rules() *decide.Rules { return rules.Pack }
 
 // Flags implements scenario.Scenario.
 func (p *Scenario) Flags(flags *pflag.FlagSet) {
-	flags.IntVar(&p.Hosts, "pack-hosts", p.Hosts, "pack: hosts that the generated load fills at its peak")
+	scenario.Settings{FlagSet: flags, Prefix: "pack"}.Count(&p.Hosts, "hosts", 100_000, "hosts that the generated load fills at its peak")
 }
 
 // Training implements scenario.Scenario. It mixes roomy fleets, tight ones and fleets that fill up,
@@ -67,9 +67,6 @@ func (p *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
 		if in.Hosts != "" {
 			return nil, errors.New("--hosts needs --trace")
 		}
-		if p.Hosts < 1 || p.Hosts > workload.MaxHosts/2 {
-			return nil, fmt.Errorf("--pack-hosts %d is not from 1 to %d", p.Hosts, workload.MaxHosts/2)
-		}
 		return &scenario.Load{
 			Notes: []string{fmt.Sprintf("Generated load: each seed draws another cluster that fills about %d hosts.", p.Hosts), runTimes},
 			Source: func(seed uint64) (scenario.Episode, error) {
@@ -96,7 +93,7 @@ func (p *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
 	if slices.ContainsFunc(fleet.Hosts, func(h cluster.Host) bool { return h.Power == nil }) {
 		notes = append(notes, fmt.Sprintf("Hosts without watts are taken to draw %g W idle and %g W at full CPU.", cluster.DefaultPower[0], cluster.DefaultPower[1]))
 	}
-	return &scenario.Load{Replay: true, Notes: notes, Source: func(seed uint64) (scenario.Episode, error) {
+	return &scenario.Load{Replay: true, Seeds: 1, Notes: notes, Source: func(seed uint64) (scenario.Episode, error) {
 		return NewEpisode(fleet, trace, known, seed), nil
 	}}, nil
 }

@@ -1,0 +1,159 @@
+// Package consolidate is the scenario of the DR-CI paper: use varies over time, and every five
+// minutes a policy moves guests so that hosts can sleep without being overloaded.
+package consolidate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/decide"
+	"github.com/berth/berth/env/rules"
+	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/env/workload"
+	"github.com/berth/berth/env/workload/usage"
+)
+
+// Scenario implements scenario.Scenario.
+type Scenario struct {
+	// Setup is what to generate when there is no trace: "data-centre", "fog" or "snapshot".
+	Setup string
+	// Hosts sizes the data centre and the snapshot.
+	Hosts int
+	Fog
+}
+
+// New returns the scenario with its defaults.
+func New() *Scenario {
+	return &Scenario{Setup: "data-centre", Hosts: 800, Fog: Fog{Intervals: 100, MaxLive: 50, Arrivals: 5, ArrivalsDeviation: 1.5, Work: 20, WorkDeviation: 3,
+		LinkMBps: 5000, DiskMBps: 500, FogLatency: 0.003, CloudLatency: 0.076, FogCoefficient: 1, CloudCoefficient: 1, Alpha: 0.5}}
+}
+
+// Rules implements scenario.Scenario.
+func (*Scenario) Rules() *decide.Rules { return rules.Consolidate }
+
+// Flags implements scenario.Scenario.
+func (c *Scenario) Flags(flags *pflag.FlagSet) {
+	f := scenario.Settings{FlagSet: flags, Prefix: "consolidate"}
+	flags.StringVar(&c.Setup, "consolidate-setup", c.Setup, "consolidate: load to generate: data-centre, fog, or snapshot (one plan, requests only)")
+	f.Count(&c.Hosts, "hosts", 100_000, "hosts of the data centre or the snapshot")
+	f.Count(&c.Intervals, "intervals", 100_000, "fog: intervals of 300 s")
+	f.Count(&c.MaxLive, "max-live", 100_000, "fog: most containers that run at once")
+	f.Number(&c.Arrivals, "arrivals", 0, 1000, "fog: mean containers that arrive in an interval")
+	f.Number(&c.ArrivalsDeviation, "arrivals-deviation", 0, 1000, "fog: deviation of that")
+	f.Number(&c.Work, "work", 1, 1000, "fog: mean intervals of work in a container")
+	f.Number(&c.WorkDeviation, "work-deviation", 0, 1000, "fog: deviation of that")
+	f.Number(&c.LinkMBps, "link-mbps", 1, 1e9, "fog: megabytes a second of each host's link")
+	f.Number(&c.DiskMBps, "disk-mbps", 1, 1e9, "fog: megabytes a second of each host's disk")
+	f.Number(&c.FogLatency, "fog-latency", 0, 100, "fog: seconds to reach a fog host")
+	f.Number(&c.CloudLatency, "cloud-latency", 0, 100, "fog: seconds to reach a cloud host")
+	f.Number(&c.FogCoefficient, "fog-coefficient", 0.001, 1, "fog: weight of a fog host's power")
+	f.Number(&c.CloudCoefficient, "cloud-coefficient", 0.001, 1, "fog: weight of a cloud host's power")
+	f.Number(&c.Alpha, "alpha", 0, 1, "fog: weight of energy, against response, in the paper's reward")
+}
+
+// Training implements scenario.Scenario. It mixes the three set-ups, at sizes that play quickly.
+func (c *Scenario) Training() scenario.Source {
+	return func(seed uint64) (scenario.Episode, error) {
+		r := workload.NewRand(seed, 0)
+		switch kind := r.Float64(); {
+		case kind < 0.25:
+			return NewSnapshot(seed, r.LogBetween(30, 120)), nil
+		case kind < 0.5:
+			fog := c.Fog
+			fog.Intervals, fog.MaxLive = 60, int(r.LogBetween(40, 120))
+			fog.Arrivals = float64(fog.MaxLive) / 10
+			return fog.episode(r, usage.Business(r, 60, 100)), nil
+		}
+		vms := int(r.LogBetween(120, 400))
+		return dataCentre(alternating(vms/3), usage.Percent(r, vms, 144)), nil
+	}
+}
+
+// Load implements scenario.Scenario. PlanetLab's files select the data centre, with one day for
+// each seed in turn, and Bitbrains' the fog.
+func (c *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
+	series, err := c.read(in)
+	switch {
+	case err != nil:
+		return nil, err
+	case series == nil && c.Setup == "snapshot":
+		return scenario.Generated(fmt.Sprintf("a spread-out cluster of about %d hosts, with requests only", c.Hosts),
+			func(seed uint64) (scenario.Episode, error) { return NewSnapshot(seed, float64(c.Hosts)), nil }), nil
+	case series == nil && c.Setup == "data-centre":
+		load := scenario.Generated(fmt.Sprintf("a day of %d VMs like PlanetLab's, on %d hosts", c.Hosts*4/3, c.Hosts), func(seed uint64) (scenario.Episode, error) {
+			return dataCentre(alternating(c.Hosts), usage.Percent(workload.NewRand(seed, 0), c.Hosts*4/3, 288)), nil
+		})
+		load.Seeds = 3
+		return load, nil
+	case series == nil && c.Setup == "fog":
+		return scenario.Generated("containers like Bitbrains' VMs, on DR-CI's 50 hosts", c.fogSource(nil, cluster.Optional{})), nil
+	case series == nil:
+		return nil, fmt.Errorf("--consolidate-setup %q is not data-centre, fog or snapshot", c.Setup)
+	case series[0].MemoryMB != nil:
+		held := half(series, 1)
+		return &scenario.Load{Source: c.fogSource(held, cluster.Optional{}),
+			Notes: []string{fmt.Sprintf("Containers replay the later half of %d Bitbrains VMs, on DR-CI's 50 hosts.", len(held))}}, nil
+	}
+	var days [][]usage.Series
+	var names []string
+	for _, s := range series {
+		if day := path.Base(path.Dir(s.Name)); len(names) == 0 || day != names[len(names)-1] {
+			days, names = append(days, nil), append(names, day)
+		}
+		days[len(days)-1] = append(days[len(days)-1], s)
+	}
+	return &scenario.Load{Replay: len(days) == 1, Seeds: len(days),
+		Notes: []string{fmt.Sprintf("Replay of %d PlanetLab VM-days on %d hosts, one day a seed: %s.", len(series), c.Hosts, strings.Join(names, ", "))},
+		Source: func(seed uint64) (scenario.Episode, error) {
+			return dataCentre(alternating(c.Hosts), days[(seed+uint64(len(days))-1)%uint64(len(days))]), nil
+		}}, nil
+}
+
+// PaperTraining implements scenario.Paper.
+func (c *Scenario) PaperTraining(in scenario.Input) (scenario.Source, int, error) {
+	series, err := c.read(in)
+	if err == nil && series != nil && series[0].MemoryMB == nil {
+		err = errors.New("DR-CI trains on Bitbrains' files, not PlanetLab's")
+	}
+	fleet, _ := c.fleet()
+	return c.fogSource(half(series, 0), cluster.Some(c.Alpha)), len(fleet.Hosts), err
+}
+
+func (c *Scenario) read(in scenario.Input) ([]usage.Series, error) {
+	if err := in.Only("consolidate", "trace"); err != nil || in.Trace == "" {
+		return nil, err
+	}
+	return usage.Read(in.Trace)
+}
+
+// half returns the earlier (0) or later (1) half of each series, so that training and evaluation differ.
+func half(series []usage.Series, which int) []usage.Series {
+	halves := slices.Clone(series)
+	for i := range halves {
+		s := &halves[i]
+		for _, values := range []*[]float32{&s.CPU, &s.MemoryMB, &s.DiskMBps, &s.NetworkMBps} {
+			n := len(*values)
+			*values = (*values)[which*n/2 : cmp.Or((which+1)*n/2, n)]
+		}
+	}
+	return halves
+}
+
+func (c *Scenario) fogSource(series []usage.Series, alpha cluster.Optional) scenario.Source {
+	return func(seed uint64) (scenario.Episode, error) {
+		r, from := workload.NewRand(seed, 0), series
+		if from == nil {
+			from = usage.Business(r, 200, 100)
+		}
+		e := c.episode(r, from)
+		e.paperAlpha = alpha
+		return e, nil
+	}
+}

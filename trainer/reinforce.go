@@ -1,0 +1,24 @@
+package trainer
+
+import (
+	"context"
+
+	"github.com/berth/berth/trainer/nn"
+)
+
+// reinforce is the Monte Carlo policy gradient (Williams 1992): one step for each round, on returns
+// that are standardised within their episode.
+func reinforce(r *run) (learner, error) {
+	optimiser := r.optimiser(r.Current, nn.Policy{Temperature: float32(r.Temperature), Entropy: float32(r.Entropy)}, r.Rate)
+	return func(ctx context.Context) (round, error) {
+		groups, err := r.collect(ctx)
+		if err != nil {
+			return round{}, err
+		}
+		samples, result := advantages(groups, r.Discount)
+		if len(samples) > 0 {
+			result.Loss, err = optimiser.Step(samples)
+		}
+		return result, err
+	}, nil
+}
