@@ -28,6 +28,11 @@ func (c *Client) Plan(ctx context.Context, request *PlanRequest) (*PlanReply, er
 	return call[PlanReply](ctx, c, http.MethodPost, "/v1/plans", request)
 }
 
+// Capacity asks for the figures of an M/M/S queue.
+func (c *Client) Capacity(ctx context.Context, request *CapacityRequest) (*CapacityReply, error) {
+	return call[CapacityReply](ctx, c, http.MethodPost, "/v1/capacity", request)
+}
+
 // Models lists the server's policies.
 func (c *Client) Models(ctx context.Context) (*Models, error) {
 	return call[Models](ctx, c, http.MethodGet, "/v1/models", nil)

@@ -19,6 +19,13 @@ paths:
       responses:
         "200": {description: Ordered moves, content: {application/json: {schema: {$ref: "#/components/schemas/PlanReply"}}}}
         default: *problem
+  /v1/capacity:
+    post:
+      summary: Figures of an M/M/S queue, or the fewest servers that meet a mean wait
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/CapacityRequest"}}}}
+      responses:
+        "200": {description: The steady state, content: {application/json: {schema: {$ref: "#/components/schemas/CapacityReply"}}}}
+        default: *problem
   /v1/models:
     get:
       summary: List models and baselines
@@ -64,11 +71,13 @@ components:
         usage_history: {type: array, maxItems: 4096, items: {$ref: "#/components/schemas/Quantity"}, description: "CPU use at even intervals, oldest first. The last 30 count."}
         duration_seconds: {type: number, minimum: 0, description: Expected run time from now.}
         age_seconds: &amount {type: number, minimum: 0}
-        deadline_seconds: {type: number, minimum: 0, description: Time from now by which it must end.}
+        deadline_seconds: {type: number, description: Time from now by which it must end. Negative if that has passed.}
         workload: {type: string, description: The application that it belongs to.}
         max_per_host: {type: integer, minimum: 1, description: Most tasks of its workload on one host.}
         host_selector: {$ref: "#/components/schemas/Labels"}
         pinned: {type: boolean, description: It is never moved.}
+        length: {type: number, description: Its work in the units of a host's speed times seconds.}
+        type: {type: string, description: It runs at half speed on a host of another type.}
     Power:
       type: object
       additionalProperties: false
@@ -90,6 +99,18 @@ components:
         labels: {$ref: "#/components/schemas/Labels"}
         unschedulable: {type: boolean}
         power: {$ref: "#/components/schemas/Power"}
+        speed: {type: number, description: Length done a second.}
+        type: {type: string}
+        backlog_seconds: {type: number, minimum: 0, description: Time until it has finished what it has been given.}
+        utilisation: {type: number, minimum: 0, maximum: 1, description: Share of time that it has been busy.}
+        online_forecast:
+          type: object
+          additionalProperties: false
+          required: [step_seconds, use]
+          description: What online services use in equal steps of time, the first starting now. The last holds on.
+          properties:
+            step_seconds: *amount
+            use: {type: array, minItems: 1, maxItems: 4096, items: *resources}
     PlacementRequest:
       type: object
       additionalProperties: false
@@ -99,6 +120,8 @@ components:
         hosts: &hosts {type: array, items: {$ref: "#/components/schemas/Host"}}
         tasks: *tasks
         explain: {type: boolean}
+        scenario: {type: string, description: Settles which baseline is meant where several share a name.}
+        backlog_cpu_seconds: {type: number, minimum: 0, description: Work that waits behind these tasks.}
     Policy:
       type: object
       additionalProperties: false
@@ -115,6 +138,7 @@ components:
       properties:
         policy: &policy {$ref: "#/components/schemas/Policy"}
         placements: {type: array, items: {$ref: "#/components/schemas/Placement"}}
+        order: {type: array, items: *text, description: The placed tasks in the order in which they should start. Left out for pack.}
     Placement:
       type: object
       additionalProperties: false
@@ -122,6 +146,7 @@ components:
       properties:
         task: *text
         host: &maybe {type: string, nullable: true}
+        status: {type: string, enum: [placed, wait, refused, fits_nowhere], description: Left out for pack.}
         reason: *text
         explanation: {$ref: "#/components/schemas/Explanation"}
     Explanation:
@@ -158,6 +183,17 @@ components:
         overloaded_hosts: *texts
         watts_saved: *number
         kept_hosts: *reasons
+    CapacityRequest:
+      type: object
+      additionalProperties: false
+      required: [arrival_rate, service_rate]
+      description: Rates are a second. Give servers or max_wait_seconds.
+      properties: {arrival_rate: *amount, service_rate: *amount, servers: {type: integer}, max_wait_seconds: *amount}
+    CapacityReply:
+      type: object
+      additionalProperties: false
+      properties: {servers: {type: integer}, utilisation: *number, idle_probability: *number, wait_probability: *number, mean_wait_seconds: *number,
+        mean_queue_length: *number, mean_response_seconds: *number, mean_in_system: *number}
     Models:
       type: object
       additionalProperties: false

@@ -35,6 +35,9 @@ type Task struct {
 	MaxPerHost      int               `json:"max_per_host,omitempty"`
 	HostSelector    map[string]string `json:"host_selector,omitempty"`
 	Pinned          bool              `json:"pinned,omitempty"`
+	// Length is its work, in the units of a host's Speed times seconds.
+	Length *float64 `json:"length,omitempty"`
+	Type   string   `json:"type,omitempty"`
 }
 
 // Power is a host's draw: either linear from IdleWatts to MaxWatts, or Watts at evenly spaced loads.
@@ -56,6 +59,19 @@ type Host struct {
 	Labels        map[string]string `json:"labels,omitempty"`
 	Unschedulable bool              `json:"unschedulable,omitempty"`
 	Power         *Power            `json:"power,omitempty"`
+	// Speed, Type, BacklogSeconds and Utilisation describe a host that runs one task at a time.
+	Speed          *float64 `json:"speed,omitempty"`
+	Type           string   `json:"type,omitempty"`
+	BacklogSeconds *float64 `json:"backlog_seconds,omitempty"`
+	Utilisation    *float64 `json:"utilisation,omitempty"`
+	// OnlineForecast is what the host's online services use now and will use.
+	OnlineForecast *Forecast `json:"online_forecast,omitempty"`
+}
+
+// Forecast is use in equal steps of time, the first starting now. The last holds on.
+type Forecast struct {
+	StepSeconds float64     `json:"step_seconds"`
+	Use         []Resources `json:"use"`
 }
 
 // PlacementRequest is the body of POST /v1/placements.
@@ -64,6 +80,10 @@ type PlacementRequest struct {
 	Hosts   []Host `json:"hosts,omitzero"`
 	Tasks   []Task `json:"tasks"`
 	Explain bool   `json:"explain,omitempty"`
+	// Scenario settles which baseline is meant where several have the name Policy.
+	Scenario string `json:"scenario,omitempty"`
+	// BacklogCPUSeconds is the work that waits behind Tasks, for the scenario colocate.
+	BacklogCPUSeconds *float64 `json:"backlog_cpu_seconds,omitempty"`
 }
 
 // The kinds of policy.
@@ -85,12 +105,24 @@ type Policy struct {
 type PlacementReply struct {
 	Policy     Policy      `json:"policy"`
 	Placements []Placement `json:"placements"`
+	// Order lists the placed tasks in the order in which they should start.
+	Order []string `json:"order,omitzero"`
 }
+
+// What became of a task.
+const (
+	StatusPlaced      = "placed"
+	StatusFitsNowhere = "fits_nowhere"
+	StatusWait        = "wait"
+	StatusRefused     = "refused"
+)
 
 // Placement is the answer for one task. Host is nil, and Reason set, if it was not placed.
 type Placement struct {
-	Task        string       `json:"task"`
-	Host        *string      `json:"host"`
+	Task string  `json:"task"`
+	Host *string `json:"host"`
+	// Status and the reply's Order are left out in the scenario pack, where Host says it all.
+	Status      string       `json:"status,omitempty"`
 	Reason      string       `json:"reason,omitempty"`
 	Explanation *Explanation `json:"explanation,omitempty"`
 }
@@ -206,4 +238,24 @@ type Move struct {
 	Task string `json:"task"`
 	From string `json:"from"`
 	To   string `json:"to"`
+}
+
+// CapacityRequest is the body of POST /v1/capacity. Rates are a second. Give Servers or MaxWaitSeconds.
+type CapacityRequest struct {
+	ArrivalRate    float64 `json:"arrival_rate"`
+	ServiceRate    float64 `json:"service_rate"`
+	Servers        int     `json:"servers,omitempty"`
+	MaxWaitSeconds float64 `json:"max_wait_seconds,omitempty"`
+}
+
+// CapacityReply is the steady state of an M/M/S queue.
+type CapacityReply struct {
+	Servers             int     `json:"servers"`
+	Utilisation         float64 `json:"utilisation"`
+	IdleProbability     float64 `json:"idle_probability"`
+	WaitProbability     float64 `json:"wait_probability"`
+	MeanWaitSeconds     float64 `json:"mean_wait_seconds"`
+	MeanQueueLength     float64 `json:"mean_queue_length"`
+	MeanResponseSeconds float64 `json:"mean_response_seconds"`
+	MeanInSystem        float64 `json:"mean_in_system"`
 }

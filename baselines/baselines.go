@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 )
 
@@ -16,7 +17,7 @@ type Baseline struct {
 }
 
 // All lists every baseline. A name that serves several scenarios comes first under its usual one.
-var All = slices.Concat(packing, consolidating)
+var All = slices.Concat(packing, consolidating, colocating, dispatching, queueing)
 
 // Find returns a scenario's baseline. With no scenario it returns the first of that name.
 func Find(scenario, name string) (Baseline, bool) {
@@ -44,15 +45,13 @@ type scorer func(d *decide.Decision, scores []float32)
 
 // heuristic is the Policy of a scorer.
 type heuristic struct {
-	name                string
-	score               scorer
-	positional, assigns bool
+	name   string
+	score  scorer
+	traits decide.Traits
 }
 
-func (h *heuristic) Name() string     { return h.name }
-func (h *heuristic) Positional() bool { return h.positional }
-
-func (h *heuristic) Assigns() bool { return h.assigns }
+func (h *heuristic) Name() string          { return h.name }
+func (h *heuristic) Traits() decide.Traits { return h.traits }
 
 func (h *heuristic) Score(_ context.Context, d *decide.Decision, scores []float32) error {
 	h.score(d, scores)
@@ -67,6 +66,29 @@ func pure(scenario, name string, score scorer) Baseline {
 // stateful is a baseline whose choice depends on its earlier ones.
 func stateful(scenario, name string, build func(seed uint64) scorer) Baseline {
 	return Baseline{scenario, name, func(seed uint64) decide.Policy {
-		return &heuristic{name: name, score: build(seed), positional: true}
+		return &heuristic{name: name, score: build(seed), traits: decide.Traits{Positional: true}}
+	}}
+}
+
+// rule scores one action.
+type rule func(s *cluster.State, a cluster.Action) float32
+
+func (r rule) score(d *decide.Decision, scores []float32) {
+	for i, a := range d.Actions {
+		scores[i] = r(d.State, a)
+	}
+}
+
+// ranking is a baseline that orders the waiting tasks by next, and picks each one's host by place.
+func ranking(scenario, name string, next, place scorer, careful bool) Baseline {
+	score := func(d *decide.Decision, scores []float32) {
+		if d.Actions[0].Kind == cluster.Next {
+			next(d, scores)
+		} else {
+			place(d, scores)
+		}
+	}
+	return Baseline{scenario, name, func(uint64) decide.Policy {
+		return &heuristic{name: name, score: score, traits: decide.Traits{Ranks: true, Careful: careful}}
 	}}
 }

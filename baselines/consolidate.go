@@ -20,21 +20,15 @@ var consolidating = []Baseline{
 	steps{keep: medianDeviation, place: leastAddedPower, evict: mostCorrelated, drain: leastLoaded}.baseline("mad-mc"),
 	stateful("consolidate", "pond", pond),
 	{"consolidate", "genetic", func(seed uint64) decide.Policy {
-		return &heuristic{name: "genetic", score: genetic(seed), assigns: true}
+		return &heuristic{name: "genetic", score: genetic(seed), traits: decide.Traits{Assigns: true}}
 	}},
 }
-
-// rule scores one action.
-type rule func(s *cluster.State, a cluster.Action) float32
 
 // steps is a rule for each step of a plan. A negative score refuses a target or calls a host overloaded.
 type steps struct{ keep, place, evict, drain rule }
 
 func (st steps) score(d *decide.Decision, scores []float32) {
-	rule := [...]rule{cluster.Place: st.place, cluster.Drain: st.drain, cluster.Keep: st.keep, cluster.Evict: st.evict}[d.Actions[0].Kind]
-	for i, a := range d.Actions {
-		scores[i] = rule(d.State, a)
-	}
+	[...]rule{cluster.Place: st.place, cluster.Drain: st.drain, cluster.Keep: st.keep, cluster.Evict: st.evict}[d.Actions[0].Kind].score(d, scores)
 }
 
 func (st steps) baseline(name string) Baseline { return pure("consolidate", name, st.score) }

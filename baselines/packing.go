@@ -49,17 +49,9 @@ func dotProduct(d *decide.Decision, scores []float32) {
 		if host := int(a.Host); d.State.Hosts[host].Empty() {
 			scores[i] = opening(d.State, host)
 		} else {
-			scores[i] = alignment(d.State, a)
+			scores[i] = feature.Alignment(d.State, a)
 		}
 	}
-}
-
-func alignment(s *cluster.State, a cluster.Action) (product float32) {
-	free, perUnit := s.Free(int(a.Host)), s.Shape(int(a.Host)).PerUnit
-	for r, request := range a.Task.Request {
-		product += float32(request) * perUnit[r] * float32(free[r]) * perUnit[r]
-	}
-	return product
 }
 
 // leastStranded takes the host where the task strands least of the scarcest resource. Best-fit

@@ -1,16 +1,15 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"strings"
 	"testing"
 
-	"github.com/spf13/pflag"
-
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/scenario"
-	"github.com/berth/berth/env/scenario/all"
+	"github.com/berth/berth/internal/training"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/models/ort"
 	"github.com/berth/berth/trainer"
@@ -23,6 +22,8 @@ type twin struct {
 	worst *float64
 	rows  *int
 }
+
+func (p twin) Traits() decide.Traits { return decide.TraitsOf(p.Policy) }
 
 func (p twin) Score(ctx context.Context, d *decide.Decision, scores []float32) error {
 	other := make([]float32, len(scores))
@@ -38,11 +39,13 @@ func (p twin) Score(ctx context.Context, d *decide.Decision, scores []float32) e
 }
 
 func TestONNXScoresEqualTheTrainers(t *testing.T) {
-	for name, s := range all.New() {
-		job := &trainer.Job{Rules: s.Rules(), Schema: s.Rules().Schema, Training: s.Training()}
-		flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-		job.Flags(flags)
-		if err := flags.Parse(strings.Fields("--algo imitation --steps 100000 --validation-episodes 2 --validations 1")); err != nil {
+	for _, name := range []string{
+		"pack --algo imitation --steps 100000", "consolidate --algo imitation", "colocate --algo imitation", "dispatch --algo imitation", "queue --algo imitation",
+		"consolidate --algo a2c --steps 100", "colocate --algo a2c", "colocate --algo reinforce", "dispatch --algo ddpg", "dispatch --algo dqn", "queue --algo q-learning",
+	} {
+		setup := training.New()
+		job := &setup.Job
+		if err := cmp.Or(setup.Flags.Parse(strings.Fields("--steps 1000 --validation-episodes 2 --validations 1 --scenario "+name)), setup.Prepare()); err != nil {
 			t.Fatal(err)
 		}
 		c, err := trainer.Train(t.Context(), job)

@@ -12,8 +12,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/env/mms"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/serve/advisor"
+	"github.com/berth/berth/serve/fault"
 	"github.com/berth/berth/serve/wire"
 )
 
@@ -45,6 +47,7 @@ func New(config Config) *Server {
 	s.HTTPErrorHandler = s.sendError
 	s.POST("/v1/placements", s.withBody(s.place))
 	s.POST("/v1/plans", s.withBody(s.plan))
+	s.POST("/v1/capacity", s.withBody(capacity))
 	s.GET("/v1/models", func(c echo.Context) error { return send(c, s.advisor.Models()) })
 	s.GET("/healthz", func(c echo.Context) error { return send(c, api.Health{Status: "ok"}) })
 	s.GET("/readyz", s.ready)
@@ -66,6 +69,18 @@ func (s *Server) plan(c echo.Context, decoder *wire.Decoder, body []byte) (any, 
 		return nil, err
 	}
 	return s.advisor.Plan(c.Request().Context(), request)
+}
+
+func capacity(_ echo.Context, decoder *wire.Decoder, body []byte) (any, error) {
+	request, err := decoder.Capacity(body)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := mms.Solve(request)
+	if err != nil {
+		return nil, fault.Unprocessable("%v", err)
+	}
+	return reply, nil
 }
 
 func openAPI(c echo.Context) error {

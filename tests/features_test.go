@@ -22,6 +22,8 @@ type summing struct {
 	sums   []float64
 }
 
+func (s summing) Traits() decide.Traits { return decide.TraitsOf(s.Policy) }
+
 func (s summing) Score(ctx context.Context, d *decide.Decision, scores []float32) error {
 	m := d.Features(s.schema)
 	for i, value := range m.Data {

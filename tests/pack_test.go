@@ -36,7 +36,7 @@ func TestAnEpisodeOverHTTPEqualsTheSimulators(t *testing.T) {
 	decoder, decisions := wire.Decoder{Limits: wire.DefaultLimits}, 0
 	for seed, known := range []pack.Knowledge{{}, {Timed: 1, Noise: 0.5}, {Timed: 0.5, NoAges: true}, {Timed: 1, Unlisted: true}, {Timed: 1}, {}} {
 		r := workload.NewRand(uint64(seed), 9)
-		fleet, trace := workload.Generate(uint64(seed), workload.Spec{Hosts: 8, Spare: 1.1, Turnover: 6, MaxJobs: 400, Seconds: 1e5})
+		fleet, trace := workload.Generate(uint64(seed), workload.Size{Hosts: 8, Spare: 1.1, Turnover: 6, MaxJobs: 400, Seconds: 1e5})
 		for i := range trace.Jobs {
 			trace.Jobs[i].ID = fmt.Sprint(i)
 		}

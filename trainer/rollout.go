@@ -153,7 +153,7 @@ func (r *run) probe(ctx context.Context) error {
 	enough := errors.New("enough")
 	policy := &agent{Greedy(r.Schema, r.Current), func(_ context.Context, d *decide.Decision, _ []float32) error {
 		m := d.Encoded()
-		if r.Probe = append(r.Probe, m.Data[:max(min(m.Rows, 4)*m.Width, r.Current.In())]...); len(r.Probe) >= wanted {
+		if r.Probe = append(r.Probe, m.Data[:max(min(m.Rows, 4)*m.Width, r.Current.In())]...); len(r.Probe) >= wanted || r.Schema.Flat() {
 			return enough
 		}
 		return nil

@@ -3,6 +3,7 @@ package trainer
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,12 +32,23 @@ var toyRows = &feature.Schema{Name: "toy", Version: 1, Columns: []string{"lit", 
 	m.Row(toyLamp(s))[0], m.Row(0)[1] = 1, 1
 }}
 
+// toyTable shows the lamp as the number of the state, to networks that see all three doors at once.
+var toyTable = &feature.Schema{Name: "toy", Version: 1, Columns: []string{"lit", "lit_in_debt"}, Hosts: 3, Rows: 3, Fill: func(m *feature.Matrix, s *cluster.State, _ []cluster.Action) {
+	clear(m.Data)
+	if row := m.Row(toyLamp(s)); s.Foreseen {
+		row[1] = 1
+	} else {
+		row[0] = 1
+	}
+	copy(m.Candidates, []int32{0, 1, 2})
+}}
+
 func (e toy) Play(ctx context.Context, policy decide.Policy, options scenario.Options) (*scenario.Result, error) {
 	r, d, result := workload.NewRand(e.seed, 0), new(decide.Decision), &scenario.Result{Decisions: toySteps}
 	s, _ := cluster.NewState([]string{"cpu"}, []cluster.Host{{ID: "a"}, {ID: "b"}, {ID: "c"}})
 	owed := 0.0
 	for step := range toySteps {
-		s.Now = float64(r.IntN(3))
+		s.Now, s.Foreseen = float64(r.IntN(3)), owed > 0 // the debt is part of the state
 		d.Reset(s)
 		d.Actions = s.Feasible(d.Actions, &cluster.Task{Request: cluster.Vector{0}}, false)
 		action, err := d.Choose(ctx, policy)
@@ -68,6 +80,10 @@ func toyJob(t *testing.T, settings string) *Job {
 	if err := flags.Parse(strings.Fields("--validation-episodes 20 --validations 5 --discount 0.8 " + settings)); err != nil {
 		t.Fatal(err)
 	}
+	if slices.Contains([]string{"a2c", "dqn", "ddpg", "q-learning"}, job.Algo) {
+		job.Schema = new(*toyTable)
+		job.Schema.Table = job.Algo == "q-learning"
+	}
 	return job
 }
 
@@ -92,6 +108,11 @@ func optimum(t *testing.T, job *Job) (cost float64) {
 func TestLearnersFindTheKnownOptimum(t *testing.T) {
 	for _, settings := range []string{
 		"--algo ppo --steps 30000 --rate 0.003 --batch 256",
+		"--algo reinforce --steps 60000 --rate 0.003 --siblings 1 --episodes 4 --temperature 0.5 --entropy 0.05",
+		"--algo a2c --steps 40000 --rate 0.003 --batch 32 --temperature 1 --entropy 0.05",
+		"--algo dqn --steps 10000 --rate 0.003 --batch 32 --replay 1000 --update-every 4 --tau 0.05",
+		"--algo ddpg --steps 16000 --rate 0.0005 --batch 32 --replay 1000 --update-every 4 --tau 0.05 --entropy 0.3",
+		"--algo q-learning --steps 20000 --rate 0.03 --batch 1",
 		"--algo es --steps 100000 --pairs 16 --sigma 0.1 --es-rate 0.03",
 	} {
 		for _, seed := range []string{"1", "2", "3"} {

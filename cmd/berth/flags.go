@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -9,6 +11,7 @@ import (
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/internal/output"
+	"github.com/berth/berth/internal/report"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/models/ort"
 )
@@ -37,4 +40,24 @@ func formatFlag(f *pflag.FlagSet) *output.Format {
 
 func scenarioFlag(f *pflag.FlagSet) *string {
 	return f.String("scenario", "pack", "one of "+strings.Join(rules.Names(), ", "))
+}
+
+// reportFile is where to write an HTML report, or "" for none.
+type reportFile string
+
+func reportFlag(f *pflag.FlagSet) *reportFile {
+	return (*reportFile)(f.String("report", "", "also write a self-contained HTML page to this file"))
+}
+
+// check finds a missing folder before the work is done, and not after.
+func (r *reportFile) check() error {
+	_, err := os.Stat(filepath.Dir(string(*r)))
+	return err
+}
+
+func (r *reportFile) write(page func() *report.Page) error {
+	if *r == "" {
+		return nil
+	}
+	return page().Write(string(*r))
 }

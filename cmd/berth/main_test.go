@@ -46,8 +46,10 @@ func TestEverySettingWorksFromItsVariableAndItsKey(t *testing.T) {
 			if !special {
 				want = "77"
 			}
-			if f.Value.Set(want) != nil { // it has a range
-				want = "1"
+			for _, inRange := range []string{"1", "0.25"} {
+				if f.Value.Set(want) != nil {
+					want = inRange
+				}
 			}
 			t.Run(strings.Join(args, " ")+" "+f.Name, func(t *testing.T) {
 				text := want

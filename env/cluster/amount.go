@@ -26,7 +26,10 @@ type Vector []int64
 
 // ParseAmount reads a number or a Kubernetes quantity as thousandths, rounded down and up.
 // Capacities take the first and requests the second, so rounding never overfills a host.
-func ParseAmount(text []byte) (down, up int64, err error) {
+func ParseAmount(text []byte) (down, up int64, err error) { return ParseScaled(text, 0) }
+
+// ParseScaled is ParseAmount of the text times a power of ten.
+func ParseScaled(text []byte, powerOfTen int) (down, up int64, err error) {
 	const longest = 64
 	if len(text) == 0 || len(text) > longest {
 		return 0, 0, ErrNotAmount
@@ -51,7 +54,7 @@ func ParseAmount(text []byte) (down, up int64, err error) {
 	if !ok || digits == 0 {
 		return 0, 0, ErrNotAmount
 	}
-	tens += 3
+	tens += 3 + powerOfTen
 	if point >= 0 {
 		tens -= digits - point
 	}

@@ -33,7 +33,7 @@ type Task struct {
 	Workload string
 	// MaxPerHost bounds the tasks of Workload on one host. Zero is no bound.
 	MaxPerHost int
-	// Selector lists labels that the task's host must have.
+	// Selector lists labels that the task's host must have. Labels with one key are alternatives.
 	Selector []Label
 	// Pinned, if not empty, says why the task may not be moved.
 	Pinned string
@@ -47,6 +47,10 @@ type Task struct {
 	End Optional
 	// Deadline is when the task must have ended.
 	Deadline Optional
+	// Length is its work, in the units of a host's Speed times seconds.
+	Length Optional
+	// Type is the kind of host that suits it, such as "compute" or "io".
+	Type string
 	// Owner is the caller's own record of the task.
 	Owner any
 
@@ -67,6 +71,14 @@ type Host struct {
 	Unschedulable bool
 	// Power is nil when it is not known; DefaultPower then applies.
 	Power Power
+	// Speed, Type and BusyUntil describe a host that runs one task at a time.
+	Speed     Optional
+	Type      string
+	BusyUntil Optional
+	// Utilisation is the share of time that it has been busy.
+	Utilisation Optional
+	// Online is what its online services use now and will use. Used includes the first of it.
+	Online *Forecast
 
 	profile  Profile
 	estimate bool // Usage stands in for a measurement
@@ -94,10 +106,10 @@ func (h *Host) AllTimed() bool { return !h.unlisted && int(h.timed) == len(h.Tas
 // Oldest is the earliest Born among the host's tasks that have one.
 func (h *Host) Oldest() Optional { return h.oldest }
 
-// Matches reports whether the host has every label of selector.
+// Matches reports whether the host has, for each key of selector, one of the values listed for it.
 func (h *Host) Matches(selector []Label) bool {
 	for _, label := range selector {
-		if !slices.Contains(h.Labels, label) {
+		if !slices.ContainsFunc(selector, func(l Label) bool { return l.Key == label.Key && slices.Contains(h.Labels, l) }) {
 			return false
 		}
 	}
@@ -141,6 +153,10 @@ const (
 	Evict
 	// Assign is Place in a decision that gives every task a host at once. Host may be the task's own.
 	Assign
+	// Next ranks Task among those that wait. Host is unused.
+	Next
+	// Wait leaves Task for a later round. Host is unused.
+	Wait
 )
 
 // Action is one candidate of a decision.

@@ -132,3 +132,27 @@ func TestPowerInterpolates(t *testing.T) {
 		}
 	}
 }
+
+func TestFreeForFollowsTheForecastAndTheEnds(t *testing.T) {
+	s, _ := NewState([]string{"cpu"}, []Host{{Capacity: Vector{10}, Online: &Forecast{StepSeconds: 10, Steps: []Vector{{2}, {5}, {7}, {9}}},
+		Tasks: []*Task{{Request: Vector{3}, End: Some(15)}}}})
+	// Free in each step: 10-2-3, 10-5-3, then without the task 10-7 and 10-9.
+	for seconds, want := range map[float64]int64{0: 5, 10: 5, 11: 2, 30: 2, 31: 1, 1e9: 1} {
+		if got := s.FreeFor(0, seconds)[0]; got != want {
+			t.Errorf("for %v s: %d free, want %d", seconds, got, want)
+		}
+	}
+}
+
+func TestOutlookByHand(t *testing.T) {
+	rising := &Task{Request: Vector{0}, History: []float32{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}}
+	s, _ := NewState([]string{"cpu"}, []Host{{Capacity: Vector{100}, Tasks: []*Task{rising, {Request: Vector{20}}}}})
+	s.Measure(nil)
+	// The task with no history counts as a steady 20. The other's variance is (10² - 1)/12.
+	got, want := s.Outlook(0, nil), Outlook{Now: 0.30, Mean: 0.255, Trend: 0.31, Variance: 8.25e-4}
+	for i, gap := range []float32{got.Now - want.Now, got.Mean - want.Mean, got.Trend - want.Trend, got.Variance - want.Variance} {
+		if gap > 1e-6 || gap < -1e-6 {
+			t.Errorf("figure %d: got %+v, want %+v", i, got, want)
+		}
+	}
+}

@@ -42,7 +42,7 @@ func (s *State) barred(t *Task, host int) Cause {
 	switch {
 	case h.Unschedulable:
 		return Unschedulable
-	case !h.Matches(t.Selector):
+	case len(t.Selector) > 0 && !h.Matches(t.Selector):
 		return Mismatched
 	case t.MaxPerHost > 0 || h.limited > 0:
 		if count, limit := crowding(t, h); limit > 0 && count >= limit {
@@ -105,3 +105,13 @@ func (s *State) Why(t *Task, host int) string {
 
 // Within reports whether no amount of v is above that of limit.
 func (v Vector) Within(limit Vector) bool { return lacking(v, limit) < 0 }
+
+// FitsEver reports whether some host could take t once its other tasks have ended.
+func (s *State) FitsEver(t *Task) bool {
+	for i := range s.Hosts {
+		if h := &s.Hosts[i]; t.Request.Within(h.Capacity) && !h.Unschedulable && h.Matches(t.Selector) {
+			return true
+		}
+	}
+	return false
+}

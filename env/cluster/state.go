@@ -20,6 +20,10 @@ type State struct {
 	Now float64
 	// Foreseen is true if Usage is the demand of the coming interval, and not a past measurement.
 	Foreseen bool
+	// Waiting is the tasks of the present round that have not started.
+	Waiting []*Task
+	// BacklogCPUSeconds is the work, in thousandths, that waits behind them.
+	BacklogCPUSeconds Optional
 	// CPU is the resource that power follows: the one named "cpu", or else the first.
 	CPU int
 
@@ -28,6 +32,7 @@ type State struct {
 	tasks   []*Task // backs every host's Tasks until it grows
 	order   []int32
 	active  int
+	ahead   []outlook // of each host with a forecast
 	// measured is set once Measure has given every host a Usage.
 	measured bool
 	fleet
@@ -47,10 +52,11 @@ func (s *State) Reset(resources []string, hosts []Host) error {
 	}
 	n := len(resources)
 	s.Resources, s.Now, s.active, s.measured, s.Foreseen = resources, 0, 0, false, false
+	s.Waiting, s.BacklogCPUSeconds, s.ahead = nil, Optional{}, nil
 	s.CPU = max(0, slices.IndexFunc(resources, func(name string) bool { return strings.EqualFold(name, "cpu") }))
 	s.Hosts = Resize(s.Hosts, len(hosts))
 	s.free = Resize(s.free, n*len(hosts))
-	s.amounts = Resize(s.amounts, 2*n*len(hosts))
+	s.amounts = Resize(s.amounts, 2*n*len(hosts)+1) // one more, so that no vector is nil
 	s.order = Resize(s.order, len(hosts))
 	tasks := 0
 	for i := range hosts {
@@ -95,6 +101,9 @@ func (s *State) adopt(i int, from *Host) error {
 			}
 		}
 	}
+	for r := 0; h.Online != nil && r < n; r++ {
+		h.Used[r], h.unlisted = min(h.Used[r]+h.Online.Steps[0][r], MaxAmount), true
+	}
 	for r, amount := range from.Used {
 		if amount > h.Used[r] {
 			h.Used[r], h.unlisted = amount, true
@@ -131,6 +140,8 @@ func (s *State) Active() int { return s.active }
 func (s *State) Load(host int) float64 {
 	h := &s.Hosts[host]
 	switch {
+	case h.BusyUntil.Known && h.BusyUntil.Value > s.Now:
+		return 1
 	case len(h.Capacity) == 0 || h.Capacity[s.CPU] == 0:
 		return 0
 	case h.Usage != nil:
@@ -186,6 +197,9 @@ func (s *State) charge(host int, t *Task, sign int64) {
 		free[r] -= sign * amount
 		pool[r].add(amount, sign)
 		s.used[r].add(amount, sign)
+	}
+	if s.ahead != nil {
+		s.ahead[host].fresh = false
 	}
 	for r := range h.Usage {
 		h.Usage[r] += sign * t.Use()[r]

@@ -25,11 +25,13 @@ type Model struct {
 // Name implements Policy.
 func (m *Model) Name() string { return m.Label }
 
-// Positional implements Positional: a flat network has an output for each host.
-func (m *Model) Positional() bool { return m.Schema.Flat() }
-
-// Assigns implements Assigner.
-func (m *Model) Assigns() bool { return m.Schema.Flat() }
+// Traits tells a paper's flat network from a scorer of single rows.
+func (m *Model) Traits() Traits {
+	if m.Schema.Flat() {
+		return Traits{Positional: true, Waits: true, Assigns: true}
+	}
+	return Traits{Ranks: true, Careful: true}
+}
 
 // ErrUnsuited is returned when a policy was not made for a state, such as a fleet of another size.
 var ErrUnsuited = errors.New("does not suit this request")
@@ -43,7 +45,7 @@ func (m *Model) Score(_ context.Context, d *Decision, scores []float32) error {
 		return err
 	}
 	if m.Schema.Suits != nil {
-		if err := m.Schema.Suits(d.Actions); err != nil {
+		if err := m.Schema.Suits(d.State, d.Actions); err != nil {
 			return fmt.Errorf("%w: %w", ErrUnsuited, err)
 		}
 	}

@@ -18,15 +18,27 @@ type Policy interface {
 	Score(ctx context.Context, d *Decision, scores []float32) error
 }
 
-// Positional is implemented by policies that may tell identical empty hosts apart, such as round
-// robin. They are offered all of them; other policies see only the first.
-type Positional interface {
-	Positional() bool
+// Traits says which decisions a policy takes part in. The zero value suits most.
+type Traits struct {
+	// Positional policies may tell identical empty hosts apart, as round robin does, and are offered
+	// all of them. Others see only the first.
+	Positional bool
+	// Ranks is for policies that choose which waiting task goes next, where the scenario lets them.
+	Ranks bool
+	// Careful policies are offered only hosts whose online forecast leaves room until the task ends.
+	Careful bool
+	// Waits is for policies that may leave a task waiting although it fits, where the scenario lets them.
+	Waits bool
+	// Assigns is for policies that plan by giving every task a host at once.
+	Assigns bool
 }
 
-func positional(p Policy) bool {
-	q, ok := p.(Positional)
-	return ok && q.Positional()
+// TraitsOf returns the traits of a policy that has a method Traits, and otherwise none.
+func TraitsOf(p Policy) Traits {
+	if q, ok := p.(interface{ Traits() Traits }); ok {
+		return q.Traits()
+	}
+	return Traits{}
 }
 
 // Decision is a list of feasible actions, in the order that settles ties.
@@ -110,9 +122,4 @@ func (d *Decision) Choices(yield func(start, end int) bool) {
 		}
 		start = end
 	}
-}
-
-// Assigner is implemented by policies that plan by giving every task a host at once.
-type Assigner interface {
-	Assigns() bool
 }

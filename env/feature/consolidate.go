@@ -97,7 +97,7 @@ func DRCI(hosts int) *Schema {
 	const shares = 4
 	return &Schema{
 		Name: "dr-ci", Version: 1, Columns: []string{"placed", "state"}, Hosts: hosts, Rows: DRCISlots * max(hosts, 2*shares),
-		Suits: func(actions []cluster.Action) error {
+		Suits: func(_ *cluster.State, actions []cluster.Action) error {
 			tasks := 0
 			for i, a := range actions {
 				if i == 0 || a.Task != actions[i-1].Task {

@@ -34,7 +34,7 @@ type Schema struct {
 	// Table marks a flat schema whose input is all zeros but for a 1 at the number of the state.
 	Table bool
 	// Suits, if set, says why a decision cannot be encoded.
-	Suits func(actions []cluster.Action) error
+	Suits func(s *cluster.State, actions []cluster.Action) error
 	// Fill writes every value of m, which has been sized.
 	Fill func(m *Matrix, s *cluster.State, actions []cluster.Action)
 }

@@ -86,7 +86,7 @@ func (p *Planner) Plan(ctx context.Context, s *cluster.State, arrivals []*cluste
 		p.stays = map[int]string{}
 	}
 	defer p.undo(0)
-	if assigner, ok := p.Policy.(decide.Assigner); ok && assigner.Assigns() {
+	if decide.TraitsOf(p.Policy).Assigns {
 		p.assign(arrivals)
 	} else {
 		for pass, before := 0, -1; pass < maxPasses && len(p.moves) > before && p.err == nil; pass++ {

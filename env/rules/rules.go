@@ -16,7 +16,7 @@ var Pack = &decide.Rules{Scenario: "pack", Schema: feature.Pack, Heuristic: "bes
 var Consolidate = &decide.Rules{Scenario: "consolidate", Schema: feature.Consolidate, Paper: feature.DRCI, Plans: true, Heuristic: "mean-headroom"}
 
 // All lists every scenario's rules.
-var All = []*decide.Rules{Pack, Consolidate}
+var All = []*decide.Rules{Pack, Consolidate, Colocate, Dispatch(0.5), Queue([3]float64{1, 1, 1})}
 
 // Names lists the scenarios.
 func Names() (names []string) {

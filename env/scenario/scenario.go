@@ -32,6 +32,8 @@ type Paper interface {
 type Input struct {
 	// Trace and Hosts are paths.
 	Trace, Hosts string
+	// Mapping names the columns of those files. Empty means that their format is found from their content.
+	Mapping string
 	// Durations is what policies know of run times: "none", "noisy", "exact", or "" for the default.
 	Durations string
 }

@@ -43,7 +43,7 @@ func (s Settings) Count(value *int, name string, high int, usage string) {
 
 // Only refuses inputs that a scenario would otherwise ignore. It takes the names of their flags.
 func (in Input) Only(scenario string, flags ...string) error {
-	for _, given := range [][2]string{{"trace", in.Trace}, {"hosts", in.Hosts}, {"durations", in.Durations}} {
+	for _, given := range [][2]string{{"trace", in.Trace}, {"hosts", in.Hosts}, {"mapping", in.Mapping}, {"durations", in.Durations}} {
 		if given[1] != "" && !slices.Contains(flags, given[0]) {
 			return fmt.Errorf("the scenario %s does not take --%s", scenario, given[0])
 		}
@@ -54,4 +54,12 @@ func (in Input) Only(scenario string, flags ...string) error {
 // Generated returns a load whose note says that it is generated.
 func Generated(what string, source Source) *Load {
 	return &Load{Source: source, Notes: []string{"Generated load: " + what + "."}}
+}
+
+// Flags binds the inputs.
+func (in *Input) Flags(f *pflag.FlagSet) {
+	f.StringVar(&in.Trace, "trace", "", "trace of real load (default: generated load)")
+	f.StringVar(&in.Hosts, "hosts", "", "hosts to put it on: a CSV file or kubectl's node list (default: sized from the trace)")
+	f.StringVar(&in.Mapping, "mapping", "", "column mapping of those files, by name or path (default: found from their content)")
+	f.StringVar(&in.Durations, "durations", "", "what policies know of run times: none, noisy or exact (default for pack: none)")
 }

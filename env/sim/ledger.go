@@ -24,13 +24,17 @@ func (l *Ledger) accrue(seconds float64) {
 	l.Joules += l.total.watts * seconds
 }
 
-// Meter reads a host's rates again after a change. An empty host is off and draws nothing.
+// Meter reads a host's rates again after a change. An empty host is off and draws nothing, unless
+// it has a queue.
 func (s *Sim) Meter(host int) {
 	var now meter
-	if h := &s.State.Hosts[host]; !h.Empty() {
+	if h := &s.State.Hosts[host]; !h.Empty() || h.BusyUntil.Known {
 		load := s.State.Load(host)
 		if now = (meter{on: 1, watts: h.Power.Watts(load)}); load > 1 {
 			now.overloaded = 1
+		}
+		if s.Watts != nil {
+			now.watts = s.Watts(host)
 		}
 	}
 	was := &s.meters[host]

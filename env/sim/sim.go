@@ -19,8 +19,9 @@ type Run struct {
 	// Started is when it last started.
 	Started float64
 
-	epoch uint32 // ends scheduled in earlier epochs are void
-	move  *migration
+	epoch  uint32 // ends scheduled in earlier epochs are void
+	move   *migration
+	queued bool // it takes turns on its host, and holds no resources
 }
 
 // Of returns the Run that a task in the simulator belongs to.
@@ -46,6 +47,8 @@ type Script struct {
 type Sim struct {
 	State *cluster.State
 	Ledger
+	// Watts, if set, replaces the power curves of hosts that are on.
+	Watts func(host int) float64
 	// Arrived counts the jobs that have arrived.
 	Arrived int
 
@@ -61,6 +64,9 @@ func New(fleet *workload.Fleet) (*Sim, error) {
 	}
 	s := &Sim{State: state}
 	s.meters = make([]meter, len(state.Hosts))
+	for host := range state.Hosts {
+		s.Meter(host)
+	}
 	return s, nil
 }
 
@@ -115,6 +121,7 @@ func (s *Sim) admit(job *workload.Job) *Run {
 	}
 	*r = Run{Job: job, Host: -1, epoch: r.epoch}
 	r.ID, r.Request, r.Workload, r.Born, r.Owner = job.ID, job.Request, job.Workload, cluster.Some(s.State.Now), r
+	r.MaxPerHost, r.Selector = job.MaxPerHost, job.Selector
 	return r
 }
 
@@ -145,6 +152,15 @@ func (s *Sim) Start(r *Run, host int, seconds float64) {
 	s.EndIn(r, seconds)
 }
 
+// Enqueue runs r for so many seconds, once the host has finished all that it was given before.
+func (s *Sim) Enqueue(r *Run, host int, seconds float64) {
+	h := &s.State.Hosts[host]
+	r.Host, r.Started, r.queued = host, max(s.State.Now, h.BusyUntil.Value), true
+	h.BusyUntil = cluster.Some(r.Started + seconds)
+	s.Meter(host)
+	s.events.push(event{at: h.BusyUntil.Value, run: r, epoch: r.epoch})
+}
+
 // EndIn sets, or changes, how long r still runs.
 func (s *Sim) EndIn(r *Run, seconds float64) {
 	if r.epoch++; !math.IsInf(seconds, 1) {
@@ -154,8 +170,9 @@ func (s *Sim) EndIn(r *Run, seconds float64) {
 
 // Stop takes r off its host now. It can be started again.
 func (s *Sim) Stop(r *Run) {
-	s.release(r)
-	s.State.Remove(&r.Task, r.Host)
+	if s.release(r); !r.queued {
+		s.State.Remove(&r.Task, r.Host)
+	}
 	s.Meter(r.Host)
 	r.Host = -1
 	r.epoch++

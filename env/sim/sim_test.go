@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -24,9 +25,9 @@ func TestOffIdleBusyJoulesByHand(t *testing.T) {
 	s, finished := twoHosts(t), 0
 	err := s.Play(t.Context(), Script{
 		Jobs: []workload.Job{
-			{Arrival: 10, Seconds: 50, Request: cluster.Vector{0}},
-			{Arrival: 30, Seconds: 20, Request: cluster.Vector{2}},
-			{Arrival: 100, Seconds: 5, Request: cluster.Vector{4}},
+			{Arrival: 10, Seconds: 50, Spec: &workload.Spec{Request: cluster.Vector{0}}},
+			{Arrival: 30, Seconds: 20, Spec: &workload.Spec{Request: cluster.Vector{2}}},
+			{Arrival: 100, Seconds: 5, Spec: &workload.Spec{Request: cluster.Vector{4}}},
 		},
 		Arrive: func(r *Run) error { s.Start(r, 0, r.Job.Seconds); return nil },
 		Finish: func(*Run) error { finished++; return nil },
@@ -41,7 +42,7 @@ func TestOffIdleBusyJoulesByHand(t *testing.T) {
 func TestEndingEarlyIsAnError(t *testing.T) {
 	s := twoHosts(t)
 	err := s.Play(t.Context(), Script{
-		Jobs:   []workload.Job{{Seconds: math.Inf(1), Request: cluster.Vector{1}}},
+		Jobs:   []workload.Job{{Seconds: math.Inf(1), Spec: &workload.Spec{Request: cluster.Vector{1}}}},
 		Arrive: func(r *Run) error { s.Start(r, 0, r.Job.Seconds); return nil },
 		Done:   func() bool { return s.Arrived == 1 && s.State.Active() == 0 },
 	})
@@ -60,6 +61,30 @@ func TestEventsComeInOrder(t *testing.T) {
 				t.Fatalf("%v came between %v and %v", e.at, last, h.next())
 			}
 			last = e.at
+		}
+	}
+}
+
+func TestMigratingIntoAnExactFit(t *testing.T) {
+	// The task fills a host from time 0, and migrates from 10 to 30.
+	for seconds, want := range map[float64]string{50: "[4 0] [4 4] [4 4] [0 4] [0 4] [0 0]", 15: "[4 0] [4 4] [0 0] [0 0] [0 0] [0 0]"} {
+		s := twoHosts(t)
+		var run *Run
+		var charged []string
+		err := s.Play(t.Context(), Script{
+			Jobs:   []workload.Job{{Seconds: seconds, Spec: &workload.Spec{Request: cluster.Vector{4}}}},
+			Arrive: func(r *Run) error { run = r; s.Start(r, 0, seconds); return nil },
+			Done:   func() bool { return len(charged) == 6 }, TickSeconds: 10,
+			Tick: func() error {
+				if s.State.Now == 10 {
+					s.Migrate(run, 1, 20)
+				}
+				charged = append(charged, fmt.Sprint([]int64{s.State.Hosts[0].Used[0], s.State.Hosts[1].Used[0]}))
+				return nil
+			},
+		})
+		if got, on := strings.Join(charged, " "), seconds+min(seconds-10, 20); err != nil || got != want || s.HostSeconds != on {
+			t.Errorf("a task of %v s: charged %s and %v host-seconds, %v; want %s and %v", seconds, got, s.HostSeconds, err, want, on)
 		}
 	}
 }

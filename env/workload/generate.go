@@ -9,8 +9,8 @@ import (
 	"github.com/berth/berth/env/cluster"
 )
 
-// Spec is the size of a generated cluster. Everything else about it is drawn from the seed.
-type Spec struct {
+// Size is the size of a generated cluster. Everything else about it is drawn from the seed.
+type Size struct {
 	// Hosts is about how many hosts the peak demand fills.
 	Hosts float64
 	// Spare is the fleet's capacity over the peak demand. Near 1, some jobs will not fit.
@@ -27,18 +27,17 @@ type Spec struct {
 
 // application is a source of jobs that are alike in size and, loosely, in run time.
 type application struct {
-	name     string
-	request  cluster.Vector
+	*Spec
 	median   float64 // run time, as a share of the episode
 	replicas float64 // mean jobs in a burst
 }
 
 // Generate draws a cluster: a family of hosts and requests, heavy-tailed run times, bursts of
 // replicas, and a daily wave of arrivals.
-func Generate(seed uint64, spec Spec) (*Fleet, *Trace) {
+func Generate(seed uint64, size Size) (*Fleet, *Trace) {
 	r := NewRand(seed, 0)
 	f := drawFamily(r)
-	apps, popularity := drawApplications(r, f, spec.Turnover)
+	apps, popularity := drawApplications(r, f, size.Turnover)
 	mix := make([]float64, len(f.shapes))
 	mean := make([]float64, len(f.resources)) // capacity of the average host
 	var weights float64
@@ -52,9 +51,9 @@ func Generate(seed uint64, spec Spec) (*Fleet, *Trace) {
 			mean[res] += mix[i] * float64(amount)
 		}
 	}
-	jobs := int(min(spec.Hosts*spec.Turnover*jobsPerHost(apps, popularity, mean), float64(spec.MaxJobs)))
-	trace := &Trace{Resources: f.resources, Jobs: drawJobs(r, apps, popularity, max(jobs, 50), spec.Seconds)}
-	for i := 0; spec.Endless && i < len(trace.Jobs); i++ {
+	jobs := int(min(size.Hosts*size.Turnover*jobsPerHost(apps, popularity, mean), float64(size.MaxJobs)))
+	trace := &Trace{Resources: f.resources, Jobs: drawJobs(r, apps, popularity, max(jobs, 50), size.Seconds)}
+	for i := 0; size.Endless && i < len(trace.Jobs); i++ {
 		trace.Jobs[i].Seconds = math.Inf(1)
 	}
 
@@ -70,7 +69,7 @@ func Generate(seed uint64, spec Spec) (*Fleet, *Trace) {
 			peak := (100 + 5*float64(host.Capacity[0])/cluster.Unit) * r.LogNormal(0.2)
 			host.Power = cluster.Power{peak * r.Between(0.3, 0.6), peak}
 		}
-		fleet.Add(host, int(math.Ceil(mix[i]*needed*spec.Spare)))
+		fleet.Add(host, int(math.Ceil(mix[i]*needed*size.Spare)))
 	}
 	return fleet, trace
 }
@@ -88,7 +87,7 @@ func drawApplications(r Rand, f family, turnover float64) (apps []application, p
 		}
 		// The wider the spread, the more of the load is in the tail, so the shorter the median.
 		median := math.Exp(-0.35*spread*spread) / turnover * r.LogNormal(spread)
-		apps[i] = application{"app" + strconv.Itoa(i), request, 0.4 * median, r.LogBetween(1, burst*1.01)}
+		apps[i] = application{&Spec{Workload: "app" + strconv.Itoa(i), Request: request}, 0.4 * median, r.LogBetween(1, burst*1.01)}
 		sum += math.Pow(float64(i+2), -skew)
 		popularity[i] = sum
 	}
@@ -104,7 +103,7 @@ func jobsPerHost(apps []application, popularity, capacity []float64) float64 {
 	for res := range capacity {
 		var mean, before float64
 		for i, app := range apps {
-			mean += (popularity[i] - before) * float64(app.request[res])
+			mean += (popularity[i] - before) * float64(app.Request[res])
 			before = popularity[i]
 		}
 		share = max(share, mean/capacity[res])
@@ -125,7 +124,7 @@ func drawJobs(r Rand, apps []application, popularity []float64, count int, span 
 		}
 		apart := Pick(r, 0.05, 0.3, 1)
 		for range replicas {
-			jobs = append(jobs, Job{Arrival: now, Seconds: max(seconds*r.LogNormal(apart), 1), Request: app.request, Workload: app.name})
+			jobs = append(jobs, Job{Arrival: now, Seconds: max(seconds*r.LogNormal(apart), 1), Spec: app.Spec})
 		}
 		rate := float64(count) / span * (1 + wave*math.Sin(phase+2*math.Pi*waves*now/span))
 		now += float64(replicas) * r.ExpFloat64() / rate

@@ -3,6 +3,7 @@ package workload
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -16,9 +17,16 @@ type Job struct {
 	ID      string
 	Arrival float64
 	// Seconds is the true run time, infinite if the job never ends.
-	Seconds  float64
-	Request  cluster.Vector
-	Workload string
+	Seconds float64
+	*Spec
+}
+
+// Spec is what a job asks for. Jobs share specs, which must not be changed.
+type Spec struct {
+	Request    cluster.Vector
+	Workload   string
+	MaxPerHost int
+	Selector   []cluster.Label
 }
 
 // Trace is arrivals in order of time, the first at time zero or later.
@@ -26,6 +34,36 @@ type Trace struct {
 	// Resources is sorted, and names the entries of each Request.
 	Resources []string
 	Jobs      []Job
+	// Format, Rows and Skipped describe the file that it was read from. Skipped is by reason.
+	Format  string
+	Rows    int
+	Skipped map[string]int
+}
+
+// Summary accounts for every row of the trace's file.
+func (t *Trace) Summary() string {
+	text := fmt.Sprintf("%d jobs from %d rows (%s)", len(t.Jobs), t.Rows, t.Format)
+	for _, reason := range slices.Sorted(maps.Keys(t.Skipped)) {
+		text += fmt.Sprintf("; skipped %d: %s", t.Skipped[reason], reason)
+	}
+	return text
+}
+
+// Respec returns the trace with other resources, and each job's spec replaced by what change makes
+// of a copy of it.
+func (t *Trace) Respec(resources []string, change func(*Spec)) *Trace {
+	out := *t
+	out.Resources, out.Jobs = resources, slices.Clone(t.Jobs)
+	changed := map[*Spec]*Spec{}
+	for i := range out.Jobs {
+		job := &out.Jobs[i]
+		if changed[job.Spec] == nil {
+			changed[job.Spec] = new(*job.Spec)
+			change(changed[job.Spec])
+		}
+		job.Spec = changed[job.Spec]
+	}
+	return &out
 }
 
 // Fleet is a list of empty hosts.
@@ -61,23 +99,19 @@ func (t *Trace) On(f *Fleet) (*Trace, error) {
 	if slices.Equal(t.Resources, f.Resources) {
 		return t, nil
 	}
-	n := len(f.Resources)
-	out := &Trace{Resources: f.Resources, Jobs: slices.Clone(t.Jobs)}
-	amounts := make(cluster.Vector, n*len(t.Jobs))
-	for from, name := range t.Resources {
-		to := slices.Index(f.Resources, name)
-		for i := range t.Jobs {
-			if amount := t.Jobs[i].Request[from]; to >= 0 {
-				amounts[n*i+to] = amount
+	var err error
+	out := t.Respec(f.Resources, func(s *Spec) {
+		request := make(cluster.Vector, len(f.Resources))
+		for from, amount := range s.Request {
+			if to := slices.Index(f.Resources, t.Resources[from]); to >= 0 {
+				request[to] = amount
 			} else if amount > 0 {
-				return nil, fmt.Errorf("job %q asks for %q, which is not among the hosts' resources %q", t.Jobs[i].ID, name, f.Resources)
+				err = fmt.Errorf("the trace asks for %q, which is not among the hosts' resources %q", t.Resources[from], f.Resources)
 			}
 		}
-	}
-	for i := range out.Jobs {
-		out.Jobs[i].Request = amounts[n*i:][:n:n]
-	}
-	return out, nil
+		s.Request = request
+	})
+	return out, err
 }
 
 // Rand draws the random numbers of generators.

@@ -188,3 +188,11 @@ func HalfWidth(values []float64) float64 {
 	n := float64(len(values))
 	return distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * math.Sqrt(max(stat.Variance(values, nil), 0)/n)
 }
+
+// Samples is a metric's single values on all seeds.
+func (r *Result) Samples(metric string) (all []float64) {
+	for _, p := range r.plays {
+		all = append(all, p.Metric(metric).Samples...)
+	}
+	return all
+}

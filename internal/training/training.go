@@ -39,9 +39,17 @@ func New() *Setup {
 	s.scenarios.Flags(f)
 	f.StringVar(&s.name, "scenario", "pack", "one of "+strings.Join(rules.Names(), ", "))
 	f.BoolVar(&s.paper, "paper", false, "train the paper's flat network on its set-up and reward (default: only with the paper's own learners)")
-	f.StringVar(&s.Input.Trace, "trace", "", "trace to learn from (default: generated load)")
-	f.StringVar(&s.Input.Hosts, "hosts", "", "hosts of the trace")
+	s.Input.Flags(f)
 	return s
+}
+
+// Load returns the episodes on which policies are compared under these settings.
+func (s *Setup) Load() (*scenario.Load, error) {
+	found, err := s.scenarios.Find(s.name)
+	if err != nil {
+		return nil, err
+	}
+	return found.Load(s.Input)
 }
 
 // Prepare fills in the settings not made from the shipped config, and completes the job.

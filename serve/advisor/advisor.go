@@ -41,8 +41,8 @@ type attempt func(*decide.Rules, decide.Policy) error
 
 // decide makes an attempt with the named policy, which must be one that plans, or else one that
 // places. If it is a model and fails, the scenario's heuristic makes another.
-func (a *Advisor) decide(ctx context.Context, name string, plans bool, try attempt) (api.Policy, error) {
-	entry, r, err := a.resolve(name, plans)
+func (a *Advisor) decide(ctx context.Context, name, scenario string, plans bool, try attempt) (api.Policy, error) {
+	entry, r, err := a.resolve(name, scenario, plans)
 	if err != nil {
 		return api.Policy{}, err
 	}
@@ -68,13 +68,18 @@ func blame(err error) error {
 }
 
 // resolve returns a name's model, or nil for a baseline, and its rules.
-func (a *Advisor) resolve(name string, plans bool) (entry *models.Entry, r *decide.Rules, err error) {
+func (a *Advisor) resolve(name, scenario string, plans bool) (entry *models.Entry, r *decide.Rules, err error) {
 	if entry = a.catalog.Find(name); entry != nil {
 		r = entry.Rules
-	} else if baseline, ok := baselines.Find("", name); !ok {
+	} else if baseline, ok := baselines.Find(scenario, name); !ok && scenario != "" {
+		return nil, nil, fault.Invalid("policy: %q is not one of the scenario %q, whose baselines are %q", name, scenario, baselines.Names(scenario))
+	} else if !ok {
 		return nil, nil, fault.Invalid("policy: %q is unknown; choose from %s", name, strings.Join(a.names(), ", "))
 	} else if r, err = rules.Find(baseline.Scenario); err != nil {
 		return nil, nil, err
+	}
+	if scenario != "" && scenario != r.Scenario {
+		return nil, nil, fault.Invalid("scenario: %q is not that of the policy %q, which is %s", scenario, name, r.Scenario)
 	}
 	if r.Plans != plans {
 		route := map[bool]string{true: "/v1/plans", false: "/v1/placements"}[r.Plans]

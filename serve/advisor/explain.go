@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 )
 
@@ -27,7 +28,7 @@ func (a *Advisor) explain(ctx context.Context, placer *decide.Placer, d *decide.
 		for at > 0 && score > e.Alternatives[at-1].Score {
 			at--
 		}
-		if at < maxAlternatives {
+		if at < maxAlternatives && d.Actions[i].Kind == cluster.Place {
 			e.Alternatives = slices.Insert(e.Alternatives, at, api.Alternative{Host: s.Hosts[d.Actions[i].Host].ID, Score: score})
 			e.Alternatives = e.Alternatives[:min(len(e.Alternatives), maxAlternatives)]
 		}

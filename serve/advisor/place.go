@@ -3,12 +3,15 @@ package advisor
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/rules"
+	"github.com/berth/berth/models"
+	"github.com/berth/berth/serve/fault"
 	"github.com/berth/berth/serve/wire"
 )
 
@@ -24,12 +27,29 @@ func (a *Advisor) Place(ctx context.Context, request *wire.Placement) (*api.Plac
 		t.Owner = &reply.Placements[i]
 	}
 	var err error
-	reply.Policy, err = a.decide(ctx, cmp.Or(request.Policy, rules.Pack.Scenario), false, func(r *decide.Rules, policy decide.Policy) error {
+	name := cmp.Or(request.Policy, request.Scenario, rules.Pack.Scenario)
+	reply.Policy, err = a.decide(ctx, name, request.Scenario, false, func(r *decide.Rules, policy decide.Policy) error {
+		if r.Needs != nil {
+			if err := r.Needs(s, request.Tasks); err != nil {
+				return fault.Invalid("%v; the scenario %s needs it", err, r.Scenario)
+			}
+		}
+		if model, ok := policy.(*models.Model); ok { // also when no decision has a choice to make
+			if err := model.Suits(s); err != nil {
+				return fmt.Errorf("policy %q %w", name, err)
+			}
+		}
+		if reply.Order = nil; r.Timed() {
+			reply.Order = []string{}
+		}
 		placer.Rules, placer.Policy = r, policy
 		placer.Watch = func(d *decide.Decision, o decide.Outcome) (err error) {
 			p := o.Task.Owner.(*api.Placement)
-			if *p = (api.Placement{Task: o.Task.ID, Host: hostID(s, o)}); p.Host == nil {
-				p.Reason = s.WhyNowhere(o.Task)
+			*p = api.Placement{Task: o.Task.ID, Host: hostID(s, o), Reason: reason(r, d, o)}
+			if r.Timed() {
+				if p.Status = statuses[o.Status]; p.Host != nil {
+					reply.Order = append(reply.Order, p.Task)
+				}
 			}
 			if request.Explain {
 				p.Explanation, err = a.explain(ctx, placer, d, o)
@@ -40,6 +60,28 @@ func (a *Advisor) Place(ctx context.Context, request *wire.Placement) (*api.Plac
 		return err
 	})
 	return reply, err
+}
+
+var statuses = [...]string{decide.Placed: api.StatusPlaced, decide.FitsNowhere: api.StatusFitsNowhere, decide.Waiting: api.StatusWait, decide.Refused: api.StatusRefused}
+
+// reason says why a task was not placed.
+func reason(r *decide.Rules, d *decide.Decision, o decide.Outcome) string {
+	s := d.State
+	switch {
+	case o.Status == decide.Placed:
+		return ""
+	case o.Status == decide.Refused:
+		return "refused: " + r.Admit(s, o.Task)
+	case o.Status == decide.FitsNowhere:
+		return "fits nowhere; it " + s.WhyNowhere(o.Task)
+	case len(d.Actions) > 0:
+		return "wait: the policy holds it back, although it " + s.WhyNowhere(o.Task)
+	case len(s.Feasible(nil, o.Task, false)) == 0:
+		return "wait: for now it " + s.WhyNowhere(o.Task)
+	case r.Serial:
+		return "wait: it " + s.WhyNowhere(o.Task) + ", and each of those is busy"
+	}
+	return "wait: it " + s.WhyNowhere(o.Task) + ", and on each of those online use would squeeze it before it ends"
 }
 
 func hostID(s *cluster.State, o decide.Outcome) *string {

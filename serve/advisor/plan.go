@@ -21,7 +21,7 @@ func (a *Advisor) Plan(ctx context.Context, request *wire.Plan) (*api.PlanReply,
 	}
 	s := request.State
 	var made *plan.Plan
-	policy, err := a.decide(ctx, cmp.Or(request.Policy, rules.Consolidate.Scenario), true, func(_ *decide.Rules, policy decide.Policy) (err error) {
+	policy, err := a.decide(ctx, cmp.Or(request.Policy, rules.Consolidate.Scenario), "", true, func(_ *decide.Rules, policy decide.Policy) (err error) {
 		made, err = (&plan.Planner{Policy: policy, Options: options}).Plan(ctx, s, nil)
 		return err
 	})

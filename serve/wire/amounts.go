@@ -41,6 +41,7 @@ const (
 func (d *Decoder) resources(direction rounding) vector {
 	a := &d.amounts
 	a.vectors++
+	d.exceeds(int(a.vectors)*max(len(a.names), 4), maxValues, "resource maps × resource names", "")
 	var seen [cluster.MaxResources / 64]uint64
 	d.members(func(key []byte) {
 		name := 0

@@ -28,8 +28,8 @@ type Decoder struct {
 
 // hostRef is what a host refers to in lists that may still move.
 type hostRef struct {
-	capacity, used, usage vector
-	firstTask, endTask    int
+	capacity, used, usage, forecast vector
+	firstTask, endTask              int
 }
 
 type taskRef struct{ request, usage vector }
@@ -52,18 +52,21 @@ func (d *Decoder) reset(body []byte) {
 
 // Placement is a decoded body of POST /v1/placements.
 type Placement struct {
-	Policy  string
-	Explain bool
-	State   *cluster.State
-	Tasks   []*cluster.Task
+	Policy string
+	// Scenario settles which baseline of a name is meant.
+	Scenario string
+	Explain  bool
+	State    *cluster.State
+	Tasks    []*cluster.Task
 }
 
-var placementFields = fields{"tasks", "hosts", "policy", "explain"}
+var placementFields = fields{"tasks", "hosts", "policy", "explain", "scenario", "backlog_cpu_seconds"}
 
 // Placement decodes a placement request.
 func (d *Decoder) Placement(body []byte) (*Placement, error) {
 	d.reset(body)
 	p := new(Placement)
+	var backlog cluster.Optional
 	d.object(placementFields, 2, func(key string) {
 		switch key {
 		case "hosts":
@@ -76,6 +79,10 @@ func (d *Decoder) Placement(body []byte) (*Placement, error) {
 			})
 		case "policy":
 			p.Policy = d.string()
+		case "scenario":
+			p.Scenario = d.string()
+		case "backlog_cpu_seconds":
+			backlog = cluster.Some(cluster.Unit * d.number(0, maxWork))
 		case "explain":
 			p.Explain = d.bool()
 		}
@@ -87,9 +94,11 @@ func (d *Decoder) Placement(body []byte) (*Placement, error) {
 		return nil, err
 	}
 	var err error
-	p.State, err = d.build()
-	p.Tasks = d.pending.pointers
-	return p, err
+	if p.State, err = d.build(); err != nil {
+		return nil, err
+	}
+	p.Tasks, p.State.BacklogCPUSeconds = d.pending.pointers, backlog
+	return p, nil
 }
 
 // build links what was read into a state.
@@ -119,6 +128,9 @@ func (d *Decoder) link(others []string) error {
 		h := &d.hosts[i]
 		h.Capacity, h.Used, h.Usage = a.get(ref.capacity), a.get(ref.used), a.get(ref.usage)
 		h.Tasks = d.running.pointers[ref.firstTask:ref.endTask]
+		for step := 0; h.Online != nil && step < len(h.Online.Steps); step++ {
+			h.Online.Steps[step] = a.get(ref.forecast + vector(step))
+		}
 		if len(h.Tasks) > 0 {
 			if err := d.checkUsed(i); err != nil {
 				return err

@@ -12,6 +12,16 @@ func Hosts(s *cluster.State) []api.Host {
 		h := &s.Hosts[i]
 		hosts[i] = api.Host{ID: h.ID, Capacity: resources(s, h.Capacity), Used: resources(s, h.Used), Usage: resources(s, h.Usage),
 			Labels: labels(h.Labels), Unschedulable: h.Unschedulable}
+		hosts[i].Speed, hosts[i].Type, hosts[i].Utilisation = optional(h.Speed), h.Type, optional(h.Utilisation)
+		if h.BusyUntil.Known {
+			hosts[i].BacklogSeconds = new(s.Backlog(i))
+		}
+		if h.Online != nil {
+			hosts[i].OnlineForecast = &api.Forecast{StepSeconds: h.Online.StepSeconds}
+			for _, step := range h.Online.Steps {
+				hosts[i].OnlineForecast.Use = append(hosts[i].OnlineForecast.Use, resources(s, step))
+			}
+		}
 		if h.Power != nil {
 			hosts[i].Power = &api.Power{Watts: h.Power}
 		}
@@ -33,16 +43,21 @@ func Task(s *cluster.State, t *cluster.Task) api.Task {
 	for _, sample := range t.History {
 		task.UsageHistory = append(task.UsageHistory, api.Quantity(cluster.FormatAmount(int64(sample))))
 	}
-	if t.Duration.Known {
-		task.DurationSeconds = new(t.Duration.Value)
-	}
+	task.DurationSeconds, task.Length, task.Type = optional(t.Duration), optional(t.Length), t.Type
 	if t.Born.Known {
 		task.AgeSeconds = new(s.Now - t.Born.Value)
 	}
 	if t.Deadline.Known {
-		task.DeadlineSeconds = new(max(t.Deadline.Value-s.Now, 0))
+		task.DeadlineSeconds = new(t.Deadline.Value - s.Now)
 	}
 	return task
+}
+
+func optional(o cluster.Optional) *float64 {
+	if !o.Known {
+		return nil
+	}
+	return &o.Value
 }
 
 func resources(s *cluster.State, v cluster.Vector) api.Resources {

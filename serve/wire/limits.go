@@ -36,8 +36,12 @@ const (
 	maxLabels    = 256
 	// maxSeconds is about 3,000 years.
 	maxSeconds = 1e11
-	maxWatts   = 1e7
-	maxCount   = math.MaxInt32
+	// minWork and maxWork bound lengths and speeds, so that no run time is zero or infinite.
+	minWork, maxWork = 1e-9, 1e15
+	// maxValues bounds resource maps × resource names, which is what a request takes in memory.
+	maxValues = 1 << 25
+	maxWatts  = 1e7
+	maxCount  = math.MaxInt32
 )
 
 // Flags binds the limits and sets them to their defaults.

@@ -6,7 +6,8 @@ import (
 	"github.com/berth/berth/env/cluster"
 )
 
-var hostFields = fields{"id", "capacity", "used", "tasks", "labels", "unschedulable", "power", "usage"}
+var hostFields = fields{"id", "capacity", "used", "tasks", "labels", "unschedulable", "power", "usage",
+	"speed", "type", "backlog_seconds", "utilisation", "online_forecast"}
 
 func (d *Decoder) host() {
 	if d.exceeds(len(d.hosts)+1, d.Limits.Hosts, "hosts", " (max-hosts)") {
@@ -32,6 +33,16 @@ func (d *Decoder) host() {
 			h.Unschedulable = d.bool()
 		case "power":
 			h.Power = d.power()
+		case "speed":
+			h.Speed = cluster.Some(d.number(minWork, maxWork))
+		case "type":
+			h.Type = d.string()
+		case "backlog_seconds":
+			h.BusyUntil = cluster.Some(d.number(0, maxSeconds))
+		case "utilisation":
+			h.Utilisation = cluster.Some(d.number(0, 1))
+		case "online_forecast":
+			h.Online, ref.forecast = d.forecast()
 		}
 	})
 	ref.endTask = len(d.running.tasks)
@@ -46,7 +57,7 @@ func (d *Decoder) runningTask() {
 }
 
 var taskFields = fields{"id", "request", "duration_seconds", "age_seconds", "workload", "max_per_host", "host_selector",
-	"pinned", "deadline_seconds", "usage", "usage_history"}
+	"pinned", "deadline_seconds", "usage", "usage_history", "length", "type"}
 
 // task reads a task onto the end of a list. The request's clock stands at zero.
 func (d *Decoder) task(list *taskList) *cluster.Task {
@@ -65,7 +76,11 @@ func (d *Decoder) task(list *taskList) *cluster.Task {
 		case "age_seconds":
 			t.Born = cluster.Some(-d.number(0, maxSeconds))
 		case "deadline_seconds":
-			t.Deadline = cluster.Some(d.number(0, maxSeconds))
+			t.Deadline = cluster.Some(d.number(-maxSeconds, maxSeconds))
+		case "length":
+			t.Length = cluster.Some(d.number(minWork, maxWork))
+		case "type":
+			t.Type = d.string()
 		case "workload":
 			t.Workload = d.string()
 		case "max_per_host":
@@ -150,4 +165,27 @@ func (d *Decoder) history() []float32 {
 	})
 	d.samples = slices.Delete(d.samples, start, max(start, len(d.samples)-cluster.HistoryLength))
 	return slices.Clip(d.samples[start:])
+}
+
+var forecastFields = fields{"step_seconds", "use"}
+
+// forecast returns a forecast whose steps are yet to be linked, and the vector of the first.
+func (d *Decoder) forecast() (*cluster.Forecast, vector) {
+	f, first, steps := new(cluster.Forecast), vector(d.amounts.vectors+1), 0
+	d.object(forecastFields, 2, func(key string) {
+		if key == "step_seconds" {
+			f.StepSeconds = d.number(1e-3, maxSeconds)
+			return
+		}
+		d.array(func() {
+			if steps++; !d.exceeds(steps, maxSeries, "steps", "") {
+				d.resources(up)
+			}
+		})
+		if steps == 0 {
+			d.fail("needs at least the use now")
+		}
+	})
+	f.Steps = make([]cluster.Vector, steps)
+	return f, first
 }

@@ -6,8 +6,11 @@ import (
 
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/env/scenario/colocate"
 	"github.com/berth/berth/env/scenario/consolidate"
+	"github.com/berth/berth/env/scenario/dispatch"
 	"github.com/berth/berth/env/scenario/pack"
+	"github.com/berth/berth/env/scenario/queue"
 )
 
 // Scenarios holds one of each scenario, by name.
@@ -16,7 +19,7 @@ type Scenarios map[string]scenario.Scenario
 // New returns every scenario with its default settings.
 func New() Scenarios {
 	all := Scenarios{}
-	for _, s := range []scenario.Scenario{pack.New(), consolidate.New()} {
+	for _, s := range []scenario.Scenario{pack.New(), consolidate.New(), colocate.New(), dispatch.New(), queue.New()} {
 		all[s.Rules().Scenario] = s
 	}
 	return all

@@ -34,7 +34,7 @@ func alternating(hosts int) *workload.Fleet {
 func dataCentre(fleet *workload.Fleet, series []usage.Series) *episode {
 	mips, memoryMB := [...]float32{2500, 2000, 1000, 500}, [...]float32{870, 1740, 1740, 613}
 	e := &episode{fleet: fleet, maxLive: len(series), migrationPrice: 24, linkMBps: 1000.0 / 8 / 2} // half of a gigabit link
-	none := make(cluster.Vector, 2)
+	none := &workload.Spec{Request: make(cluster.Vector, 2)}
 	for i, s := range series {
 		size := i / ((len(series) + 3) / 4)
 		g := guest{declared: []float32{mips[size] * cluster.Unit}, use: [][]float32{make([]float32, len(s.CPU)), slices.Repeat([]float32{memoryMB[size] * cluster.Unit}, len(s.CPU))}}
@@ -43,7 +43,7 @@ func dataCentre(fleet *workload.Fleet, series []usage.Series) *episode {
 		}
 		e.intervals = max(e.intervals, len(s.CPU))
 		e.guests = append(e.guests, g)
-		e.jobs = append(e.jobs, workload.Job{ID: fmt.Sprintf("vm%06d", i), Seconds: math.Inf(1), Request: none})
+		e.jobs = append(e.jobs, workload.Job{ID: fmt.Sprintf("vm%06d", i), Seconds: math.Inf(1), Spec: none})
 	}
 	return e
 }
@@ -85,7 +85,7 @@ func (f *Fog) fleet() (fleet *workload.Fleet, latency map[string]float64) {
 func (f *Fog) episode(r workload.Rand, series []usage.Series) *episode {
 	e := &episode{intervals: f.Intervals, maxLive: f.MaxLive, linkMBps: f.LinkMBps, foreseen: true, migrationPrice: 0.1}
 	e.fleet, e.latency = f.fleet()
-	none, smallest := make(cluster.Vector, 4), e.fleet.Hosts[0].Capacity
+	none, smallest := &workload.Spec{Request: make(cluster.Vector, 4)}, e.fleet.Hosts[0].Capacity
 	for interval := range f.Intervals {
 		for range int(math.Round(f.Arrivals + f.ArrivalsDeviation*r.NormFloat64())) {
 			s, work := &series[r.IntN(len(series))], max(f.Work+f.WorkDeviation*r.NormFloat64(), 1)
@@ -101,7 +101,7 @@ func (f *Fog) episode(r workload.Rand, series []usage.Series) *episode {
 			}
 			e.guests = append(e.guests, g)
 			e.jobs = append(e.jobs, workload.Job{ID: fmt.Sprintf("c%06d", len(e.jobs)), Arrival: float64(interval * usage.Seconds),
-				Seconds: work * usage.Seconds, Request: none})
+				Seconds: work * usage.Seconds, Spec: none})
 		}
 	}
 	return e

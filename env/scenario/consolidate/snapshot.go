@@ -22,7 +22,7 @@ type Snapshot struct {
 // NewSnapshot draws a cluster of about so many hosts, 30% to 75% full.
 func NewSnapshot(seed uint64, hosts float64) *Snapshot {
 	full := workload.NewRand(seed, 3).Between(0.3, 0.75)
-	fleet, trace := workload.Generate(seed, workload.Spec{Hosts: hosts * full, Spare: 1 / full, Turnover: 1, MaxJobs: int(20 * hosts), Seconds: 1, Endless: true})
+	fleet, trace := workload.Generate(seed, workload.Size{Hosts: hosts * full, Spare: 1 / full, Turnover: 1, MaxJobs: int(20 * hosts), Seconds: 1, Endless: true})
 	return &Snapshot{fleet, trace.Jobs, seed}
 }
 

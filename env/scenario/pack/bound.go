@@ -47,7 +47,7 @@ func placeable(fleet *workload.Fleet, trace *workload.Trace) *workload.Trace {
 			if out == trace {
 				out = &workload.Trace{Resources: trace.Resources, Jobs: slices.Clone(trace.Jobs)}
 			}
-			out.Jobs[i].Request = nil
+			out.Jobs[i].Spec = new(workload.Spec)
 		}
 	}
 	return out

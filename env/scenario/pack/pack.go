@@ -15,6 +15,7 @@ import (
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/workload"
+	"github.com/berth/berth/env/workload/formats"
 )
 
 // Scenario implements scenario.Scenario.
@@ -39,7 +40,7 @@ func (p *Scenario) Flags(flags *pflag.FlagSet) {
 func (*Scenario) Training() scenario.Source {
 	return func(seed uint64) (scenario.Episode, error) {
 		r := workload.NewRand(seed, 1)
-		spec := workload.Spec{Hosts: r.LogBetween(8, 80), Spare: r.Between(1.4, 3), Turnover: r.LogBetween(4, 16), MaxJobs: 5000,
+		spec := workload.Size{Hosts: r.LogBetween(8, 80), Spare: r.Between(1.4, 3), Turnover: r.LogBetween(4, 16), MaxJobs: 5000,
 			Seconds: r.LogBetween(4*3600, 40*86400)}
 		fills := r.Chance(0.3)
 		if fills {
@@ -70,7 +71,7 @@ func (p *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
 		return &scenario.Load{
 			Notes: []string{fmt.Sprintf("Generated load: each seed draws another cluster that fills about %d hosts.", p.Hosts), runTimes},
 			Source: func(seed uint64) (scenario.Episode, error) {
-				fleet, trace := workload.Generate(seed, workload.Spec{Hosts: float64(p.Hosts), Spare: 1.6, Turnover: 10, MaxJobs: 400 * p.Hosts, Seconds: 7 * 86400})
+				fleet, trace := workload.Generate(seed, workload.Size{Hosts: float64(p.Hosts), Spare: 1.6, Turnover: 10, MaxJobs: 400 * p.Hosts, Seconds: 7 * 86400})
 				return NewEpisode(fleet, trace, known, seed), nil
 			},
 		}, nil
@@ -78,11 +79,11 @@ func (p *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
 	if in.Hosts == "" {
 		return nil, errors.New("--trace needs --hosts")
 	}
-	fleet, err := workload.ReadFleet(in.Hosts)
+	fleet, err := formats.ReadFleet(in.Hosts, in.Mapping)
 	if err != nil {
 		return nil, err
 	}
-	trace, err := workload.ReadTrace(in.Trace)
+	trace, err := formats.ReadTrace(in.Trace, in.Mapping)
 	if err != nil {
 		return nil, err
 	}

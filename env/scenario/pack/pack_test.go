@@ -16,7 +16,7 @@ func TestMetricsByHand(t *testing.T) {
 	fleet := &workload.Fleet{Resources: []string{"cpu"}}
 	fleet.Add(cluster.Host{ID: "h", Capacity: cluster.Vector{4}, Power: cluster.Power{1000, 2000}}, 2)
 	job := func(hour, hours float64, cpu int64) workload.Job {
-		return workload.Job{Arrival: 3600 * hour, Seconds: 3600 * hours, Request: cluster.Vector{cpu}}
+		return workload.Job{Arrival: 3600 * hour, Seconds: 3600 * hours, Spec: &workload.Spec{Request: cluster.Vector{cpu}}}
 	}
 	trace := &workload.Trace{Resources: fleet.Resources, Jobs: []workload.Job{
 		job(0, 9, 1), job(0, 2, 2), job(1, 9, 3), job(1.5, 0.25, 2), job(3, 1, 5), job(4, 1, 1)}}

@@ -70,13 +70,13 @@ func (t *Table) Float(column int) (float64, error) {
 	return value, nil
 }
 
-// Amount reads a field as cluster.ParseAmount does. An empty field is zero.
-func (t *Table) Amount(column int) (down, up int64, err error) {
+// Amount reads a field as cluster.ParseScaled does. An empty field is zero.
+func (t *Table) Amount(column, powerOfTen int) (down, up int64, err error) {
 	if t.Cell(column) == "" {
 		return 0, 0, nil
 	}
 	var buffer [64]byte
-	if down, up, err = cluster.ParseAmount(append(buffer[:0], t.number(column)...)); err != nil {
+	if down, up, err = cluster.ParseScaled(append(buffer[:0], t.number(column)...), powerOfTen); err != nil {
 		return 0, 0, t.Errorf(column, "%w", err)
 	}
 	return down, up, nil

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// headBytes is how far into a file the header is looked for.
-	headBytes = 1 << 16
+	// headBytes and headLines are how far into a file the header is looked for.
+	headBytes, headLines = 1 << 16, 100
 	// maxRowBytes keeps an unclosed quote, or a file that is not text, from filling memory.
 	maxRowBytes = 1 << 20
 )
@@ -72,6 +72,25 @@ func Name(column string) string {
 	return strings.Join(strings.Fields(strings.ToLower(column)), "_")
 }
 
+// ErrNoHeader is returned, with nothing read, when a file does not have the columns asked for.
+var ErrNoHeader = errors.New("found no header")
+
+// Headerless reads a file whose first line is already a row of so many columns, some of them numbers.
+func Headerless(text *bufio.Reader, columns []string) (*Table, error) {
+	head, _ := text.Peek(headBytes)
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = Name(column)
+	}
+	for _, separator := range separators {
+		row, _ := newReader(bytes.NewReader(head), separator).Read()
+		if len(row) == len(columns) && slices.ContainsFunc(row, func(cell string) bool { return cell != "" && strings.Trim(cell, "0123456789") == "" }) {
+			return start(text, separator, names, 0)
+		}
+	}
+	return nil, fmt.Errorf("%w, and the first line is not a row of %d fields", ErrNoHeader, len(columns))
+}
+
 // New finds the header: the first line that, split by some separator, has every required column.
 func New(text *bufio.Reader, required ...string) (*Table, error) {
 	head, err := text.Peek(headBytes)
@@ -82,13 +101,15 @@ func New(text *bufio.Reader, required ...string) (*Table, error) {
 	missing := required
 	offset, number := 0, 0
 	for line := range bytes.Lines(head) {
-		offset, number = offset+len(line), number+1
+		if offset, number = offset+len(line), number+1; number > headLines {
+			break
+		}
 		for _, separator := range separators {
 			columns, _ := newReader(bytes.NewReader(line), separator).Read()
 			for i := range columns {
 				columns[i] = Name(columns[i])
 			}
-			absent := slices.DeleteFunc(slices.Clone(required), func(name string) bool { return slices.Contains(columns, name) })
+			absent := slices.DeleteFunc(slices.Clone(required), func(name string) bool { return slices.Contains(columns, Name(name)) })
 			if len(absent) == 0 {
 				_, _ = text.Discard(offset) // it was peeked
 				return start(text, separator, columns, number)
@@ -102,9 +123,9 @@ func New(text *bufio.Reader, required ...string) (*Table, error) {
 	case bytes.Count(head, []byte{'\r'}) > 1 && !bytes.Contains(head, []byte{'\n'}):
 		return nil, errors.New("its lines end in a bare carriage return: save it with LF or CRLF line ends")
 	case nearest != nil:
-		return nil, fmt.Errorf("the header %q lacks the columns %q", nearest, missing)
+		return nil, fmt.Errorf("%w: the nearest, %.40q, lacks the columns %q", ErrNoHeader, nearest, missing)
 	}
-	return nil, fmt.Errorf("found no header with the columns %q", required)
+	return nil, fmt.Errorf("%w with the columns %q", ErrNoHeader, required)
 }
 
 var separators = []rune{',', ';', '\t', '|'}
@@ -194,6 +215,9 @@ func (t *Table) Cell(column int) string {
 	}
 	return t.row[column]
 }
+
+// Replace changes a field of the current row.
+func (t *Table) Replace(column int, cell string) { t.row[column] = cell }
 
 // Errorf describes a fault in a field of the current row.
 func (t *Table) Errorf(column int, format string, args ...any) error {

@@ -1,4 +1,4 @@
-package workload
+package formats
 
 import (
 	"bytes"
@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/workload"
 )
 
 func file(t testing.TB, text string) string {
@@ -35,9 +36,9 @@ func gzipped(text string) string {
 const cleanTrace = "id,arrival_seconds,duration_seconds,memory,cpu\na,0,10.5,1.75Gi,0.5\nb,20,,1Ki,2\n"
 
 func TestTraceAsPeopleSaveIt(t *testing.T) {
-	want := &Trace{Resources: []string{"cpu", "memory"}, Jobs: []Job{
-		{ID: "a", Seconds: 10.5, Request: cluster.Vector{500, 1879048192000}},
-		{ID: "b", Arrival: 20, Seconds: math.Inf(1), Request: cluster.Vector{2000, 1024000}},
+	want := &workload.Trace{Resources: []string{"cpu", "memory"}, Jobs: []workload.Job{
+		{ID: "a", Seconds: 10.5, Spec: &workload.Spec{Request: cluster.Vector{500, 1879048192000}}},
+		{ID: "b", Arrival: 20, Seconds: math.Inf(1), Spec: &workload.Spec{Request: cluster.Vector{2000, 1024000}}},
 	}}
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(cleanTrace)
 	lines := strings.SplitAfter(cleanTrace, "\n")
@@ -56,7 +57,7 @@ func TestTraceAsPeopleSaveIt(t *testing.T) {
 		"out of order":    lines[0] + lines[2] + lines[1],
 		"two files":       lines[0] + lines[1] + lines[0] + lines[2],
 	} {
-		got, err := ReadTrace(file(t, text))
+		got, err := ReadTrace(file(t, text), "")
 		if err != nil || !reflect.DeepEqual(got.Jobs, want.Jobs) || !reflect.DeepEqual(got.Resources, want.Resources) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
@@ -78,15 +79,15 @@ func TestBadTracesNameTheCause(t *testing.T) {
 		gzipped(header + "a,0,1,1\n")[:40]:       "unexpected EOF",
 		strings.Replace(header, "\n", ",CPU", 1): `"cpu" is repeated`,
 	} {
-		if _, err := ReadTrace(file(t, text)); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "input.csv") {
+		if _, err := ReadTrace(file(t, text), ""); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "input.csv") {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
 }
 
 func TestReadFleet(t *testing.T) {
-	got, err := ReadFleet(file(t, "id,count,gpu,cpu,idle_watts,max_watts\nbig,2,4,1.0009,50,90\nsmall,,,8,,\n"))
-	want := &Fleet{Resources: []string{"cpu", "gpu"}, Hosts: []cluster.Host{
+	got, err := ReadFleet(file(t, "id,count,gpu,cpu,idle_watts,max_watts\nbig,2,4,1.0009,50,90\nsmall,,,8,,\n"), "")
+	want := &workload.Fleet{Resources: []string{"cpu", "gpu"}, Hosts: []cluster.Host{
 		{ID: "big-1", Capacity: cluster.Vector{1000, 4000}, Power: cluster.Power{50, 90}},
 		{ID: "big-2", Capacity: cluster.Vector{1000, 4000}, Power: cluster.Power{50, 90}},
 		{ID: "small", Capacity: cluster.Vector{8000, 0}},
@@ -97,20 +98,8 @@ func TestReadFleet(t *testing.T) {
 	for text, want := range map[string]string{
 		"id,cpu\na,1\na,2\n": "repeated", "id,cpu,count\na,1,1e9\n": "at most", "id,cpu,idle_watts\na,1,5\n": "both", "id,cpu\n": "no hosts",
 	} {
-		if _, err := ReadFleet(file(t, text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ReadFleet(file(t, text), ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
-		}
-	}
-}
-
-func TestGeneratorIsReproducible(t *testing.T) {
-	spec := Spec{Hosts: 10, Spare: 1.5, Turnover: 5, MaxJobs: 500, Seconds: 1e5}
-	for seed := range uint64(30) {
-		fleet, trace := Generate(seed, spec)
-		sameFleet, sameTrace := Generate(seed, spec)
-		_, other := Generate(seed+1, spec)
-		if !reflect.DeepEqual(fleet, sameFleet) || !reflect.DeepEqual(trace, sameTrace) || reflect.DeepEqual(trace, other) {
-			t.Fatalf("seed %d does not fix the load", seed)
 		}
 	}
 }

@@ -1,0 +1,113 @@
+// Package dispatch is the scenario of the DDPG paper: each task goes at once to the queue of one
+// VM, and runs at half speed if their types differ.
+package dispatch
+
+import (
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/decide"
+	"github.com/berth/berth/env/rules"
+	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/env/workload"
+)
+
+// Scenario implements scenario.Scenario. Flags describes the fields.
+type Scenario struct {
+	VMs, Tasks                           int
+	Rate, ComputeShare                   float64
+	Length, LengthDeviation              float64
+	SlowestMIPS, FastestMIPS             float64
+	DeadlineLow, DeadlineHigh            float64
+	Window, Transfer                     float64
+	StaticWatts, BusyWatts, Delta, Omega float64
+}
+
+// New returns the scenario with the paper's set-up.
+func New() *Scenario {
+	return &Scenario{VMs: 20, Tasks: 50_000, Rate: 16, ComputeShare: 0.5, Length: 150, LengthDeviation: 10, SlowestMIPS: 228, FastestMIPS: 372,
+		DeadlineLow: 1, DeadlineHigh: 3, StaticWatts: 0.2, BusyWatts: 0.2, Delta: 0.5, Omega: 0.5}
+}
+
+// Rules implements scenario.Scenario.
+func (d *Scenario) Rules() *decide.Rules { return rules.Dispatch(d.Omega) }
+
+// Flags implements scenario.Scenario.
+func (d *Scenario) Flags(flags *pflag.FlagSet) {
+	f := scenario.Settings{FlagSet: flags, Prefix: "dispatch"}
+	f.Count(&d.VMs, "vms", 100_000, "VMs, of five speeds and two types")
+	f.Count(&d.Tasks, "tasks", 20_000_000, "tasks in an episode")
+	f.Number(&d.Rate, "rate", 1e-3, 1e6, "tasks that arrive a second")
+	f.Number(&d.ComputeShare, "compute-share", 0, 1, "share of tasks of the compute type")
+	f.Number(&d.Length, "length", 1, 1e9, "mean length of a task")
+	f.Number(&d.LengthDeviation, "length-deviation", 0, 1e9, "deviation of that")
+	f.Number(&d.SlowestMIPS, "slowest", 1, 1e9, "MIPS of the slowest VMs")
+	f.Number(&d.FastestMIPS, "fastest", 1, 1e9, "MIPS of the fastest VMs")
+	f.Number(&d.DeadlineLow, "deadline-low", 0, 1e9, "least seconds from arrival to deadline")
+	f.Number(&d.DeadlineHigh, "deadline-high", 0, 1e9, "most seconds from arrival to deadline")
+	f.Number(&d.Window, "window", 0, 1e6, "seconds for which tasks are collected and then ordered")
+	f.Number(&d.Transfer, "transfer", 0, 1e6, "seconds of transfer in each response")
+	f.Number(&d.StaticWatts, "static-watts", 1e-6, 1e6, "watts for each MIPS, busy or not")
+	f.Number(&d.BusyWatts, "busy-watts", 0, 1e6, "further watts for each MIPS while busy")
+	f.Number(&d.Delta, "delta", 0, 1, "weight of response, against energy, in the paper's reward")
+	f.Number(&d.Omega, "omega", 0, 1, "weight of length, against the deadline, in a window's order")
+}
+
+// Training implements scenario.Scenario. It varies the fleet, the mix of types and the load.
+func (d *Scenario) Training() scenario.Source {
+	return func(seed uint64) (scenario.Episode, error) {
+		r, wide := workload.NewRand(seed, 1), *d
+		wide.VMs, wide.Tasks = 2*int(r.LogBetween(5, 25)), 2500
+		spread := r.Between(0.05, 0.5)
+		wide.SlowestMIPS, wide.FastestMIPS, wide.LengthDeviation = 300*(1-spread), 300*(1+spread), workload.Pick(r, 10.0, 10, 10, 50)
+		wide.ComputeShare = workload.Pick(r, 0.5, 0.5, 0.6, 0.75, 0.9, 0.9, 0.95)
+		// The most that the fleet can finish. What half of it cannot do of the commoner type runs
+		// at half speed on the other half: rate × (1 - share) + 2 × (rate × share - half) = half.
+		half := float64(wide.VMs) / 2 * 300 / wide.Length
+		most := 3 * half / (1 + wide.ComputeShare)
+		wide.Rate = most * r.Between(0.3, 0.92)
+		return wide.episode(seed), nil
+	}
+}
+
+// Load implements scenario.Scenario.
+func (d *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
+	what := fmt.Sprintf("%d tasks at %g a second, %.0f%% of them compute, on %d VMs", d.Tasks, d.Rate, 100*d.ComputeShare, d.VMs)
+	return scenario.Generated(what, func(seed uint64) (scenario.Episode, error) { return d.episode(seed), nil }), in.Only("dispatch")
+}
+
+// PaperTraining implements scenario.Paper.
+func (d *Scenario) PaperTraining(in scenario.Input) (scenario.Source, int, error) {
+	short := *d
+	short.Tasks = min(d.Tasks, 500)
+	return func(seed uint64) (scenario.Episode, error) {
+		e := short.episode(seed)
+		e.paper = true
+		return e, nil
+	}, d.VMs, in.Only("dispatch")
+}
+
+var types = [2]string{"compute", "io"}
+
+func (d *Scenario) episode(seed uint64) *episode {
+	const kinds = 5
+	e := &episode{Scenario: *d, fleet: &workload.Fleet{Resources: []string{"cpu"}}, jobs: make([]workload.Job, d.Tasks), facts: make([]facts, d.Tasks)}
+	e.fleet.Add(cluster.Host{ID: "vm", Capacity: workload.Amounts(1), BusyUntil: cluster.Some(0), Utilisation: cluster.Some(0)}, d.VMs)
+	for i := range e.fleet.Hosts {
+		h, mips := &e.fleet.Hosts[i], d.SlowestMIPS+(d.FastestMIPS-d.SlowestMIPS)*float64(i/2%kinds)/(kinds-1)
+		h.Speed, h.Type, h.Power = cluster.Some(mips), types[i%2], cluster.Power{d.StaticWatts * mips, (d.StaticWatts + d.BusyWatts) * mips}
+	}
+	var specs [10]workload.Spec
+	for i := range specs {
+		specs[i].Request = workload.Amounts(float64(i+1) / float64(len(specs)))
+	}
+	r, now := workload.NewRand(seed, 0), 0.0
+	for i := range e.jobs {
+		now += r.ExpFloat64() / d.Rate
+		e.jobs[i] = workload.Job{Arrival: now, Spec: &specs[r.IntN(len(specs))]}
+		e.facts[i] = facts{max(d.Length+d.LengthDeviation*r.NormFloat64(), d.Length/100), now + r.Between(d.DeadlineLow, d.DeadlineHigh), !r.Chance(d.ComputeShare)}
+	}
+	return e
+}

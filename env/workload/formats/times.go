@@ -1,0 +1,97 @@
+package formats
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/env/workload/table"
+)
+
+// times reads cells that hold numbers or dates. A date with no zone is in UTC.
+type times struct {
+	*table.Table
+	unit    float64 // seconds
+	layouts []string
+	ordered bool
+	// numbers and dates note what has been seen, since the two cannot be on one clock.
+	numbers, dates bool
+}
+
+func newTimes(t *table.Table, unit, order string) (*times, error) {
+	seconds, err := time.ParseDuration(cmp.Or(unit, "1s"))
+	if err != nil || seconds <= 0 {
+		return nil, fmt.Errorf("the mapping's time_unit %q is not a time such as 1ms or 5m", unit)
+	}
+	days := []string{"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2-Jan-2006", "2-Jan-06", "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006"}
+	switch order {
+	case "day-first":
+		days = append(days, "2/1/2006", "2-1-2006", "2/1/06")
+	case "month-first":
+		days = append(days, "1/2/2006", "1-2-2006", "1/2/06")
+	case "":
+	default:
+		return nil, fmt.Errorf("the mapping's date_order %q is not day-first or month-first", order)
+	}
+	ts := &times{Table: t, unit: seconds.Seconds(), ordered: order != ""}
+	for _, day := range days {
+		ts.layouts = append(ts.layouts, day)
+		for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04", " 3:04:05 PM", " 3:04 PM"} {
+			for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " Z0700 MST"} {
+				ts.layouts = append(ts.layouts, day+clock+zone)
+			}
+		}
+	}
+	return ts, nil
+}
+
+// unorderedDate is a date that could have its day or its month first.
+type unorderedDate struct{ error }
+
+var twoWayDate = regexp.MustCompile(`^\d{1,2}[/-]\d{1,2}[/-]\d{2,4}\b`)
+
+// instant reads a point in time as seconds. An empty cell is zero.
+func (t *times) instant(column int) (seconds float64, err error) {
+	cell := t.Cell(column)
+	if cell == "" {
+		return 0, nil
+	}
+	if dashes := strings.Count(cell, "-"); !strings.ContainsAny(cell, ":/ ") && dashes < 2 && strings.Count(cell, ".") < 2 {
+		seconds, err = t.Float(column)
+		seconds, t.numbers = seconds*t.unit, true
+	} else {
+		seconds, err = t.date(column)
+		t.dates = true
+	}
+	if err == nil && t.numbers && t.dates {
+		err = t.Errorf(column, "is not like the times before it: the file mixes dates and numbers")
+	}
+	return seconds, err
+}
+
+func (t *times) date(column int) (float64, error) {
+	for i, layout := range t.layouts {
+		if instant, err := time.Parse(layout, t.Cell(column)); err == nil {
+			t.layouts[0], t.layouts[i] = layout, t.layouts[0] // the next date is most likely spelt the same
+			return float64(instant.Unix()) + float64(instant.Nanosecond())/1e9, nil
+		}
+	}
+	if !t.ordered && twoWayDate.MatchString(t.Cell(column)) {
+		return 0, &unorderedDate{t.Errorf(column, "could have its day or its month first: write dates as 2024-01-31, or give date_order in a mapping")}
+	}
+	return 0, t.Errorf(column, "is neither a number nor a date such as 2024-01-31T15:04:05Z")
+}
+
+// span reads a length of time as seconds: a number, or hours:minutes:seconds.
+func (t *times) span(column int) (float64, error) {
+	if strings.Count(t.Cell(column), ":") == 2 {
+		parts := strings.Split(t.Cell(column), ":")
+		if d, err := time.ParseDuration(parts[0] + "h" + parts[1] + "m" + parts[2] + "s"); err == nil {
+			return d.Seconds(), nil
+		}
+	}
+	value, err := t.Float(column)
+	return value * t.unit, err
+}

@@ -1,0 +1,70 @@
+package usage
+
+import (
+	"archive/tar"
+	"bufio"
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const bitbrains = "Timestamp [ms];\tCPU cores;\tCPU capacity provisioned [MHZ];\tCPU usage [MHZ];\tCPU usage [%];\tMemory capacity provisioned [KB];\t" +
+	"Memory usage [KB];\tDisk read throughput [KB/s];\tDisk write throughput [KB/s];\tNetwork received throughput [KB/s];\tNetwork transmitted throughput [KB/s]\n" +
+	"1000;\t2;\t5000;\t10.0;\t1;\t1;\t2.0E6;\t500;\t500;\t0;\t0\n" +
+	"1305;\t2;\t5000;\t20.0;\t1;\t1;\t2.0E6;\t0;\t0;\t0;\t0\n" + // a little late
+	"1305;\t2;\t5000;\t40.0;\t1;\t1;\t2.0E6;\t0;\t0;\t0;\t0\n" + // a repeated time
+	"1600;\t0;\t0;\t0.0;\t0;\t0;\t0;\t0;\t0;\t0;\t0\n" + // switched off
+	"1900;\t2;\t5000;\t50.0;\t1;\t1;\t4.0E6;\t0;\t0;\t0;\t0\n"
+
+func folder(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func TestBitbrainsQuirks(t *testing.T) {
+	all, err := Read(folder(t, map[string]string{"1.csv": bitbrains, "README.md": "words"}))
+	if err != nil || len(all) != 1 || !slices.Equal(all[0].CPU, []float32{10, 30, 30, 50}) || all[0].MemoryMB[3] != 4000 || all[0].DiskMBps[0] != 1 {
+		t.Errorf("got %+v, %v", all, err)
+	}
+}
+
+func TestPlanetLabFolderAndArchiveAgree(t *testing.T) {
+	files := map[string]string{"b": "7\r\n8\r\n\r\n", "a": "0\n99\n", "._a": "\x00"}
+	var archive bytes.Buffer
+	w := tar.NewWriter(&archive)
+	for name, text := range files {
+		_ = w.WriteHeader(&tar.Header{Name: "day/" + name, Size: int64(len(text))})
+		_, _ = w.Write([]byte(text))
+	}
+	_ = w.Close()
+	for _, dir := range []string{folder(t, files), folder(t, map[string]string{"day.tar": archive.String()})} {
+		if all, err := Read(dir); err != nil || len(all) != 2 || !slices.Equal(slices.Concat(all[0].CPU, all[1].CPU), []float32{0, 99, 7, 8}) {
+			t.Errorf("got %+v, %v", all, err)
+		}
+	}
+	for want, files := range map[string]map[string]string{`a: line 2: "101"`: {"a": "1\n101\n"}, "mixes": {"a": "1\n", "b": bitbrains}, "holds no": {}} {
+		if _, err := Read(folder(t, files)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func FuzzSeries(f *testing.F) {
+	f.Add(bitbrains)
+	f.Add("1\n2\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		s, err := readSeries(bufio.NewReaderSize(strings.NewReader(text), 1<<16))
+		if err == nil && (s.MemoryMB != nil && len(s.MemoryMB) != len(s.CPU) || slices.ContainsFunc(s.CPU, func(x float32) bool { return !(x >= -1e7 && x < 2e13) })) {
+			t.Fatalf("read %+v", s)
+		}
+	})
+}

@@ -1,0 +1,41 @@
+// Package report writes results as one self-contained HTML page.
+package report
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/berth/berth/internal/output"
+)
+
+// Page is a verdict, then charts, then tables.
+type Page struct {
+	Title string
+	// Verdict is what a reader should know if they read nothing else.
+	Verdict []string
+	// Lead stands between the verdict and the charts.
+	Lead   []output.Table
+	Charts []Chart
+	Tables []output.Table
+}
+
+//go:embed page.html
+var layout string
+
+// Write renders the page to a file.
+func (p *Page) Write(path string) error {
+	page, err := template.New("page").Funcs(template.FuncMap{"words": strings.NewReplacer("_", " ").Replace}).Parse(layout)
+	if err != nil {
+		return err
+	}
+	var html bytes.Buffer
+	if err := page.Execute(&html, p); err != nil {
+		return fmt.Errorf("rendering the report: %w", err)
+	}
+	return renameio.WriteFile(path, html.Bytes(), 0o644)
+}

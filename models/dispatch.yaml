@@ -1,0 +1,10 @@
+# berth train --scenario dispatch --out DIR
+algo: imitation:1,es:99
+steps: 160000000
+hidden: [16, 16]
+batch: 256
+pairs: 32
+sigma: 0.05
+es-rate: 0.01
+validation-episodes: 128
+validations: 20

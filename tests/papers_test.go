@@ -1,0 +1,142 @@
+package tests
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/env/mms"
+	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/env/scenario/queue"
+	"github.com/berth/berth/internal/evaluate"
+	"github.com/berth/berth/internal/reproduce"
+)
+
+func TestTheSimulatorAgreesWithQueueingTheory(t *testing.T) {
+	fcfs := must(evaluate.Finder{}.Find(t.Context(), "queue", "fcfs"))
+	for _, test := range []struct {
+		servers, pooled int
+		separate        bool
+	}{{1, 1, false}, {5, 5, false}, {4, 1, true}} {
+		q := queue.New()
+		q.VMs, q.Separate, q.Spread, q.Utilisation, q.Tasks = test.servers, test.separate, 0, 0.8, 40_000
+		got := must(evaluate.Compare(t.Context(), evaluate.Plan{Load: must(q.Load(scenario.Input{})), Policies: []evaluate.Policy{fcfs}, Seeds: 12, FirstSeed: 1})).Results[0]
+		want, queues := must(mms.Solve(api.CapacityRequest{ArrivalRate: 0.8 * float64(test.pooled), ServiceRate: 1, Servers: test.pooled})), float64(test.servers/test.pooled)
+		for metric, want := range map[string]float64{
+			"waited_percent": 100 * want.WaitProbability, "mean_wait_seconds": want.MeanWaitSeconds, "mean_response_seconds": want.MeanResponseSeconds,
+			"mean_queue_length": queues * want.MeanQueueLength,
+			// Little's law, between a time integral and a mean over tasks.
+			"mean_tasks_in_system": 0.8 * float64(test.servers) * got.Metrics["mean_response_seconds"],
+		} {
+			if half := evaluate.HalfWidth(got.Values(metric)); math.Abs(got.Metrics[metric]-want) > half || half > 0.05*want {
+				t.Errorf("%+v: %s is %v ± %v, and theory gives %v", test, metric, got.Metrics[metric], half, want)
+			}
+		}
+	}
+}
+
+const response = "mean_response_seconds"
+
+func TestDispatchTargets(t *testing.T) {
+	m := eval(t, "--scenario", "dispatch", "--policy", "dispatch,earliest-finish,random", "--seeds", "4")
+	if m[0][response] > m[1][response] || m[0]["energy_kwh"] > 1.01*m[1]["energy_kwh"] || m[0]["refusals"] > m[1]["refusals"] || math.Abs(m[2][response]/1.66-1) > 0.03 {
+		t.Errorf("at 16/s: %v", m)
+	}
+	m = eval(t, "--scenario", "dispatch", "--policy", "dispatch,earliest-finish", "--seeds", "4", "--dispatch-rate", "24", "--dispatch-compute-share", "0.9")
+	if m[0][response] > 0.83*m[1][response] || m[0]["refusals"] > m[1]["refusals"] {
+		t.Errorf("at 24/s: %v", m)
+	}
+}
+
+func TestQueueTargets(t *testing.T) {
+	m := eval(t, "--scenario", "queue", "--policy", "queue,fcfs,length-age")
+	if m[0][response] > min(0.7*m[1][response], m[2][response]) || m[0]["missed_deadlines"] > m[1]["missed_deadlines"] || m[0]["longest_wait_seconds"] > 2*m[1]["longest_wait_seconds"] {
+		t.Errorf("got %v", m)
+	}
+}
+
+func TestColocateBeatsTheHeuristics(t *testing.T) {
+	check := func(t *testing.T, args ...string) {
+		m := eval(t, append([]string{"--scenario", "colocate", "--policy", "colocate,longest-first,first-fit,random,shortest-first,least-cost-first,round-robin"}, args...)...)
+		for _, other := range m[1:] {
+			if m[0]["makespan_seconds"] >= other["makespan_seconds"] || m[0]["makespan_seconds"] < m[0]["lower_bound_makespan_seconds"] || m[0]["kills"]+m[0]["unfinished_tasks"] > 0 {
+				t.Errorf("the model has %v, and a heuristic %v", m[0], other)
+			}
+		}
+	}
+	t.Run("generated", func(t *testing.T) { check(t) })
+	t.Run("Alibaba", func(t *testing.T) {
+		check(t, "--trace", realTrace(t, "alibaba-2017/jobs.csv.gz"), "--colocate-online", realTrace(t, "cluster-load-curves"))
+	})
+}
+
+func TestModelsHoldOnFleetsTenTimesTheSize(t *testing.T) {
+	for args, metric := range map[string]string{
+		"dispatch --dispatch-vms 300 --dispatch-rate 240 --dispatch-tasks 20000":       response,
+		"queue --queue-vms 60 --queue-tasks 30000":                                     response,
+		"colocate --colocate-servers 100 --colocate-tasks 20000 --colocate-queue 2000": "makespan_seconds",
+	} {
+		m := eval(t, strings.Fields("--seeds 2 --scenario "+args)...)
+		for _, other := range m[1:] {
+			if m[0][metric] > 1.01*other[metric] {
+				t.Errorf("%s: the model has %v, and a heuristic %v", args, m[0], other)
+			}
+		}
+	}
+}
+
+func TestConsolidationOnPlanetLab(t *testing.T) {
+	m := eval(t, "--scenario", "consolidate", "--policy", "thr-mmt,mad-mmt,lr-mmt", "--trace", realTrace(t, "planetlab/20110303.tar.gz"))
+	for i, cloudSim := range []float64{192.6, 185.8, 163.5} {
+		if math.Abs(m[i]["energy_kwh"]/cloudSim-1) > 0.1 {
+			t.Errorf("%v kWh, and CloudSim has %v", m[i]["energy_kwh"], cloudSim)
+		}
+	}
+	const energy, overload = "energy_kwh", "overloaded_time_percent"
+	m = eval(t, "--scenario", "consolidate", "--policy", "consolidate,lr-mmt,mean-headroom", "--trace", realTrace(t, "planetlab"), "--first-seed", "2", "--seeds", "6")
+	if m[0][energy] > m[1][energy] || 3*m[0][overload] > m[1][overload] || 10*m[0]["migrations"] > m[1]["migrations"] || m[2][energy] < m[0][energy] && m[2][overload] < m[0][overload] {
+		t.Errorf("got %v", m)
+	}
+}
+
+func TestConsolidationInTheFog(t *testing.T) {
+	m := eval(t, "--scenario", "consolidate", "--policy", "consolidate,mad-mc", "--trace", realTrace(t, "bitbrains"), "--first-seed", "100", "--seeds", "30")
+	if m[0]["energy_kwh"] > 1.03*m[0]["lower_bound_energy_kwh"] || m[0][response] > m[1][response] {
+		t.Errorf("got %v", m)
+	}
+}
+
+func TestReproduceGivesVerdictsAndAReport(t *testing.T) {
+	for _, paper := range []string{"dr-ci", "ac-ts", "ddpg", "qtprl"} {
+		page := filepath.Join(t.TempDir(), "report.html")
+		outcome := runJSON[reproduce.Outcome](t, "reproduce", paper, "--size", "smoke", "--format", "json", "--report", page)
+		html := string(must(os.ReadFile(page)))
+		if len(outcome.Claims) < 5 || strings.Count(html, "<img") < 4 || !strings.Contains(fmt.Sprint(outcome.Notes), "Generated load") || strings.Contains(fmt.Sprint(outcome.Claims), "NaN") {
+			t.Errorf("%s: %+v, with %d charts", paper, outcome.Claims, strings.Count(html, "<img"))
+		}
+	}
+}
+
+func TestAPapersModelIsServedForItsFleetSizeOnly(t *testing.T) {
+	dir, folder := t.TempDir(), t.TempDir()
+	run(t, "train", "--scenario", "queue", "--algo", "q-learning", "--steps", "3000", "--out", dir)
+	run(t, "export", dir, "--out", filepath.Join(folder, "table.onnx"))
+	request := &api.PlacementRequest{Policy: "table", Tasks: []api.Task{{ID: "t", Request: api.Resources{}, Length: new(1.0), AgeSeconds: new(0.0), DeadlineSeconds: new(9.0)}}}
+	for i := range 5 {
+		request.Hosts = append(request.Hosts, api.Host{ID: fmt.Sprint(i), Capacity: api.Resources{}, Speed: new(1.0), BacklogSeconds: new(float64(i % 2))})
+	}
+	server := start(t, "--models", folder)
+	if reply := must(server.Place(t.Context(), request)); reply.Policy.Kind != api.KindONNX || !strings.Contains("024", *reply.Placements[0].Host) {
+		t.Errorf("got %+v", reply)
+	}
+	request.Hosts = request.Hosts[:2]
+	var problem *api.Problem
+	if _, err := server.Place(t.Context(), request); !errors.As(err, &problem) || problem.Status != 422 || !strings.Contains(problem.Detail, "exactly 5 hosts") {
+		t.Errorf("got %v", err)
+	}
+}
