@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 )
 
@@ -14,6 +15,8 @@ import (
 type Client struct {
 	// URL is the server's address, such as "http://127.0.0.1:8080".
 	URL string
+	// Token, if set, is sent as a bearer token.
+	Token string
 	// HTTP makes the calls. Nil means http.DefaultClient.
 	HTTP *http.Client
 }
@@ -33,6 +36,21 @@ func (c *Client) Capacity(ctx context.Context, request *CapacityRequest) (*Capac
 	return call[CapacityReply](ctx, c, http.MethodPost, "/v1/capacity", request)
 }
 
+// Register makes a cluster of hosts, or replaces its hosts.
+func (c *Client) Register(ctx context.Context, name string, hosts []Host) (*Cluster, error) {
+	return call[Cluster](ctx, c, http.MethodPut, "/v1/clusters/"+url.PathEscape(name), &ClusterChange{Hosts: append([]Host{}, hosts...)})
+}
+
+// Change tells the server what has happened in a cluster.
+func (c *Client) Change(ctx context.Context, name string, change *ClusterChange) (*Cluster, error) {
+	return call[Cluster](ctx, c, http.MethodPatch, "/v1/clusters/"+url.PathEscape(name), change)
+}
+
+// Cluster returns a cluster's hosts and held advice.
+func (c *Client) Cluster(ctx context.Context, name string) (*Cluster, error) {
+	return call[Cluster](ctx, c, http.MethodGet, "/v1/clusters/"+url.PathEscape(name), nil)
+}
+
 // Models lists the server's policies.
 func (c *Client) Models(ctx context.Context) (*Models, error) {
 	return call[Models](ctx, c, http.MethodGet, "/v1/models", nil)
@@ -50,6 +68,9 @@ func call[Reply any](ctx context.Context, c *Client, method, path string, body a
 		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
+	if c.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.Token)
+	}
 	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(request)
 	if err != nil {
 		return nil, err

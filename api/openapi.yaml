@@ -76,6 +76,7 @@ components:
         max_per_host: {type: integer, minimum: 1, description: Most tasks of its workload on one host.}
         host_selector: {$ref: "#/components/schemas/Labels"}
         pinned: {type: boolean, description: It is never moved.}
+        cards: &cards {type: array, items: {type: integer}, description: Indexes into the host's cards.}
         length: {type: number, description: Its work in the units of a host's speed times seconds.}
         type: {type: string, description: It runs at half speed on a host of another type.}
     Power:
@@ -99,6 +100,7 @@ components:
         labels: {$ref: "#/components/schemas/Labels"}
         unschedulable: {type: boolean}
         power: {$ref: "#/components/schemas/Power"}
+        cards: {type: array, maxItems: 64, items: {$ref: "#/components/schemas/Quantity"}, description: The share in use of each GPU card.}
         speed: {type: number, description: Length done a second.}
         type: {type: string}
         backlog_seconds: {type: number, minimum: 0, description: Time until it has finished what it has been given.}
@@ -146,6 +148,7 @@ components:
       properties:
         task: *text
         host: &maybe {type: string, nullable: true}
+        cards: *cards
         status: {type: string, enum: [placed, wait, refused, fits_nowhere], description: Left out for pack.}
         reason: *text
         explanation: {$ref: "#/components/schemas/Explanation"}

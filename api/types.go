@@ -3,7 +3,6 @@ package api
 
 import (
 	"encoding/json"
-	"fmt"
 )
 
 // Quantity is a decimal number or a Kubernetes quantity, such as "0.5", "500m" or "2Gi".
@@ -35,6 +34,8 @@ type Task struct {
 	MaxPerHost      int               `json:"max_per_host,omitempty"`
 	HostSelector    map[string]string `json:"host_selector,omitempty"`
 	Pinned          bool              `json:"pinned,omitempty"`
+	// Cards indexes the GPU cards that a running task holds.
+	Cards []int `json:"cards,omitempty"`
 	// Length is its work, in the units of a host's Speed times seconds.
 	Length *float64 `json:"length,omitempty"`
 	Type   string   `json:"type,omitempty"`
@@ -59,6 +60,8 @@ type Host struct {
 	Labels        map[string]string `json:"labels,omitempty"`
 	Unschedulable bool              `json:"unschedulable,omitempty"`
 	Power         *Power            `json:"power,omitempty"`
+	// Cards is the share in use of each GPU card. A request for less than 1 gpu must then fit on one.
+	Cards []Quantity `json:"cards,omitempty"`
 	// Speed, Type, BacklogSeconds and Utilisation describe a host that runs one task at a time.
 	Speed          *float64 `json:"speed,omitempty"`
 	Type           string   `json:"type,omitempty"`
@@ -80,6 +83,9 @@ type PlacementRequest struct {
 	Hosts   []Host `json:"hosts,omitzero"`
 	Tasks   []Task `json:"tasks"`
 	Explain bool   `json:"explain,omitempty"`
+	// Cluster names a registered cluster to use instead of Hosts. Its placements are held, unless DryRun.
+	Cluster string `json:"cluster,omitempty"`
+	DryRun  bool   `json:"dry_run,omitempty"`
 	// Scenario settles which baseline is meant where several have the name Policy.
 	Scenario string `json:"scenario,omitempty"`
 	// BacklogCPUSeconds is the work that waits behind Tasks, for the scenario colocate.
@@ -121,6 +127,8 @@ const (
 type Placement struct {
 	Task string  `json:"task"`
 	Host *string `json:"host"`
+	// Cards indexes the GPU cards to use, if the host lists its cards.
+	Cards []int `json:"cards,omitempty"`
 	// Status and the reply's Order are left out in the scenario pack, where Host says it all.
 	Status      string       `json:"status,omitempty"`
 	Reason      string       `json:"reason,omitempty"`
@@ -155,107 +163,4 @@ type Rejection struct {
 type Choice struct {
 	Name string  `json:"name"`
 	Host *string `json:"host"`
-}
-
-// Models is the reply of GET /v1/models.
-type Models struct {
-	Models    []Model    `json:"models"`
-	Baselines []Baseline `json:"baselines"`
-}
-
-// Model describes an ONNX policy.
-type Model struct {
-	Name     string `json:"name"`
-	Version  string `json:"version"`
-	Scenario string `json:"scenario"`
-	Shipped  bool   `json:"shipped"`
-	// Error says why the model cannot run. Requests for it are answered by a heuristic.
-	Error         string   `json:"error,omitempty"`
-	Schema        string   `json:"schema,omitempty"`
-	SchemaVersion int      `json:"schema_version,omitempty"`
-	Features      []string `json:"features,omitempty"`
-}
-
-// Baseline describes a heuristic.
-type Baseline struct {
-	Name     string `json:"name"`
-	Scenario string `json:"scenario"`
-}
-
-// Health is the reply of GET /healthz and GET /readyz.
-type Health struct {
-	// Status is "ok", or "degraded" if heuristics stand in for some model.
-	Status string `json:"status"`
-}
-
-// Problem is an error reply, as in RFC 9457.
-type Problem struct {
-	Title  string `json:"title"`
-	Status int    `json:"status"`
-	Detail string `json:"detail"`
-}
-
-func (p *Problem) Error() string { return fmt.Sprintf("%s (%d %s)", p.Detail, p.Status, p.Title) }
-
-// PlanRequest is the body of POST /v1/plans.
-type PlanRequest struct {
-	Policy string `json:"policy,omitempty"`
-	Hosts  []Host `json:"hosts,omitzero"`
-	// MaxMoves is the move budget. Nil is no limit.
-	MaxMoves *int `json:"max_moves,omitempty"`
-	// MinGainWatts is the least that emptying a host must save.
-	MinGainWatts float64 `json:"min_gain_watts,omitempty"`
-	// Headroom is the share of each resource that a move must leave unrequested on its target.
-	Headroom float64 `json:"headroom,omitempty"`
-	// OverloadThreshold is the share of capacity above which measured use is an overload. Zero means 0.9.
-	OverloadThreshold float64 `json:"overload_threshold,omitempty"`
-	// UsageIsForecast says that usage is the demand to come, so that no margin is kept for guessing it.
-	UsageIsForecast bool `json:"usage_is_forecast,omitempty"`
-	// Drain lists hosts to empty whatever it saves.
-	Drain []string `json:"drain,omitempty"`
-}
-
-// PlanReply is the reply of POST /v1/plans.
-type PlanReply struct {
-	Policy Policy `json:"policy"`
-	// Moves are in order, and each is feasible when its turn comes.
-	Moves      []Move   `json:"moves"`
-	FreedHosts []string `json:"freed_hosts"`
-	// StartedHosts were empty, and take tasks from overloaded or drained hosts.
-	StartedHosts []string `json:"started_hosts"`
-	// IdleHosts are empty before and after the plan.
-	IdleHosts []string `json:"idle_hosts"`
-	// OverloadedHosts are still above the overload threshold after the plan.
-	OverloadedHosts []string `json:"overloaded_hosts"`
-	// WattsSaved is an estimate from the hosts' power curves, or from the default one.
-	WattsSaved float64 `json:"watts_saved"`
-	// KeptHosts says why each other host stays on.
-	KeptHosts []Rejection `json:"kept_hosts"`
-}
-
-// Move takes a task from one host to another.
-type Move struct {
-	Task string `json:"task"`
-	From string `json:"from"`
-	To   string `json:"to"`
-}
-
-// CapacityRequest is the body of POST /v1/capacity. Rates are a second. Give Servers or MaxWaitSeconds.
-type CapacityRequest struct {
-	ArrivalRate    float64 `json:"arrival_rate"`
-	ServiceRate    float64 `json:"service_rate"`
-	Servers        int     `json:"servers,omitempty"`
-	MaxWaitSeconds float64 `json:"max_wait_seconds,omitempty"`
-}
-
-// CapacityReply is the steady state of an M/M/S queue.
-type CapacityReply struct {
-	Servers             int     `json:"servers"`
-	Utilisation         float64 `json:"utilisation"`
-	IdleProbability     float64 `json:"idle_probability"`
-	WaitProbability     float64 `json:"wait_probability"`
-	MeanWaitSeconds     float64 `json:"mean_wait_seconds"`
-	MeanQueueLength     float64 `json:"mean_queue_length"`
-	MeanResponseSeconds float64 `json:"mean_response_seconds"`
-	MeanInSystem        float64 `json:"mean_in_system"`
 }

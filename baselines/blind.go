@@ -15,11 +15,22 @@ func firstFit(_ *decide.Decision, scores []float32) { clear(scores) }
 func random(seed uint64) scorer {
 	var mu sync.Mutex
 	rng := rand.New(rand.NewPCG(seed, 0xba5e))
-	return func(_ *decide.Decision, scores []float32) {
+	return func(d *decide.Decision, scores []float32) {
 		clear(scores)
 		mu.Lock()
 		defer mu.Unlock()
-		scores[rng.IntN(len(scores))] = 1
+		chosen, hosts := 0, 0
+		for i := 0; d.State.HasCards() && i < len(scores); i++ { // a host may be on offer once for each card
+			if i == 0 || d.Actions[i].Host != d.Actions[i-1].Host {
+				if hosts++; rng.IntN(hosts) == 0 {
+					chosen = i
+				}
+			}
+		}
+		if hosts == 0 {
+			chosen = rng.IntN(len(scores))
+		}
+		scores[chosen] = 1
 	}
 }
 

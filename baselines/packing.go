@@ -1,6 +1,8 @@
 package baselines
 
 import (
+	"math"
+
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
@@ -11,6 +13,7 @@ var packing = []Baseline{
 	pure("pack", "first-fit", firstFit),
 	pure("pack", "align-by-end-time", alignByEndTime),
 	pure("pack", "least-stranded", leastStranded),
+	pure("pack", "fgd", fgd),
 	pure("pack", "dot-product", dotProduct),
 	pure("pack", "most-allocated", mostAllocated),
 	pure("pack", "least-allocated", leastAllocated),
@@ -75,5 +78,16 @@ func alignByEndTime(d *decide.Decision, scores []float32) {
 		if end := d.State.Hosts[a.Host].LastEnd(); end.Known && a.Task.Duration.Known {
 			scores[i] -= max(0, feature.LogSeconds(a.Task.Duration.Value)-feature.LogSeconds(end.Value-d.State.Now))
 		}
+	}
+}
+
+// fgd is fragmentation gradient descent (Weng et al., USENIX ATC 2023): the least growth in idle GPU
+// that typical tasks cannot use. Its rounding matters, since it leaves close calls to the first host.
+func fgd(d *decide.Decision, scores []float32) {
+	var fragments feature.Fragments
+	fragments.Reset(d.State, d.Actions[0].Task)
+	for i, a := range d.Actions {
+		before, after, _ := fragments.Measure(a)
+		scores[i] = float32(math.Floor(100 / (1 + math.Exp(float64(after-before)/cluster.Unit))))
 	}
 }

@@ -1,10 +1,10 @@
 # berth train --scenario dispatch --out DIR
 algo: imitation:1,es:99
-steps: 160000000
+steps: 60000000
 hidden: [16, 16]
 batch: 256
 pairs: 32
-sigma: 0.05
-es-rate: 0.01
+sigma: 0.03
+es-rate: 0.005
 validation-episodes: 128
 validations: 20

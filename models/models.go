@@ -3,12 +3,12 @@ package models
 
 import (
 	"context"
-	"crypto/sha256"
 	"embed"
-	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"math"
+	"os"
 	"slices"
 
 	"github.com/advancedclimatesystems/gonnx/onnx"
@@ -19,6 +19,7 @@ import (
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/models/format"
 	"github.com/berth/berth/models/ort"
+	"github.com/berth/berth/models/store"
 )
 
 //go:embed *.onnx *.yaml
@@ -36,10 +37,14 @@ func Recipe(name string) ([]byte, bool) {
 	return data, err == nil
 }
 
-// Version names a model file by its content.
-func Version(file []byte) string {
-	sum := sha256.Sum256(file)
-	return hex.EncodeToString(sum[:6])
+// ReadFile reads a model file, but no more of it than shows that it is too large.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
 }
 
 // Model is a checked ONNX policy. It is safe for concurrent use.
@@ -54,13 +59,19 @@ type Model struct {
 
 // Inspect reads a model file's metadata without running it.
 func Inspect(name string, file []byte) (*Model, error) {
+	if len(file) > MaxBytes {
+		return nil, fmt.Errorf("model %q is too large: the limit is %d MiB", name, MaxBytes>>20)
+	}
 	var parsed onnx.ModelProto
 	if err := proto.Unmarshal(file, &parsed); err != nil || parsed.GetGraph() == nil {
 		return nil, fmt.Errorf("model %q is not an ONNX file", name)
 	}
-	m := &Model{Model: decide.Model{Label: name}, Version: Version(file)}
-	var err error
-	if m.Metadata, err = format.Read(&parsed); err == nil {
+	m := &Model{Model: decide.Model{Label: name}, Version: store.Version(file)}
+	err := selfContained(parsed.ProtoReflect())
+	if err == nil {
+		m.Metadata, err = format.Read(&parsed)
+	}
+	if err == nil {
 		m.Rules, m.Schema, err = rules.Schema(m.Metadata.Scenario, m.Metadata.Schema, m.Metadata.SchemaVersion, m.Metadata.Hosts)
 	}
 	if err != nil {
@@ -96,6 +107,9 @@ func (m *Model) check() error {
 	if len(check.Features) == 0 || len(check.Features) != len(check.Scores) ||
 		slices.ContainsFunc(check.Features, func(row []float32) bool { return len(row) != width }) {
 		return fmt.Errorf("its check vectors must be rows of %d features, with one score each", width)
+	}
+	if n := len(m.Metadata.Range); n != 0 && n != width {
+		return fmt.Errorf("its berth.range has %d entries for %d features", n, width)
 	}
 	scores := make([]float32, len(check.Scores))
 	if err := m.session.Run(&feature.Matrix{Data: slices.Concat(check.Features...), Rows: len(scores), Width: width}, scores); err != nil {

@@ -32,7 +32,8 @@ func TestTheReadmesRequestIsAnsweredByTheModel(t *testing.T) {
 // Each decision of the simulator is sent over HTTP with its hosts shuffled. The features must be
 // equal bit for bit, and so must the choice.
 func TestAnEpisodeOverHTTPEqualsTheSimulators(t *testing.T) {
-	server, model := start(t), must(servetest.Catalog(t, "").Find("pack").Model())
+	entry, _ := servetest.Catalog(t, "").Acquire("pack")
+	server, model := start(t), must(entry.Model())
 	decoder, decisions := wire.Decoder{Limits: wire.DefaultLimits}, 0
 	for seed, known := range []pack.Knowledge{{}, {Timed: 1, Noise: 0.5}, {Timed: 0.5, NoAges: true}, {Timed: 1, Unlisted: true}, {Timed: 1}, {}} {
 		r := workload.NewRand(uint64(seed), 9)

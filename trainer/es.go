@@ -3,6 +3,7 @@ package trainer
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/workload"
@@ -28,15 +29,23 @@ func evolution(r *run) (learner, error) {
 		if err != nil {
 			return result, err
 		}
+		var gaps []float64
 		for _, p := range pairs {
+			if gap := math.Abs(p.costs[0] - p.costs[1]); gap > 0 {
+				gaps = append(gaps, gap)
+			}
 			result.decisions += p.decisions
 			result.Cost += (p.costs[0] + p.costs[1]) / float64(2*len(pairs))
 			result.Loss += math.Abs(p.costs[0]-p.costs[1]) / float64(len(pairs))
 		}
-		gradient := nn.Zeros(r.Current)
+		if len(gaps) == 0 {
+			return result, nil
+		}
+		slices.Sort(gaps)
+		gradient, typical := nn.Zeros(r.Current), gaps[len(gaps)/2]
 		for _, p := range pairs {
 			// The tanh keeps one wild episode from outvoting the rest.
-			weight := float32(math.Tanh((p.costs[0]-p.costs[1])/(result.Loss+1e-12))) / float32(len(pairs))
+			weight := float32(math.Tanh((p.costs[0]-p.costs[1])/typical)) / float32(len(pairs))
 			for layer, noise := range p.noise {
 				for i := range noise {
 					gradient[layer][i] += weight * noise[i]

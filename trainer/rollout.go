@@ -177,3 +177,25 @@ func mean(values []float64) float64 {
 	}
 	return stat.Mean(values, nil)
 }
+
+// measureRange records the span of each feature that the best network meets on the validation episodes.
+func (r *run) measureRange(ctx context.Context) error {
+	spans := slices.Repeat([][2]float32{{math.MaxFloat32, -math.MaxFloat32}}, len(r.Schema.Columns))
+	policy := &agent{Greedy(r.Schema, r.Best), func(_ context.Context, d *decide.Decision, _ []float32) error {
+		for row := range slices.Chunk(d.Encoded().Data, len(spans)) {
+			for i, value := range row {
+				if span := &spans[i]; value < span[0] || value > span[1] {
+					span[0], span[1] = min(span[0], value), max(span[1], value)
+				}
+			}
+		}
+		return nil
+	}}
+	for _, episode := range r.validation {
+		if _, err := episode.Play(ctx, policy, scenario.Options{}); err != nil {
+			return err
+		}
+	}
+	r.Model.Range = spans
+	return nil
+}

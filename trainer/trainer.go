@@ -162,6 +162,11 @@ func (r *run) runStage(ctx context.Context, st stage, last bool) error {
 			}
 			recent = recent[:0]
 		}
+		if ended && last && !r.Schema.Flat() {
+			if err := r.measureRange(ctx); err != nil {
+				return err
+			}
+		}
 		r.Seconds += time.Since(began).Seconds()
 		if ended {
 			if r.Stage++; !last {

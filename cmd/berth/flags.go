@@ -27,8 +27,12 @@ func (m *modelFlags) bind(f *pflag.FlagSet) {
 	f.StringVar(&m.dir, "models", "", "folder of models to offer beside the shipped ones")
 }
 
+func (m *modelFlags) catalog(ctx context.Context) (*models.Catalog, error) {
+	return models.NewCatalog(ctx, models.Config{Library: m.library, Dir: m.dir, Trial: models.IsolatedTrial})
+}
+
 func (m *modelFlags) finder(ctx context.Context) (evaluate.Finder, error) {
-	catalog, err := models.NewCatalog(ctx, m.library, m.dir)
+	catalog, err := m.catalog(ctx)
 	return evaluate.Finder{Library: m.library, Catalog: catalog}, err
 }
 

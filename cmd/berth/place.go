@@ -3,13 +3,14 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/env/workload/table"
 	"github.com/berth/berth/internal/output"
-	"github.com/berth/berth/models"
 	"github.com/berth/berth/serve/advisor"
+	"github.com/berth/berth/serve/metrics"
 	"github.com/berth/berth/serve/wire"
 )
 
@@ -43,11 +44,18 @@ func (o *offline) read(cmd *cobra.Command, path string) ([]byte, error) {
 }
 
 func (o *offline) advisor(cmd *cobra.Command) (*advisor.Advisor, error) {
-	catalog, err := models.NewCatalog(cmd.Context(), o.library, o.dir)
+	catalog, err := o.catalog(cmd.Context())
 	if err != nil {
 		return nil, err
 	}
-	return advisor.New(catalog), nil
+	return advisor.New(catalog, metrics.New()), nil
+}
+
+func needsServer(cluster string) error {
+	if cluster != "" {
+		return fmt.Errorf("cluster: %q is kept by a server; send the request there, or give hosts", cluster)
+	}
+	return nil
 }
 
 func placeCommand() *cobra.Command {
@@ -65,6 +73,9 @@ func placeCommand() *cobra.Command {
 			return err
 		}
 		request, err := o.decoder.Placement(body)
+		if err == nil {
+			err = needsServer(request.Cluster)
+		}
 		if err != nil {
 			return err
 		}
@@ -72,7 +83,7 @@ func placeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		reply, err := a.Place(cmd.Context(), request)
+		reply, _, err := a.Place(cmd.Context(), "placements", request)
 		if err != nil {
 			return err
 		}

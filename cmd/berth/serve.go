@@ -2,12 +2,17 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 
-	"github.com/berth/berth/models"
+	"github.com/berth/berth/env/scenario/all"
+	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/models/ort"
 	"github.com/berth/berth/serve"
 )
@@ -18,11 +23,30 @@ func serveCommand() *cobra.Command {
 	var source modelFlags
 	var config serve.Config
 	source.bind(f)
-	config.Limits.Flags(f)
+	config.Flags(f)
 	listen := f.String("listen", "127.0.0.1:8080", "address to listen on")
+	logFormat := f.String("log-format", "text", "text or json")
+	memory := f.Int64("memory-target", 640<<20, "bytes of heap near which garbage is collected more often; GOMEMLIMIT overrides it")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		ctx := cmd.Context()
-		if err := config.Limits.Check(); err != nil {
+		handler := map[string]slog.Handler{"text": slog.NewTextHandler(os.Stderr, nil), "json": slog.NewJSONHandler(os.Stderr, nil)}[*logFormat]
+		if handler == nil {
+			return fmt.Errorf("--log-format %q is not text or json", *logFormat)
+		}
+		slog.SetDefault(slog.New(handler))
+		klog.SetSlogLogger(slog.Default())
+		if os.Getenv("GOMEMLIMIT") == "" {
+			debug.SetMemoryLimit(*memory)
+		}
+		if config.Catalog, err = source.catalog(ctx); err != nil {
+			return err
+		}
+		if err := config.Catalog.LoadAll(); err != nil {
+			slog.Error("heuristics will answer for models that did not load", "error", err)
+		}
+		config.Gate = evaluate.Gate{Scenarios: all.New(), Tolerance: evaluate.GateTolerance, Log: io.Discard}.Judge
+		server, err := serve.New(config)
+		if err != nil {
 			return err
 		}
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", *listen)
@@ -30,14 +54,7 @@ func serveCommand() *cobra.Command {
 			return err
 		}
 		defer listener.Close()
-		if config.Catalog, err = models.NewCatalog(ctx, source.library, source.dir); err != nil {
-			return err
-		}
-		if err := config.Catalog.LoadAll(); err != nil {
-			slog.Error("heuristics will answer for models that did not load", "error", err)
-		}
-		slog.Info("listening", "address", listener.Addr().String(), "onnxruntime", ort.Version())
-		return serve.New(config).Run(ctx, listener)
+		return server.Run(ctx, listener)
 	}
 	return cmd
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/berth/berth/export"
 	"github.com/berth/berth/internal/progress"
 	"github.com/berth/berth/internal/training"
-	"github.com/berth/berth/models"
+	"github.com/berth/berth/models/store"
 	"github.com/berth/berth/trainer"
 	"github.com/berth/berth/trainer/checkpoint"
 )
@@ -81,6 +81,6 @@ func writeModel(cmd *cobra.Command, c *checkpoint.Checkpoint, path string) error
 	if err := renameio.WriteFile(path, file, 0o644); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s version %s\n", path, models.Version(file))
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s version %s\n", path, store.Version(file))
 	return err
 }

@@ -23,6 +23,24 @@ func (o Optional) Or(otherwise float64) float64 {
 // Label is one key and value of a host's labels or a task's selector.
 type Label struct{ Key, Value string }
 
+// HostSet has a bit for each host of a State.
+type HostSet []uint64
+
+// NewHostSet returns an empty set for a fleet of so many hosts.
+func NewHostSet(hosts int) HostSet { return make(HostSet, (hosts+63)/64) }
+
+// Add puts a host in the set.
+func (set HostSet) Add(host int) { set[host/64] |= 1 << (host % 64) }
+
+// Has reports whether a host is in the set.
+func (set HostSet) Has(host int) bool { return set[host/64]&(1<<(host%64)) != 0 }
+
+// Budget is how many more of a group's tasks may be moved, like a Kubernetes disruption budget.
+type Budget struct {
+	Name string
+	Left int
+}
+
 // Task is a VM, pod or job. Times are in seconds, and instants are on the State's clock.
 type Task struct {
 	ID      string
@@ -35,12 +53,20 @@ type Task struct {
 	MaxPerHost int
 	// Selector lists labels that the task's host must have. Labels with one key are alternatives.
 	Selector []Label
+	// Only, if not nil, is the only hosts that it may go to.
+	Only HostSet
+	// Budget, if not nil, bounds the moves of the tasks that share it.
+	Budget *Budget
 	// Pinned, if not empty, says why the task may not be moved.
 	Pinned string
 	// History is recent samples of its CPU use, oldest first, in thousandths.
 	History []float32
 	// Duration is the expected run time of a task that is yet to be placed.
 	Duration Optional
+	// Guessed is true if Duration, and so End, comes from the history of its workload.
+	Guessed bool
+	// Cards is the GPU cards that it holds, on a host that lists them.
+	Cards Cards
 	// Born is when the task was created.
 	Born Optional
 	// End is when a running task is expected to end.
@@ -71,6 +97,8 @@ type Host struct {
 	Unschedulable bool
 	// Power is nil when it is not known; DefaultPower then applies.
 	Power Power
+	// Cards, if not nil, is the use of each of its GPU cards, in thousandths.
+	Cards []int64
 	// Speed, Type and BusyUntil describe a host that runs one task at a time.
 	Speed     Optional
 	Type      string
@@ -100,7 +128,7 @@ func (h *Host) Unlisted() bool { return h.unlisted }
 // LastEnd is the latest expected end among the host's tasks that have one.
 func (h *Host) LastEnd() Optional { return h.lastEnd }
 
-// AllTimed reports whether everything on the host has an expected end.
+// AllTimed reports whether everything on the host has stated its expected end.
 func (h *Host) AllTimed() bool { return !h.unlisted && int(h.timed) == len(h.Tasks) }
 
 // Oldest is the earliest Born among the host's tasks that have one.
@@ -121,7 +149,7 @@ func (h *Host) count(t *Task, sign int32) {
 	if t.MaxPerHost > 0 {
 		h.limited += sign
 	}
-	if t.End.Known {
+	if t.End.Known && !t.Guessed {
 		h.timed += sign
 	}
 	if len(t.History) > 0 {
@@ -165,4 +193,6 @@ type Action struct {
 	// Host indexes State.Hosts.
 	Host int32
 	Kind Kind
+	// Card is the GPU card to share, counted from 1. Zero leaves the choice to the State.
+	Card uint8
 }

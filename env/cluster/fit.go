@@ -14,6 +14,7 @@ const (
 	Lacking
 	Unschedulable
 	Mismatched
+	NoCard
 	Crowded
 )
 
@@ -42,8 +43,10 @@ func (s *State) barred(t *Task, host int) Cause {
 	switch {
 	case h.Unschedulable:
 		return Unschedulable
-	case len(t.Selector) > 0 && !h.Matches(t.Selector):
+	case len(t.Selector) > 0 && !h.Matches(t.Selector) || t.Only != nil && !t.Only.Has(host):
 		return Mismatched
+	case h.Cards != nil && s.gpuRequest(t) > 0 && pickCards(h.Cards, s.gpuRequest(t)) == 0:
+		return NoCard
 	case t.MaxPerHost > 0 || h.limited > 0:
 		if count, limit := crowding(t, h); limit > 0 && count >= limit {
 			return Crowded
@@ -69,18 +72,32 @@ func crowding(t *Task, h *Host) (count, limit int) {
 // Feasible appends an action for each host that t fits, in host order. With merge, only the first
 // of identical empty hosts is offered.
 func (s *State) Feasible(actions []Action, t *Task, merge bool) []Action {
-	merge = merge && len(t.Selector) == 0 // identical hosts may differ in their labels
-	request, free, n := t.Request, s.free, len(s.Resources)
+	// The index of distinct hosts serves unless the task tells identical hosts apart.
+	indexed := merge && len(t.Selector) == 0 && t.Only == nil
+	from, request, free, n := len(actions), t.Request, s.free, len(s.Resources)
+	s.scans++
 	for w, word := range s.distinct {
-		if !merge {
+		if t.Only != nil {
+			word = t.Only[w]
+		} else if !indexed {
 			word = ^uint64(0) >> max(0, 64*(w+1)-len(s.Hosts))
 		}
 		for ; word != 0; word &= word - 1 {
 			host := 64*w + bits.TrailingZeros64(word)
-			if lacking(request, free[n*host:]) < 0 && s.barred(t, host) == Fits {
-				actions = append(actions, Action{Task: t, Host: int32(host)})
+			if lacking(request, free[n*host:]) >= 0 || s.barred(t, host) != Fits {
+				continue
 			}
+			if h := &s.Hosts[host]; merge && !indexed && h.Empty() {
+				if s.kinds[h.kind].offered == s.scans {
+					continue
+				}
+				s.kinds[h.kind].offered = s.scans
+			}
+			actions = append(actions, Action{Task: t, Host: int32(host)})
 		}
+	}
+	if s.shapes != nil && s.gpuRequest(t) > 0 && s.gpuRequest(t) < Unit {
+		return s.perCard(actions, from)
 	}
 	return actions
 }
@@ -96,6 +113,8 @@ func (s *State) Why(t *Task, host int) string {
 		return "the host is unschedulable"
 	case Mismatched:
 		return "the host's labels do not match host_selector"
+	case NoCard:
+		return fmt.Sprintf("needs %s gpu, and the cards have %v thousandths in use", FormatAmount(s.gpuRequest(t)), h.Cards)
 	case Crowded:
 		count, limit := crowding(t, h)
 		return fmt.Sprintf("the host has %d of workload %q, and max_per_host is %d", count, t.Workload, limit)

@@ -24,6 +24,7 @@ type kind struct {
 	capacity   Vector
 	peakWatts  float64
 	members    []int32 // ascending
+	offered    uint64  // the last scan that offered an empty member
 	firstEmpty int     // index in members; len(members) if none
 }
 
@@ -36,9 +37,10 @@ type fleet struct {
 	spare    []total // free on hosts in use
 	largest  Vector
 	// distinct has a bit for each host in use and for the first empty host of each kind.
-	distinct []uint64
+	distinct HostSet
 
 	kindOf, poolOf map[string]int
+	scans          uint64
 	key            []byte
 }
 
@@ -86,7 +88,7 @@ func (f *fleet) join(i int, h *Host) {
 	noneEmpty := k.firstEmpty == len(k.members)
 	k.members = append(k.members, int32(i))
 	if noneEmpty || !h.Empty() {
-		f.mark(i)
+		f.distinct.Add(i)
 	}
 	if noneEmpty && !h.Empty() {
 		k.firstEmpty++
@@ -111,6 +113,9 @@ func (f *fleet) kindFor(h *Host) int {
 	}
 	if h.Unschedulable {
 		f.key = append(f.key, 1)
+	}
+	if h.Cards != nil {
+		f.key = append(f.key, 2, 2)
 	}
 	if i, ok := f.kindOf[string(f.key)]; ok {
 		return i
@@ -163,11 +168,9 @@ func (f *fleet) finish(cpu int) {
 	}
 }
 
-func (f *fleet) mark(host int) { f.distinct[host/64] |= 1 << (host % 64) }
-
 // open records that an empty host is about to take a task.
 func (f *fleet) open(hosts []Host, host int) {
-	f.mark(host)
+	f.distinct.Add(host)
 	for r, capacity := range hosts[host].Capacity {
 		f.spare[r].add(capacity, 1)
 	}
@@ -177,7 +180,7 @@ func (f *fleet) open(hosts []Host, host int) {
 	}
 	for k.firstEmpty++; k.firstEmpty < len(k.members); k.firstEmpty++ {
 		if next := int(k.members[k.firstEmpty]); hosts[next].Empty() {
-			f.mark(next)
+			f.distinct.Add(next)
 			return
 		}
 	}

@@ -28,7 +28,7 @@ func (s *State) WhyNowhere(t *Task) string {
 				count, s.Resources[r], FormatAmount(t.Request[r]), FormatAmount(mostFree[r])))
 		}
 	}
-	for cause, text := range [...]string{Unschedulable: "unschedulable", Mismatched: "not matching host_selector", Crowded: "at max_per_host"} {
+	for cause, text := range [...]string{Unschedulable: "unschedulable", Mismatched: "not matching host_selector", NoCard: "with its free GPU split over cards", Crowded: "at max_per_host"} {
 		if text != "" && causes[cause] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", causes[cause], text))
 		}

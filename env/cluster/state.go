@@ -26,12 +26,17 @@ type State struct {
 	BacklogCPUSeconds Optional
 	// CPU is the resource that power follows: the one named "cpu", or else the first.
 	CPU int
+	// GPU is the resource named "gpu", which hosts may list as cards, or -1.
+	GPU int
+	// Population, if set, is the typical tasks. Otherwise they are taken from those that run.
+	Population []TaskShape
 
 	free    []int64 // [host][resource]; negative where a host is over capacity
 	amounts []int64 // backs every host's Capacity and Used
 	tasks   []*Task // backs every host's Tasks until it grows
 	order   []int32
 	active  int
+	shapes  *Census   // of running tasks; nil if no host lists cards
 	ahead   []outlook // of each host with a forecast
 	// measured is set once Measure has given every host a Usage.
 	measured bool
@@ -54,6 +59,7 @@ func (s *State) Reset(resources []string, hosts []Host) error {
 	s.Resources, s.Now, s.active, s.measured, s.Foreseen = resources, 0, 0, false, false
 	s.Waiting, s.BacklogCPUSeconds, s.ahead = nil, Optional{}, nil
 	s.CPU = max(0, slices.IndexFunc(resources, func(name string) bool { return strings.EqualFold(name, "cpu") }))
+	s.GPU, s.Population, s.shapes = slices.Index(resources, "gpu"), nil, nil
 	s.Hosts = Resize(s.Hosts, len(hosts))
 	s.free = Resize(s.free, n*len(hosts))
 	s.amounts = Resize(s.amounts, 2*n*len(hosts)+1) // one more, so that no vector is nil
@@ -62,6 +68,9 @@ func (s *State) Reset(resources []string, hosts []Host) error {
 	for i := range hosts {
 		s.order[i] = int32(i)
 		tasks += len(hosts[i].Tasks)
+		if hosts[i].Cards != nil && s.shapes == nil && s.GPU >= 0 {
+			s.shapes = new(Census)
+		}
 	}
 	slices.SortFunc(s.order, func(a, b int32) int { return strings.Compare(hosts[a].ID, hosts[b].ID) })
 	s.tasks = slices.Grow(s.tasks[:0], tasks)
@@ -95,6 +104,7 @@ func (s *State) adopt(i int, from *Host) error {
 		t.slot, t.profile = slot, Profile{}
 		h.count(t, 1)
 		h.noteTimes(t)
+		s.countShape(t, 1)
 		for r, amount := range t.Request {
 			if h.Used[r] += amount; h.Used[r] > MaxAmount {
 				return fmt.Errorf("tasks: their sum of %q %w", s.Resources[r], ErrTooLarge)
@@ -107,6 +117,11 @@ func (s *State) adopt(i int, from *Host) error {
 	for r, amount := range from.Used {
 		if amount > h.Used[r] {
 			h.Used[r], h.unlisted = amount, true
+		}
+	}
+	if from.Cards != nil {
+		if err := s.adoptCards(h); err != nil {
+			return err
 		}
 	}
 	for r := range n {
@@ -164,7 +179,9 @@ func (s *State) Add(t *Task, host int) {
 	h.Tasks = append(h.Tasks, t)
 	h.count(t, 1)
 	h.noteTimes(t)
-	s.charge(host, t, 1)
+	if s.charge(host, t, 1); s.shapes != nil {
+		s.chargeCards(h, t, 1)
+	}
 }
 
 // Remove takes a task off its host.
@@ -181,8 +198,25 @@ func (s *State) Remove(t *Task, host int) {
 			h.noteTimes(other)
 		}
 	}
-	s.charge(host, t, -1)
+	if s.charge(host, t, -1); s.shapes != nil {
+		s.chargeCards(h, t, -1)
+	}
 	if h.Empty() {
+		s.active--
+		s.close(h, host)
+	}
+}
+
+// Recharge changes the load on a host that its tasks do not account for, from one amount to another.
+func (s *State) Recharge(host int, from, to Vector) {
+	h := &s.Hosts[host]
+	if h.Empty() {
+		s.active++
+		s.open(s.Hosts, host)
+	}
+	s.charge(host, &Task{Request: from}, -1)
+	s.charge(host, &Task{Request: to}, 1)
+	if h.unlisted = h.Online != nil || slices.ContainsFunc(to, func(amount int64) bool { return amount > 0 }); h.Empty() {
 		s.active--
 		s.close(h, host)
 	}

@@ -32,8 +32,7 @@ type Forecast struct {
 // SetOnline replaces a host's forecast, and charges the host for the change in its use now.
 func (s *State) SetOnline(host int, f Forecast) {
 	h := &s.Hosts[host]
-	s.charge(host, &Task{Request: h.Online.Steps[0]}, -1)
-	s.charge(host, &Task{Request: f.Steps[0]}, 1)
+	s.Recharge(host, h.Online.Steps[0], f.Steps[0])
 	h.Online = &f
 }
 

@@ -26,6 +26,8 @@ type Outcome struct {
 	Status Status
 	// Host is valid when Status is Placed.
 	Host int
+	// Cards is the GPU cards that the task takes, if its host lists them.
+	Cards cluster.Cards
 }
 
 // Placer places tasks by one policy. It reuses its buffers, and is not safe for concurrent use.
@@ -59,6 +61,8 @@ func (p *Placer) Choose(ctx context.Context, s *cluster.State, t *cluster.Task) 
 		}
 		if outcome.Status, outcome.Host = Placed, int(action.Host); action.Kind == cluster.Wait {
 			outcome.Status = Waiting
+		} else if s.HasCards() {
+			outcome.Cards = s.CardsFor(action)
 		}
 	} else if rules.Waits && s.FitsEver(t) {
 		outcome.Status = Waiting
@@ -156,13 +160,14 @@ func (p *Placer) Batch(ctx context.Context, s *cluster.State, tasks []*cluster.T
 			h.BusyUntil = cluster.Some(s.Now + s.Backlog(o.Host) + s.Service(o.Task, o.Host))
 			c.held = &cluster.Task{Workload: o.Task.Workload, MaxPerHost: o.Task.MaxPerHost, Request: make(cluster.Vector, len(s.Resources))}
 		}
+		c.held.Cards = o.Cards
 		s.Add(c.held, o.Host)
 		changes = append(changes, c)
 		return true
 	})
 	for _, c := range slices.Backward(changes) {
 		s.Remove(c.held, c.host)
-		s.Hosts[c.host].BusyUntil, c.held.End = c.was, cluster.Optional{}
+		s.Hosts[c.host].BusyUntil, c.held.End, c.held.Cards = c.was, cluster.Optional{}, 0
 	}
 	return outcomes, err
 }

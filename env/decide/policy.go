@@ -48,8 +48,8 @@ type Decision struct {
 	// Groups, if not empty, splits Actions into several choices. It holds the end of each.
 	Groups []int
 
-	matrix       feature.Matrix
-	scores, rows []float32
+	matrix               feature.Matrix
+	scores, second, rows []float32
 }
 
 // Features encodes the decision. The result is valid until the next call.
@@ -94,6 +94,13 @@ func (d *Decision) Choose(ctx context.Context, p Policy) (cluster.Action, error)
 		return cluster.Action{}, err
 	}
 	return d.Actions[Best(scores)], nil
+}
+
+// Second returns the action that another policy would choose. It leaves the scores as they are.
+func (d *Decision) Second(ctx context.Context, p Policy) (cluster.Action, error) {
+	d.scores, d.second = d.second[:0], d.scores
+	defer func() { d.scores, d.second = d.second, d.scores }()
+	return d.Choose(ctx, p)
 }
 
 // Best returns the index of the first highest score.

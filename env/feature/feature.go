@@ -17,6 +17,7 @@ type Matrix struct {
 	Candidates []int32
 
 	candidates []int32
+	fragments  Fragments
 	demand     Demand
 }
 

@@ -53,7 +53,7 @@ func (p *Planner) assign(arrivals []*cluster.Task) {
 	for start, end := range d.Choices {
 		m := tasks[0]
 		tasks, m.To = tasks[1:], int(d.Actions[start+decide.Best(scores[start:end])].Host)
-		if m.To != m.From && (m.From < 0 || p.budget() > 0) && p.room(m.Task, m.To) {
+		if m.To != m.From && (m.From < 0 || p.budget() > 0 && !spent(m.Task)) && p.room(m.Task, m.To) {
 			p.apply(m)
 		}
 	}

@@ -87,8 +87,14 @@ func (p *Planner) drain(host int, forced, makeRoom bool) bool {
 	p.closed[host] = true
 	defer func() { p.closed[host] = forced }()
 	for _, t := range p.largestFirst(h.Tasks) {
+		if spent(t) {
+			p.undo(mark)
+			return p.stay(host, func() string {
+				return fmt.Sprintf("the disruption budget %s allows %d more moves, too few for task %q and its fellows", t.Budget.Name, max(t.Budget.Left, 0), t.ID)
+			})
+		}
 		to := p.target(t, host, forced)
-		if to < 0 && makeRoom && p.budget() > len(h.Tasks) {
+		if to < 0 && makeRoom && !p.Direct && p.budget() > len(h.Tasks) {
 			to = p.makeRoom(t, len(h.Tasks))
 		}
 		if to < 0 {

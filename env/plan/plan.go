@@ -24,6 +24,8 @@ type Options struct {
 	Overload float64
 	// Drain lists hosts to empty whatever it saves. They take no tasks.
 	Drain []int
+	// Direct forbids moves that only make room for others, for callers that cannot choose the target.
+	Direct bool
 	// Explain asks why each host stays on.
 	Explain bool
 }
@@ -81,6 +83,11 @@ func (p *Planner) Plan(ctx context.Context, s *cluster.State, arrivals []*cluste
 	p.profiled = slices.ContainsFunc(arrivals, func(t *cluster.Task) bool { return len(t.History) > 0 })
 	for i := range s.Hosts {
 		p.profiled = p.profiled || s.Hosts[i].Profiled()
+		for j := 0; s.HasCards() && j < len(s.Hosts[i].Tasks); j++ {
+			if t := s.Hosts[i].Tasks[j]; t.Request[s.GPU] > 0 && t.Pinned == "" {
+				t.Pinned = "uses a GPU, and a move cannot name its new card"
+			}
+		}
 	}
 	if p.Explain {
 		p.stays = map[int]string{}
@@ -152,6 +159,7 @@ func (p *Planner) budget() int { return p.MaxMoves - (len(p.moves) - p.arrivals)
 func (p *Planner) apply(m Move) {
 	if m.From >= 0 {
 		p.state.Remove(m.Task, m.From)
+		spend(m.Task, 1)
 	} else {
 		p.arrivals++
 	}
@@ -159,11 +167,21 @@ func (p *Planner) apply(m Move) {
 	p.moves = append(p.moves, m)
 }
 
+func spend(t *cluster.Task, moves int) {
+	if t.Budget != nil {
+		t.Budget.Left -= moves
+	}
+}
+
+// spent reports whether a task's budget allows no further move.
+func spent(t *cluster.Task) bool { return t.Budget != nil && t.Budget.Left <= 0 }
+
 // undo takes back every move after the first n.
 func (p *Planner) undo(n int) {
 	for _, m := range slices.Backward(p.moves[n:]) {
 		if p.state.Remove(m.Task, m.To); m.From >= 0 {
 			p.state.Add(m.Task, m.From)
+			spend(m.Task, -1)
 		} else {
 			p.arrivals--
 		}

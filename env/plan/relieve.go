@@ -63,7 +63,7 @@ func (p *Planner) unload(host int) {
 	for len(h.Tasks) > 0 && p.budget() > 0 && (p.overused(host) || len(h.Tasks) > 1 && p.atRisk(host, nil)) {
 		d.Reset(s)
 		for _, t := range p.largestFirst(h.Tasks) {
-			if t.Pinned == "" && p.eases(t, host) {
+			if !pinned(t) && !spent(t) && p.eases(t, host) {
 				d.Actions = append(d.Actions, cluster.Action{Task: t, Host: int32(host), Kind: cluster.Evict})
 			}
 		}

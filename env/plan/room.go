@@ -75,7 +75,7 @@ func (p *Planner) clear(t *cluster.Task, host, reserved int) bool {
 		for r, free := range s.Free(host) {
 			helps = helps || t.Request[r] > free && other.Request[r] > 0
 		}
-		if !helps || pinned(other) || len(h.Tasks) == 1 || p.budget() <= reserved {
+		if !helps || pinned(other) || spent(other) || len(h.Tasks) == 1 || p.budget() <= reserved {
 			continue
 		}
 		if to := p.target(other, host, false); to >= 0 {

@@ -28,6 +28,12 @@ type Paper interface {
 	PaperTraining(in Input) (source Source, hosts int, err error)
 }
 
+// Splitter is implemented by a scenario whose own model can learn from a trace.
+type Splitter interface {
+	// Split cuts a trace by time, so that no part sees the jobs of a later one.
+	Split(in Input) (training, validation Source, test *Load, err error)
+}
+
 // Input is the load that a user asked for. The zero value is the scenario's generated default.
 type Input struct {
 	// Trace and Hosts are paths.

@@ -79,6 +79,10 @@ func gpuPods(r Rand) family {
 	}
 	perGPU, spread := cores/gpus*r.Between(0.35, 0.85), r.Between(0.3, 0.7)
 	none, several := Pick(r, 0.05, 0.15, 0.15, 0.3, 0.6), Pick(r, 0, 0.02, 0.02, 0.1, 0.25)
+	shared, shares := Pick(r, 0, 0, 0.3, 0.5), make([]float64, 3+r.IntN(8))
+	for i := range shares {
+		shares[i] = math.Round(r.Between(5, 85)) / 100
+	}
 	f.request = func() cluster.Vector {
 		c, g := perGPU*r.LogNormal(spread), 1.0
 		if r.Chance(none) {
@@ -86,6 +90,10 @@ func gpuPods(r Rand) family {
 		} else if r.Chance(several) {
 			g = Pick(r, 2.0, 2, 4, 8)
 			c *= g
+		}
+		if g == 1 && r.Chance(shared) {
+			g = Pick(r, shares...)
+			c *= 0.3 + 0.5*g
 		}
 		c = math.Ceil(c)
 		return Amounts(c, g, math.Ceil(c*3.5*r.LogNormal(0.4)))

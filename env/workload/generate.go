@@ -71,7 +71,7 @@ func Generate(seed uint64, size Size) (*Fleet, *Trace) {
 		}
 		fleet.Add(host, int(math.Ceil(mix[i]*needed*size.Spare)))
 	}
-	return fleet, trace
+	return fleet.For(trace), trace
 }
 
 // drawApplications returns applications and their cumulative shares of bursts.
@@ -113,11 +113,24 @@ func jobsPerHost(apps []application, popularity, capacity []float64) float64 {
 
 func drawJobs(r Rand, apps []application, popularity []float64, count int, span float64) []Job {
 	scatter, endless := r.Between(0.5, 1.6), Pick(r, 0, 0, 0.01, 0.03, 0.05)
+	floods := Pick(r, 0.0, 10, 30) / float64(count) // the chance that a burst is a large part of the load
 	wave, waves, phase := r.Between(0, 0.8), r.LogBetween(1, 8), r.Between(0, 2*math.Pi)
-	jobs := make([]Job, 0, count)
+	// Some clusters begin with services that already run and will not end.
+	jobs, services := make([]Job, 0, count), int(float64(count)*Pick(r, 0, 0, 0, 0.03, 0.1, 0.4))
+	for len(jobs) < services {
+		app := &apps[r.IntN(len(apps))]
+		spec := &Spec{Request: app.Request, Workload: "service-" + app.Workload}
+		for range min(1+r.IntN(8), services-len(jobs)) {
+			jobs = append(jobs, Job{Seconds: span * 10 * r.LogNormal(1.5), Spec: spec})
+		}
+	}
 	for now := 0.0; len(jobs) < count; {
 		app := &apps[min(sort.SearchFloat64s(popularity, r.Float64()), len(apps)-1)]
-		replicas := min(1+int(r.ExpFloat64()*(app.replicas-1)), count-len(jobs))
+		replicas := 1 + int(r.ExpFloat64()*(app.replicas-1))
+		if r.Chance(floods) {
+			replicas = 1 + int(float64(count)*r.LogBetween(0.003, 0.04))
+		}
+		replicas = min(replicas, count-len(jobs))
 		seconds := span * app.median * r.LogNormal(scatter)
 		if r.Chance(endless) {
 			seconds = math.Inf(1)

@@ -3,7 +3,6 @@ package evaluate
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/berth/berth/baselines"
@@ -34,11 +33,11 @@ func (f Finder) Find(ctx context.Context, scenario, name string) (Policy, error)
 	var err error
 	if baseline, ok := baselines.Find(scenario, name); ok {
 		return Policy{Name: name, New: baseline.New}, nil
-	} else if entry := f.Catalog.Find(name); entry != nil {
+	} else if entry, _ := f.Catalog.Acquire(name); entry != nil { // a command keeps its models until it ends
 		model, err = entry.Model()
 	} else if strings.HasSuffix(name, ".onnx") {
 		var file []byte
-		if file, err = os.ReadFile(name); err == nil {
+		if file, err = models.ReadFile(name); err == nil {
 			model, err = models.Load(ctx, f.Library, name, file)
 		}
 	} else {

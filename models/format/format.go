@@ -28,7 +28,9 @@ type Metadata struct {
 	// Config and Seed record how the model was trained.
 	Config map[string]string `json:"config"`
 	Seed   uint64            `json:"seed"`
-	Check  Check             `json:"check,omitzero"`
+	// Range, if known, is the lowest and highest value of each feature in training.
+	Range [][2]float32 `json:"range,omitempty"`
+	Check Check        `json:"check,omitzero"`
 }
 
 // Check is rows of features and the scores that the trainer gave them.
@@ -52,6 +54,7 @@ func (m *Metadata) properties() []property {
 		{"berth.check", &m.Check, true},
 		{"berth.hosts", &m.Hosts, false},
 		{"berth.config", &m.Config, false},
+		{"berth.range", &m.Range, false},
 		{"berth.seed", &m.Seed, false},
 	}
 }

@@ -34,7 +34,10 @@ func (l *Library) Flags(f *pflag.FlagSet) {
 	f.BoolVar(&l.Offline, "offline", false, "never fetch ONNX Runtime")
 }
 
-var starting sync.Mutex
+var (
+	starting sync.Mutex
+	loaded   string
+)
 
 // Start loads ONNX Runtime, once for the process: from the setting, an installed copy, the cache,
 // or else a download with a pinned hash.
@@ -63,16 +66,6 @@ func (l Library) Start(ctx context.Context) error {
 	return load(path)
 }
 
-// Version is the loaded library's version, or "" if none is loaded.
-func Version() string {
-	starting.Lock()
-	defer starting.Unlock()
-	if !onnxruntime.IsInitialized() {
-		return ""
-	}
-	return onnxruntime.GetVersion()
-}
-
 func load(path string) error {
 	// Newer libraries read this as they load; the API call that turns telemetry off comes too late.
 	if err := os.Setenv("ORT_DISABLE_TELEMETRY", "1"); err != nil {
@@ -82,7 +75,15 @@ func load(path string) error {
 	if err := onnxruntime.InitializeEnvironment(onnxruntime.WithLogLevelFatal()); err != nil {
 		return fmt.Errorf("%s is not ONNX Runtime %s or newer: %w", path, Oldest, err)
 	}
+	loaded = path
 	return nil
+}
+
+// Path is the library that was loaded.
+func Path() string {
+	starting.Lock()
+	defer starting.Unlock()
+	return loaded
 }
 
 // installed lists the copies in the usual places.

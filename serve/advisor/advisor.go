@@ -1,10 +1,11 @@
 // Package advisor answers decoded requests: it finds the policy, falls back to a heuristic when a
-// model fails, and words the reply. The HTTP service and the command line both use it.
+// model fails, words the reply and remembers the decision. Every route and command goes through it.
 package advisor
 
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/api"
@@ -13,18 +14,23 @@ import (
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/serve/fault"
+	"github.com/berth/berth/serve/metrics"
 )
 
 // Advisor is safe for concurrent use.
 type Advisor struct {
+	// Log is the recent decisions.
+	Log *Log
+
 	catalog *models.Catalog
+	metrics *metrics.Metrics
 	// heuristics holds one policy for each scenario and baseline name.
 	heuristics map[[2]string]decide.Policy
 }
 
 // New returns an advisor that offers a catalog's models and every baseline.
-func New(catalog *models.Catalog) *Advisor {
-	a := &Advisor{catalog: catalog, heuristics: map[[2]string]decide.Policy{}}
+func New(catalog *models.Catalog, m *metrics.Metrics) *Advisor {
+	a := &Advisor{Log: newLog(), catalog: catalog, metrics: m, heuristics: map[[2]string]decide.Policy{}}
 	for _, b := range baselines.All {
 		a.heuristics[[2]string{b.Scenario, b.Name}] = b.New(1)
 	}
@@ -36,27 +42,56 @@ func (a *Advisor) heuristic(r *decide.Rules) decide.Policy {
 	return a.heuristics[[2]string{r.Scenario, r.Heuristic}]
 }
 
-// attempt answers a request by one policy. If it fails, it must leave the state as it was.
-type attempt func(*decide.Rules, decide.Policy) error
+// wanted is the policy that a request asks for.
+type wanted struct {
+	name string
+	// scenario, if set, must be the policy's.
+	scenario string
+	// plans is true on the route that plans, and false on those that place.
+	plans bool
+	// only makes a model's fault an error.
+	only bool
+}
 
-// decide makes an attempt with the named policy, which must be one that plans, or else one that
-// places. If it is a model and fails, the scenario's heuristic makes another.
-func (a *Advisor) decide(ctx context.Context, name, scenario string, plans bool, try attempt) (api.Policy, error) {
-	entry, r, err := a.resolve(name, scenario, plans)
+// attempt answers a request by one policy, beside a shadow that may be nil. If it fails, it must
+// leave the state as it was.
+type attempt func(r *decide.Rules, policy decide.Policy, shadow *models.Entry) error
+
+// decide makes an attempt with the policy wanted. If that is a model and fails, the scenario's
+// heuristic makes another.
+func (a *Advisor) decide(ctx context.Context, w wanted, try attempt) (decided api.Policy, err error) {
+	entry, shadow := a.catalog.Acquire(w.name)
+	defer entry.Release()
+	defer shadow.Release()
+	r, err := a.resolve(w, entry)
 	if err != nil {
-		return api.Policy{}, err
+		return decided, err
 	}
+	defer func() {
+		if err == nil {
+			a.metrics.Decisions.WithLabelValues(decided.Name, decided.Kind).Inc()
+		}
+	}()
 	if entry == nil {
-		return api.Policy{Name: name, Kind: api.KindHeuristic}, blame(try(r, a.heuristics[[2]string{r.Scenario, name}]))
+		heuristic := a.heuristics[[2]string{r.Scenario, w.name}]
+		return api.Policy{Name: heuristic.Name(), Kind: api.KindHeuristic}, blame(try(r, heuristic, nil))
 	}
+	cause := "load"
 	model, err := entry.Model()
 	if err == nil {
-		err = blame(try(r, model))
+		err = blame(try(r, model, shadow))
 		if problem := (*api.Problem)(nil); err == nil || ctx.Err() != nil || errors.As(err, &problem) {
-			return api.Policy{Name: name, Kind: api.KindONNX, Version: model.Version}, err
+			return api.Policy{Name: entry.Name, Kind: api.KindONNX, Version: entry.Version}, err
+		}
+		if cause = "run"; errors.Is(err, decide.ErrScore) {
+			cause = "score"
 		}
 	}
-	return api.Policy{Name: r.Heuristic, Kind: api.KindHeuristic, Fallback: err.Error()}, try(r, a.heuristic(r))
+	a.metrics.Fallbacks.WithLabelValues(entry.Name, cause).Inc()
+	if w.only {
+		return decided, err
+	}
+	return api.Policy{Name: r.Heuristic, Kind: api.KindHeuristic, Fallback: err.Error()}, try(r, a.heuristic(r), nil)
 }
 
 // blame marks the errors that are the request's and not the policy's.
@@ -67,33 +102,42 @@ func blame(err error) error {
 	return err
 }
 
-// resolve returns a name's model, or nil for a baseline, and its rules.
-func (a *Advisor) resolve(name, scenario string, plans bool) (entry *models.Entry, r *decide.Rules, err error) {
-	if entry = a.catalog.Find(name); entry != nil {
+// resolve returns the rules of a model or, with none, of the baseline wanted.
+func (a *Advisor) resolve(w wanted, entry *models.Entry) (r *decide.Rules, err error) {
+	baseline, isBaseline := baselines.Find(w.scenario, w.name)
+	switch {
+	case entry != nil:
 		r = entry.Rules
-	} else if baseline, ok := baselines.Find(scenario, name); !ok && scenario != "" {
-		return nil, nil, fault.Invalid("policy: %q is not one of the scenario %q, whose baselines are %q", name, scenario, baselines.Names(scenario))
-	} else if !ok {
-		return nil, nil, fault.Invalid("policy: %q is unknown; choose from %s", name, strings.Join(a.names(), ", "))
-	} else if r, err = rules.Find(baseline.Scenario); err != nil {
-		return nil, nil, err
+	case isBaseline:
+		r, err = rules.Find(baseline.Scenario)
+	case w.scenario != "":
+		err = fault.Invalid("policy: %q is not one of the scenario %q, whose baselines are %q", w.name, w.scenario, baselines.Names(w.scenario))
+	default:
+		err = fault.Invalid("policy: %q is unknown or has no active version; choose from %s", w.name, strings.Join(a.names(), ", "))
 	}
-	if scenario != "" && scenario != r.Scenario {
-		return nil, nil, fault.Invalid("scenario: %q is not that of the policy %q, which is %s", scenario, name, r.Scenario)
+	switch {
+	case err != nil:
+	case w.scenario != "" && w.scenario != r.Scenario:
+		err = fault.Invalid("scenario: %q is not that of the policy %q, which is %s", w.scenario, w.name, r.Scenario)
+	case r.Plans != w.plans:
+		err = fault.Invalid("policy: %q is for the scenario %s; send it to %s", w.name, r.Scenario, map[bool]string{true: "/v1/plans", false: "/v1/placements"}[r.Plans])
 	}
-	if r.Plans != plans {
-		route := map[bool]string{true: "/v1/plans", false: "/v1/placements"}[r.Plans]
-		return nil, nil, fault.Invalid("policy: %q is for the scenario %s; send it to %s", name, r.Scenario, route)
-	}
-	return entry, r, nil
+	return r, err
 }
 
-func (a *Advisor) names() (names []string) {
-	for _, entry := range a.catalog.Entries() {
-		names = append(names, entry.Name)
-	}
+// CheckPacks reports a name that is not a policy of the scenario pack, which schedulers need.
+func (a *Advisor) CheckPacks(name string) error {
+	entry, shadow := a.catalog.Acquire(name)
+	defer entry.Release()
+	defer shadow.Release()
+	_, err := a.resolve(wanted{name: name, scenario: rules.Pack.Scenario}, entry)
+	return err
+}
+
+func (a *Advisor) names() []string {
+	names := a.catalog.Names()
 	for _, b := range baselines.All {
-		if first, _ := baselines.Find("", b.Name); first.Scenario == b.Scenario {
+		if !slices.Contains(names, b.Name) {
 			names = append(names, b.Name)
 		}
 	}
@@ -102,16 +146,7 @@ func (a *Advisor) names() (names []string) {
 
 // Models describes every policy on offer.
 func (a *Advisor) Models() *api.Models {
-	list := new(api.Models)
-	for _, entry := range a.catalog.Entries() {
-		m := api.Model{Name: entry.Name, Version: entry.Version, Scenario: entry.Rules.Scenario, Shipped: entry.Shipped}
-		if model, err := entry.Model(); err != nil {
-			m.Error = err.Error()
-		} else {
-			m.Schema, m.SchemaVersion, m.Features = model.Schema.Name, model.Schema.Version, model.Schema.Columns
-		}
-		list.Models = append(list.Models, m)
-	}
+	list := &api.Models{Models: a.catalog.Describe()}
 	for _, b := range baselines.All {
 		list.Baselines = append(list.Baselines, api.Baseline{Name: b.Name, Scenario: b.Scenario})
 	}

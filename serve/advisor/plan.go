@@ -3,6 +3,7 @@ package advisor
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -10,23 +11,24 @@ import (
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/plan"
 	"github.com/berth/berth/env/rules"
+	"github.com/berth/berth/models"
 	"github.com/berth/berth/serve/wire"
 )
 
-// Plan answers a plan request.
-func (a *Advisor) Plan(ctx context.Context, request *wire.Plan) (*api.PlanReply, error) {
+// Plan answers a plan request, and returns the decision's id too.
+func (a *Advisor) Plan(ctx context.Context, request *wire.Plan) (_ *api.PlanReply, id string, err error) {
 	options, err := request.Resolved()
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	s := request.State
 	var made *plan.Plan
-	policy, err := a.decide(ctx, cmp.Or(request.Policy, rules.Consolidate.Scenario), "", true, func(_ *decide.Rules, policy decide.Policy) (err error) {
+	policy, err := a.decide(ctx, wanted{name: cmp.Or(request.Policy, rules.Consolidate.Scenario), plans: true}, func(_ *decide.Rules, policy decide.Policy, _ *models.Entry) (err error) {
 		made, err = (&plan.Planner{Policy: policy, Options: options}).Plan(ctx, s, nil)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	ids := func(hosts []int) []string {
 		names := make([]string, len(hosts))
@@ -48,5 +50,6 @@ func (a *Advisor) Plan(ctx context.Context, request *wire.Plan) (*api.PlanReply,
 			reply.IdleHosts = append(reply.IdleHosts, s.Hosts[host].ID)
 		}
 	}
-	return reply, nil
+	summary := fmt.Sprintf("%d moves free %d of %d hosts", len(reply.Moves), len(reply.FreedHosts), len(s.Hosts))
+	return reply, a.Log.add(api.Decision{Source: "plans", Policy: policy, Summary: summary, Moves: reply.Moves}), nil
 }

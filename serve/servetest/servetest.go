@@ -18,7 +18,6 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/models"
-	"github.com/berth/berth/models/ort"
 	"github.com/berth/berth/serve"
 )
 
@@ -32,7 +31,7 @@ type Server struct {
 // Catalog loads the shipped models and those in dir, which may be empty.
 func Catalog(t testing.TB, dir string) *models.Catalog {
 	t.Helper()
-	catalog, err := models.NewCatalog(t.Context(), ort.Library{}, dir)
+	catalog, err := models.NewCatalog(t.Context(), models.Config{Dir: dir})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,7 +47,10 @@ func Start(t testing.TB, config serve.Config) *Server {
 			t.Fatal(err)
 		}
 	}
-	handler := serve.New(config)
+	handler, err := serve.New(config)
+	if err != nil {
+		t.Fatal(err)
+	}
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return &Server{api.Client{URL: server.URL, HTTP: server.Client()}, handler, t}

@@ -87,11 +87,10 @@ func (d *Decoder) amount() (low, high int64) {
 
 func (a *amounts) reset() { a.names, a.entries, a.vectors = a.names[:0], a.entries[:0], 0 }
 
-// build makes the vectors, over the names read and any others.
-func (a *amounts) build(others []string) {
-	a.resources = append(slices.Clone(a.names), others...)
+// build makes the vectors.
+func (a *amounts) build() {
+	a.resources = slices.Clone(a.names)
 	slices.Sort(a.resources)
-	a.resources = slices.Compact(a.resources)
 	for i, name := range a.names {
 		a.position[i], _ = slices.BinarySearch(a.resources, name)
 	}

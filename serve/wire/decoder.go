@@ -2,6 +2,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,6 +22,7 @@ type Decoder struct {
 	running, pending taskList
 	labels           []cluster.Label
 	numbers          []float64
+	cardUse          []int64
 	samples          []float32
 	ids              map[string]struct{}
 	state            cluster.State
@@ -44,7 +46,7 @@ func (d *Decoder) reset(body []byte) {
 	d.reader.reset(body)
 	d.amounts.reset()
 	d.hosts, d.hostRef, d.labels, d.numbers = d.hosts[:0], d.hostRef[:0], d.labels[:0], d.numbers[:0]
-	d.samples = d.samples[:0]
+	d.samples, d.cardUse = d.samples[:0], d.cardUse[:0]
 	for _, list := range []*taskList{&d.running, &d.pending} {
 		list.tasks, list.refs = list.tasks[:0], list.refs[:0]
 	}
@@ -55,19 +57,26 @@ type Placement struct {
 	Policy string
 	// Scenario settles which baseline of a name is meant.
 	Scenario string
-	Explain  bool
-	State    *cluster.State
-	Tasks    []*cluster.Task
+	// Cluster, if set, stands for the hosts, and State has only the names of resources.
+	Cluster string
+	// Kept is true if State is a cluster's, which outlives the request.
+	Kept bool
+	// NoFallback makes a model's fault an error.
+	NoFallback bool
+	DryRun     bool
+	Explain    bool
+	State      *cluster.State
+	Tasks      []*cluster.Task
 }
 
-var placementFields = fields{"tasks", "hosts", "policy", "explain", "scenario", "backlog_cpu_seconds"}
+var placementFields = fields{"tasks", "hosts", "policy", "explain", "scenario", "backlog_cpu_seconds", "cluster", "dry_run"}
 
 // Placement decodes a placement request.
 func (d *Decoder) Placement(body []byte) (*Placement, error) {
 	d.reset(body)
 	p := new(Placement)
 	var backlog cluster.Optional
-	d.object(placementFields, 2, func(key string) {
+	seen := d.object(placementFields, 1, func(key string) {
 		switch key {
 		case "hosts":
 			d.array(d.host)
@@ -79,6 +88,10 @@ func (d *Decoder) Placement(body []byte) (*Placement, error) {
 			})
 		case "policy":
 			p.Policy = d.string()
+		case "cluster":
+			p.Cluster = d.name()
+		case "dry_run":
+			p.DryRun = d.bool()
 		case "scenario":
 			p.Scenario = d.string()
 		case "backlog_cpu_seconds":
@@ -87,7 +100,7 @@ func (d *Decoder) Placement(body []byte) (*Placement, error) {
 			p.Explain = d.bool()
 		}
 	})
-	if err := d.finish(); err != nil {
+	if err := cmp.Or(d.finish(), oneFleet(seen&0b10 != 0, p.Cluster)); err != nil {
 		return nil, err
 	}
 	if err := d.Limits.CheckWork(len(d.hosts), len(d.pending.tasks)); err != nil {
@@ -101,9 +114,18 @@ func (d *Decoder) Placement(body []byte) (*Placement, error) {
 	return p, nil
 }
 
+func oneFleet(hosts bool, cluster string) error {
+	if !hosts && cluster == "" {
+		return fault.Invalid("hosts: is missing; give hosts, or the name of a registered cluster")
+	} else if hosts && cluster != "" {
+		return fault.Invalid("cluster: %q is given as well as hosts; give one of them", cluster)
+	}
+	return nil
+}
+
 // build links what was read into a state.
 func (d *Decoder) build() (*cluster.State, error) {
-	if err := d.link(nil); err != nil {
+	if err := d.link(); err != nil {
 		return nil, err
 	}
 	if err := d.state.Reset(d.amounts.resources, d.hosts); err != nil {
@@ -112,11 +134,10 @@ func (d *Decoder) build() (*cluster.State, error) {
 	return &d.state, nil
 }
 
-// link gives hosts and tasks their vectors, over the names read and any others, and checks what
-// spans several fields.
-func (d *Decoder) link(others []string) error {
+// link gives hosts and tasks their vectors, and checks what spans several fields.
+func (d *Decoder) link() error {
 	a := &d.amounts
-	a.build(others)
+	a.build()
 	for _, list := range []*taskList{&d.running, &d.pending} {
 		list.pointers = cluster.Resize(list.pointers, len(list.tasks))
 		for i, ref := range list.refs {

@@ -13,6 +13,9 @@ func Hosts(s *cluster.State) []api.Host {
 		hosts[i] = api.Host{ID: h.ID, Capacity: resources(s, h.Capacity), Used: resources(s, h.Used), Usage: resources(s, h.Usage),
 			Labels: labels(h.Labels), Unschedulable: h.Unschedulable}
 		hosts[i].Speed, hosts[i].Type, hosts[i].Utilisation = optional(h.Speed), h.Type, optional(h.Utilisation)
+		for _, use := range h.Cards {
+			hosts[i].Cards = append(hosts[i].Cards, api.Quantity(cluster.FormatAmount(use)))
+		}
 		if h.BusyUntil.Known {
 			hosts[i].BacklogSeconds = new(s.Backlog(i))
 		}
@@ -27,7 +30,7 @@ func Hosts(s *cluster.State) []api.Host {
 		}
 		for _, t := range h.Tasks {
 			task := Task(s, t)
-			if task.DurationSeconds = nil; t.End.Known {
+			if task.DurationSeconds, task.Cards = nil, t.Cards.List(); t.End.Known && !t.Guessed {
 				task.DurationSeconds = new(max(t.End.Value-s.Now, 1)) // an overdue task reports one second
 			}
 			hosts[i].Tasks = append(hosts[i].Tasks, task)

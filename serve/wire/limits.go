@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/berth/berth/api"
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/serve/fault"
 )
@@ -27,7 +28,7 @@ type Limits struct {
 }
 
 // DefaultLimits are the limits of a server that is given no others.
-var DefaultLimits = Limits{BodyBytes: 64 << 20, Hosts: 100_000, Tasks: 10_000, RunningTasks: 500_000, Resources: 32, Work: 100_000_000}
+var DefaultLimits = Limits{BodyBytes: 64 << 20, Hosts: 100_000, Tasks: 10_000, RunningTasks: 250_000, Resources: 32, Work: 100_000_000}
 
 // Limits that are not settings.
 const (
@@ -80,6 +81,8 @@ func (l *Limits) Read(body *bytes.Buffer, r io.Reader) error {
 	body.Reset()
 	n, err := body.ReadFrom(io.LimitReader(r, l.BodyBytes+1))
 	switch {
+	case errors.As(err, new(*api.Problem)):
+		return err
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return fault.New(http.StatusRequestTimeout, "the body came too slowly")
 	case err != nil:

@@ -7,7 +7,7 @@ import (
 )
 
 var hostFields = fields{"id", "capacity", "used", "tasks", "labels", "unschedulable", "power", "usage",
-	"speed", "type", "backlog_seconds", "utilisation", "online_forecast"}
+	"speed", "type", "backlog_seconds", "utilisation", "online_forecast", "cards"}
 
 func (d *Decoder) host() {
 	if d.exceeds(len(d.hosts)+1, d.Limits.Hosts, "hosts", " (max-hosts)") {
@@ -33,6 +33,8 @@ func (d *Decoder) host() {
 			h.Unschedulable = d.bool()
 		case "power":
 			h.Power = d.power()
+		case "cards":
+			h.Cards = d.cards()
 		case "speed":
 			h.Speed = cluster.Some(d.number(minWork, maxWork))
 		case "type":
@@ -57,7 +59,7 @@ func (d *Decoder) runningTask() {
 }
 
 var taskFields = fields{"id", "request", "duration_seconds", "age_seconds", "workload", "max_per_host", "host_selector",
-	"pinned", "deadline_seconds", "usage", "usage_history", "length", "type"}
+	"pinned", "deadline_seconds", "usage", "usage_history", "length", "type", "cards"}
 
 // task reads a task onto the end of a list. The request's clock stands at zero.
 func (d *Decoder) task(list *taskList) *cluster.Task {
@@ -77,6 +79,8 @@ func (d *Decoder) task(list *taskList) *cluster.Task {
 			t.Born = cluster.Some(-d.number(0, maxSeconds))
 		case "deadline_seconds":
 			t.Deadline = cluster.Some(d.number(-maxSeconds, maxSeconds))
+		case "cards":
+			d.array(func() { t.Cards |= 1 << int(d.number(0, cluster.MaxCards-1)) })
 		case "length":
 			t.Length = cluster.Some(d.number(minWork, maxWork))
 		case "type":
@@ -188,4 +192,22 @@ func (d *Decoder) forecast() (*cluster.Forecast, vector) {
 	})
 	f.Steps = make([]cluster.Vector, steps)
 	return f, first
+}
+
+// cards reads the share in use of each GPU card.
+func (d *Decoder) cards() []int64 {
+	start := len(d.cardUse)
+	d.array(func() {
+		_, use := d.amount()
+		if use > cluster.Unit {
+			d.fail("%s is more than the whole of a card, 1", cluster.FormatAmount(use))
+		}
+		if !d.exceeds(len(d.cardUse)-start+1, cluster.MaxCards, "cards", "") {
+			d.cardUse = append(d.cardUse, use)
+		}
+	})
+	if len(d.cardUse) == start {
+		return nil
+	}
+	return slices.Clip(d.cardUse[start:])
 }

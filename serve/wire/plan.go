@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/berth/berth/env/cluster"
@@ -11,7 +12,9 @@ import (
 // Plan is a decoded body of POST /v1/plans.
 type Plan struct {
 	Policy string
-	State  *cluster.State
+	// Cluster, if set, stands for the hosts.
+	Cluster string
+	State   *cluster.State
 	// Options holds all but the hosts to drain, which Drain names.
 	Options plan.Options
 	Drain   []string
@@ -20,18 +23,20 @@ type Plan struct {
 // DefaultPlan is the options of a request that sets none.
 var DefaultPlan = plan.Options{MaxMoves: maxCount, Overload: 0.9, Explain: true}
 
-var planFields = fields{"hosts", "policy", "max_moves", "min_gain_watts", "headroom", "overload_threshold", "drain", "usage_is_forecast"}
+var planFields = fields{"hosts", "policy", "max_moves", "min_gain_watts", "headroom", "overload_threshold", "drain", "usage_is_forecast", "cluster"}
 
 // Plan decodes a plan request.
 func (d *Decoder) Plan(body []byte) (*Plan, error) {
 	d.reset(body)
 	p, foreseen := &Plan{Options: DefaultPlan}, false
-	d.object(planFields, 1, func(key string) {
+	seen := d.object(planFields, 0, func(key string) {
 		switch key {
 		case "hosts":
 			d.array(d.host)
 		case "policy":
 			p.Policy = d.string()
+		case "cluster":
+			p.Cluster = d.name()
 		case "max_moves":
 			p.Options.MaxMoves = d.count(0)
 		case "min_gain_watts":
@@ -46,7 +51,7 @@ func (d *Decoder) Plan(body []byte) (*Plan, error) {
 			p.Drain = d.names(d.Limits.Hosts)
 		}
 	})
-	if err := d.finish(); err != nil {
+	if err := cmp.Or(d.finish(), oneFleet(seen&1 != 0, p.Cluster)); err != nil {
 		return nil, err
 	}
 	var err error

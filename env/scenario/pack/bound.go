@@ -18,7 +18,8 @@ func lowerBound(fleet *workload.Fleet, trace *workload.Trace) (hostSeconds, peak
 	hostSeconds, peak = make([]float64, spans), make([]float64, len(needs))
 	width := trace.Span() / spans
 	span, since, hosts := 0, 0.0, 0
-	for now, demand := range placeable(fleet, trace).Demand() {
+	fitting, _ := placeable(fleet, trace)
+	for now, demand := range fitting.Demand() {
 		for ; span < spans-1 && float64(span+1)*width < now; span++ {
 			hostSeconds[span] += float64(hosts) * (float64(span+1)*width - since)
 			since = float64(span+1) * width
@@ -32,8 +33,8 @@ func lowerBound(fleet *workload.Fleet, trace *workload.Trace) (hostSeconds, peak
 	return hostSeconds, peak
 }
 
-// placeable returns the trace with no demand from jobs that are too large for every host.
-func placeable(fleet *workload.Fleet, trace *workload.Trace) *workload.Trace {
+// placeable returns the trace with no demand from jobs that are too large for every host, and their number.
+func placeable(fleet *workload.Fleet, trace *workload.Trace) (out *workload.Trace, tooLarge int) {
 	shapes := make([]cluster.Vector, len(fleet.Hosts))
 	for i := range shapes {
 		shapes[i] = fleet.Hosts[i].Capacity
@@ -41,16 +42,17 @@ func placeable(fleet *workload.Fleet, trace *workload.Trace) *workload.Trace {
 	slices.SortFunc(shapes, slices.Compare)
 	shapes = slices.CompactFunc(shapes, slices.Equal)
 	slices.Reverse(shapes)
-	out := trace
+	out = trace
 	for i := range trace.Jobs {
 		if !slices.ContainsFunc(shapes, trace.Jobs[i].Request.Within) {
 			if out == trace {
 				out = &workload.Trace{Resources: trace.Resources, Jobs: slices.Clone(trace.Jobs)}
 			}
 			out.Jobs[i].Spec = new(workload.Spec)
+			tooLarge++
 		}
 	}
-	return out
+	return out, tooLarge
 }
 
 // Filling returns the trace's jobs with nothing leaving, repeated if need be, up to the job with
@@ -58,10 +60,11 @@ func placeable(fleet *workload.Fleet, trace *workload.Trace) *workload.Trace {
 func Filling(fleet *workload.Fleet, trace *workload.Trace) *workload.Trace {
 	// A trace of very small jobs could go round for ever.
 	limit := max(len(trace.Jobs), 200*len(fleet.Hosts))
-	jobs := placeable(fleet, trace).Jobs
+	fitting, _ := placeable(fleet, trace)
+	jobs := fitting.Jobs
 	out := &workload.Trace{Resources: trace.Resources}
 	left := fleet.Capacity()
-	for i := 0; i < limit; i++ {
+	for i := 0; i < limit && len(jobs) > 0; i++ {
 		job := jobs[i%len(jobs)]
 		if job.Request == nil {
 			continue

@@ -2,12 +2,14 @@ package pack
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
+	"github.com/berth/berth/env/lifetime"
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/sim"
@@ -18,6 +20,8 @@ import (
 type Episode struct {
 	Fleet *workload.Fleet
 	Trace *workload.Trace
+	// Population, if set, is the typical tasks that policies are told of in advance.
+	Population []cluster.TaskShape
 
 	known  Knowledge
 	stated []cluster.Optional
@@ -65,6 +69,7 @@ func NewEpisode(fleet *workload.Fleet, trace *workload.Trace, known Knowledge, s
 type play struct {
 	*Episode
 	sim            *sim.Sim
+	book           lifetime.Book
 	rejected       int
 	penalty, cost  float64
 	peakHosts      int
@@ -77,42 +82,46 @@ func (e *Episode) Play(ctx context.Context, policy decide.Policy, options scenar
 	if err != nil {
 		return nil, err
 	}
-	result := &scenario.Result{Cost: p.cost, Decisions: len(e.Trace.Jobs)}
-	if !options.Report {
-		return result, nil
-	}
-	stranded, err := e.Stranded(ctx, policy)
-	if err != nil {
-		return nil, err
-	}
 	bound := floats.ScaleTo(make([]float64, spans), 1.0/3600, e.bound)
-	result.Metrics = []scenario.Metric{
+	result := &scenario.Result{Cost: p.cost, Decisions: len(e.Trace.Jobs), Metrics: []scenario.Metric{
 		{Name: "host_hours", Value: p.sim.HostSeconds / 3600, Series: scenario.Increments(p.hostHours, p.sim.HostSeconds/3600, spans)},
 		{Name: "lower_bound_host_hours", Value: floats.Sum(e.bound) / 3600, Series: bound},
 		{Name: "energy_kwh", Value: p.sim.Joules / sim.JoulesPerKWh, Series: scenario.Increments(p.kWh, p.sim.Joules/sim.JoulesPerKWh, spans)},
 		{Name: "rejections", Value: float64(p.rejected)},
-		{Name: "stranded_percent", Value: stranded},
+		{Name: "stranded_percent"},
 		{Name: "peak_hosts", Value: float64(p.peakHosts)},
 		{Name: "tasks", Value: float64(len(e.Trace.Jobs))},
+		{Name: "span_hours", Value: e.Trace.Span() / 3600},
+	}}
+	const stranded = 4 // it takes a second pass
+	if !options.Report {
+		result.Metrics = slices.Delete(result.Metrics, stranded, stranded+1)
+	} else {
+		result.Metrics[stranded].Value, err = e.Stranded(ctx, policy)
 	}
-	return result, nil
+	return result, err
 }
 
 // Stranded fills the fleet with nothing leaving, and returns the percentage of the scarcest
 // resource that is still free when demand for it has reached capacity.
 func (e *Episode) Stranded(ctx context.Context, policy decide.Policy) (float64, error) {
-	filling := e.filling()
-	p, err := filling.run(ctx, &decide.Placer{Rules: rules.Pack, Policy: policy}, scenario.Options{})
+	return e.filling().Unserved(ctx, policy)
+}
+
+// Unserved plays an episode in which nothing leaves, and returns the percentage of the scarcest
+// resource that was asked for, up to the fleet's capacity, and not given.
+func (e *Episode) Unserved(ctx context.Context, policy decide.Policy) (float64, error) {
+	p, err := e.run(ctx, &decide.Placer{Rules: rules.Pack, Policy: policy}, scenario.Options{})
 	if err != nil {
 		return 0, err
 	}
 	var demand float64
-	for i := range filling.Trace.Jobs {
-		demand += float64(filling.Trace.Jobs[i].Request[filling.scarce])
+	for i := range e.Trace.Jobs {
+		demand += float64(e.Trace.Jobs[i].Request[e.scarce])
 	}
 	// Demand falls short of capacity only where jobs are too small to fill the fleet.
-	demand = min(demand, p.sim.State.TotalCapacity(filling.scarce))
-	return 100 * max(0, demand-p.sim.State.TotalUsed(filling.scarce)) / max(demand, 1), nil
+	demand = min(demand, p.sim.State.TotalCapacity(e.scarce))
+	return 100 * max(0, demand-p.sim.State.TotalUsed(e.scarce)) / max(demand, 1), nil
 }
 
 // Watch plays the episode and shows each decision to watch.
@@ -139,6 +148,12 @@ func (e *Episode) run(ctx context.Context, placer *decide.Placer, options scenar
 			return err
 		},
 	}
+	if s.State.Population = e.Population; e.known.Lifetimes {
+		script.Finish = func(r *sim.Run) error {
+			p.book.Ended(&r.Task, s.State.Now)
+			return nil
+		}
+	}
 	if options.Report && e.Trace.Span() > 0 {
 		script.TickSeconds = e.Trace.Span() / spans
 		script.Tick = func() error {
@@ -154,6 +169,9 @@ func (p *play) arrive(ctx context.Context, placer *decide.Placer, r *sim.Run) er
 	if p.stated != nil {
 		r.Duration = p.stated[s.Arrived-1]
 	}
+	if p.known.Lifetimes {
+		p.book.Guess(&r.Task, s.State.Now)
+	}
 	if p.known.NoAges || p.known.Unlisted {
 		r.Born = cluster.Optional{}
 	}
@@ -164,6 +182,9 @@ func (p *play) arrive(ctx context.Context, placer *decide.Placer, r *sim.Run) er
 	if outcome.Status == decide.Placed {
 		if p.known.Unlisted {
 			r.Duration = cluster.Optional{}
+		}
+		if r.Cards = outcome.Cards; p.known.Lifetimes {
+			p.book.Started(&r.Task)
 		}
 		s.Start(r, outcome.Host, r.Job.Seconds)
 		p.peakHosts = max(p.peakHosts, s.State.Active())

@@ -1,6 +1,9 @@
 package pack
 
 import (
+	"cmp"
+	"fmt"
+
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/workload"
 )
@@ -15,6 +18,8 @@ type Knowledge struct {
 	NoAges bool
 	// Unlisted hides all about running tasks, as a host that lists only what is used does.
 	Unlisted bool
+	// Lifetimes guesses the run times that are not stated from each workload's history.
+	Lifetimes bool
 }
 
 var knowledgeOf = map[string]Knowledge{
@@ -23,14 +28,29 @@ var knowledgeOf = map[string]Knowledge{
 	"exact": {Timed: 1},
 }
 
+// knowledge returns what --durations means, and a note that says so.
+func (p *Scenario) knowledge(durations string) (Knowledge, string, error) {
+	durations = cmp.Or(durations, "none")
+	known, ok := knowledgeOf[durations]
+	if !ok {
+		return known, "", fmt.Errorf("--durations %q is not none, noisy or exact", durations)
+	}
+	note := "Run times known to policies: " + durations + "."
+	if known.Lifetimes = p.Lifetimes && known.Timed == 0; known.Lifetimes {
+		note += " Where jobs name their workloads, run times are guessed from those that have ended."
+	}
+	return known, note, nil
+}
+
 // Forever is the run time stated for a job that never ends: ten years.
 const Forever = 10 * 365 * 86400
 
 func drawKnowledge(r workload.Rand) Knowledge {
-	k := Knowledge{NoAges: r.Chance(0.4), Unlisted: r.Chance(0.15)}
-	if r.Chance(0.6) {
+	k := Knowledge{NoAges: r.Chance(0.3), Unlisted: r.Chance(0.12)}
+	if r.Chance(0.55) {
 		k.Timed, k.Noise = workload.Pick(r, 1, 1, 1, 0.95, 0.6), workload.Pick(r, 0, 0.25, 0.5, 0.5, 0.5, 1)
 	}
+	k.Lifetimes = !k.NoAges && !k.Unlisted && r.Chance(0.7)
 	return k
 }
 

@@ -3,98 +3,77 @@
 package pack
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/pflag"
 
-	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/workload"
-	"github.com/berth/berth/env/workload/formats"
 )
 
-// Scenario implements scenario.Scenario.
+// Scenario implements scenario.Scenario. Flags describes the fields.
 type Scenario struct {
-	// Hosts is about how many hosts the generated load fills.
-	Hosts int
+	Hosts     int
+	FillShare float64
+	Lifetimes bool
 }
 
 // New returns the scenario with its defaults.
-func New() *Scenario { return &Scenario{Hosts: 100} }
+func New() *Scenario { return &Scenario{Hosts: 100, FillShare: 0.3, Lifetimes: true} }
 
 // Rules implements scenario.Scenario.
 func (*Scenario) Rules() *decide.Rules { return rules.Pack }
 
 // Flags implements scenario.Scenario.
 func (p *Scenario) Flags(flags *pflag.FlagSet) {
-	scenario.Settings{FlagSet: flags, Prefix: "pack"}.Count(&p.Hosts, "hosts", 100_000, "hosts that the generated load fills at its peak")
+	f := scenario.Settings{FlagSet: flags, Prefix: "pack"}
+	f.Count(&p.Hosts, "hosts", 100_000, "hosts that the generated load fills at its peak")
+	f.Number(&p.FillShare, "fill-share", 0, 1, "share of training episodes that fill the fleet with nothing leaving")
+	flags.BoolVar(&p.Lifetimes, "pack-lifetimes", p.Lifetimes, "pack: guess missing run times from each workload's history, as a registered cluster does")
 }
 
 // Training implements scenario.Scenario. It mixes roomy fleets, tight ones and fleets that fill up,
 // and every degree of knowledge that a caller may have.
-func (*Scenario) Training() scenario.Source {
+func (p *Scenario) Training() scenario.Source {
 	return func(seed uint64) (scenario.Episode, error) {
 		r := workload.NewRand(seed, 1)
-		spec := workload.Size{Hosts: r.LogBetween(8, 80), Spare: r.Between(1.4, 3), Turnover: r.LogBetween(4, 16), MaxJobs: 5000,
-			Seconds: r.LogBetween(4*3600, 40*86400)}
-		fills := r.Chance(0.3)
+		size := workload.Size{Hosts: r.LogBetween(10, 120), Spare: r.Between(1.4, 3), Turnover: r.LogBetween(3, 16), MaxJobs: 6000, Seconds: r.LogBetween(4*3600, 40*86400)}
+		fills := r.Chance(p.FillShare)
 		if fills {
-			spec.Hosts, spec.Turnover, spec.Spare = r.LogBetween(20, 200), 1, 2
-		} else if r.Chance(0.2) {
-			spec.Spare = r.Between(0.95, 1.15)
+			size.Hosts, size.Turnover, size.Spare, size.Endless, size.MaxJobs = r.LogBetween(20, 200), 1, 1, true, 3000
+		} else if r.Chance(0.15) {
+			size.Spare = r.Between(1, 1.2)
 		}
-		fleet, trace := workload.Generate(seed, spec)
+		fleet, trace := workload.Generate(seed, size)
 		if fills {
 			trace = Filling(fleet, trace)
 		}
-		return NewEpisode(fleet, trace, drawKnowledge(r), seed), nil
+		known := drawKnowledge(r)
+		known.Lifetimes = known.Lifetimes && p.Lifetimes
+		return NewEpisode(fleet, trace, known, seed), nil
 	}
 }
 
 // Load implements scenario.Scenario.
 func (p *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
-	durations := cmp.Or(in.Durations, "none")
-	known, ok := knowledgeOf[durations]
-	if !ok {
-		return nil, fmt.Errorf("--durations %q is not none, noisy or exact", durations)
-	}
-	runTimes := "Run times known to policies: " + durations + "."
-	if in.Trace == "" {
-		if in.Hosts != "" {
-			return nil, errors.New("--hosts needs --trace")
+	if in.Trace != "" {
+		replay, err := p.read(in)
+		if err != nil {
+			return nil, err
 		}
-		return &scenario.Load{
-			Notes: []string{fmt.Sprintf("Generated load: each seed draws another cluster that fills about %d hosts.", p.Hosts), runTimes},
-			Source: func(seed uint64) (scenario.Episode, error) {
-				fleet, trace := workload.Generate(seed, workload.Size{Hosts: float64(p.Hosts), Spare: 1.6, Turnover: 10, MaxJobs: 400 * p.Hosts, Seconds: 7 * 86400})
-				return NewEpisode(fleet, trace, known, seed), nil
-			},
-		}, nil
+		return replay.load(replay.trace), nil
 	}
-	if in.Hosts == "" {
-		return nil, errors.New("--trace needs --hosts")
+	known, note, err := p.knowledge(in.Durations)
+	if err == nil && (in.Hosts != "" || in.Mapping != "") {
+		err = errors.New("--hosts and --mapping need --trace")
 	}
-	fleet, err := formats.ReadFleet(in.Hosts, in.Mapping)
-	if err != nil {
-		return nil, err
-	}
-	trace, err := formats.ReadTrace(in.Trace, in.Mapping)
-	if err != nil {
-		return nil, err
-	}
-	if trace, err = trace.On(fleet); err != nil {
-		return nil, err
-	}
-	notes := []string{fmt.Sprintf("Replay of %d jobs on %d hosts.", len(trace.Jobs), len(fleet.Hosts)), runTimes}
-	if slices.ContainsFunc(fleet.Hosts, func(h cluster.Host) bool { return h.Power == nil }) {
-		notes = append(notes, fmt.Sprintf("Hosts without watts are taken to draw %g W idle and %g W at full CPU.", cluster.DefaultPower[0], cluster.DefaultPower[1]))
-	}
-	return &scenario.Load{Replay: true, Seeds: 1, Notes: notes, Source: func(seed uint64) (scenario.Episode, error) {
+	load := scenario.Generated(fmt.Sprintf("each seed draws another cluster that fills about %d hosts in a week", p.Hosts), func(seed uint64) (scenario.Episode, error) {
+		fleet, trace := workload.Generate(seed, workload.Size{Hosts: float64(p.Hosts), Spare: 1.6, Turnover: 10, MaxJobs: 400 * p.Hosts, Seconds: 7 * 86400})
 		return NewEpisode(fleet, trace, known, seed), nil
-	}}, nil
+	})
+	load.Notes = append(load.Notes, note)
+	return load, err
 }

@@ -1,0 +1,47 @@
+package api
+
+// ClusterChange is the body of PATCH /v1/clusters/{name}. PUT takes only Hosts. It is applied whole
+// or not at all, in the order of its fields.
+type ClusterChange struct {
+	// Hosts are added, or replace those of the same id along with their tasks.
+	Hosts       []Host   `json:"hosts,omitzero"`
+	RemoveHosts []string `json:"remove_hosts,omitempty"`
+	// Confirm lists held tasks that have started where advised.
+	Confirm []string `json:"confirm,omitempty"`
+	// Started lists tasks that have started, advised or not.
+	Started []StartedTask `json:"started,omitempty"`
+	// Release lists held tasks that will not start, and Ended running tasks that have ended.
+	Release []string `json:"release,omitempty"`
+	Ended   []string `json:"ended,omitempty"`
+}
+
+// StartedTask is a task and the host that it runs on.
+type StartedTask struct {
+	Host string `json:"host"`
+	Task Task   `json:"task"`
+}
+
+// Cluster describes a registered or watched cluster. Only GET /v1/clusters/{name} fills Hosts and Held.
+type Cluster struct {
+	Name       string  `json:"name"`
+	Watched    bool    `json:"watched"`
+	AgeSeconds float64 `json:"age_seconds"`
+	HostCount  int     `json:"host_count"`
+	TaskCount  int     `json:"task_count"`
+	HeldCount  int     `json:"held_count"`
+	// Hosts counts held tasks in what is used, and does not list them.
+	Hosts []Host `json:"hosts,omitzero"`
+	Held  []Held `json:"held,omitzero"`
+}
+
+// Held is advice that has not been confirmed.
+type Held struct {
+	Task           string  `json:"task"`
+	Host           string  `json:"host"`
+	ExpiresSeconds float64 `json:"expires_seconds"`
+}
+
+// Clusters is the reply of GET /v1/clusters.
+type Clusters struct {
+	Clusters []Cluster `json:"clusters"`
+}

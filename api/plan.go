@@ -1,0 +1,48 @@
+package api
+
+// PlanRequest is the body of POST /v1/plans.
+type PlanRequest struct {
+	Policy string `json:"policy,omitempty"`
+	Hosts  []Host `json:"hosts,omitzero"`
+	// Cluster names a registered cluster to use instead of Hosts.
+	Cluster string `json:"cluster,omitempty"`
+	// MaxMoves is the move budget. Nil is no limit.
+	MaxMoves *int `json:"max_moves,omitempty"`
+	// MinGainWatts is the least that emptying a host must save.
+	MinGainWatts float64 `json:"min_gain_watts,omitempty"`
+	// Headroom is the share of each resource that a move must leave unrequested on its target.
+	Headroom float64 `json:"headroom,omitempty"`
+	// OverloadThreshold is the share of capacity above which measured use is an overload. Zero means 0.9.
+	OverloadThreshold float64 `json:"overload_threshold,omitempty"`
+	// UsageIsForecast says that usage is the demand to come, so that no margin is kept for guessing it.
+	UsageIsForecast bool `json:"usage_is_forecast,omitempty"`
+	// Drain lists hosts to empty whatever it saves.
+	Drain []string `json:"drain,omitempty"`
+}
+
+// PlanReply is the reply of POST /v1/plans.
+type PlanReply struct {
+	Policy Policy `json:"policy"`
+	// Moves are in order, and each is feasible when its turn comes.
+	Moves      []Move   `json:"moves"`
+	FreedHosts []string `json:"freed_hosts"`
+	// StartedHosts were empty, and take tasks from overloaded or drained hosts.
+	StartedHosts []string `json:"started_hosts"`
+	// IdleHosts are empty before and after the plan.
+	IdleHosts []string `json:"idle_hosts"`
+	// OverloadedHosts are still above the overload threshold after the plan.
+	OverloadedHosts []string `json:"overloaded_hosts"`
+	// WattsSaved is an estimate from the hosts' power curves, or from the default one.
+	WattsSaved float64 `json:"watts_saved"`
+	// KeptHosts says why each other host stays on.
+	KeptHosts []Rejection `json:"kept_hosts"`
+	// Warnings says what was ignored, such as measurements that are too old.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Move takes a task from one host to another.
+type Move struct {
+	Task string `json:"task"`
+	From string `json:"from"`
+	To   string `json:"to"`
+}

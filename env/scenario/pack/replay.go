@@ -1,0 +1,97 @@
+package pack
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/env/workload"
+	"github.com/berth/berth/env/workload/formats"
+)
+
+// replay is a user's trace on a fleet.
+type replay struct {
+	fleet *workload.Fleet
+	trace *workload.Trace
+	known Knowledge
+	notes []string
+}
+
+func (p *Scenario) read(in scenario.Input) (*replay, error) {
+	known, runTimes, err := p.knowledge(in.Durations)
+	if err != nil {
+		return nil, err
+	}
+	r := &replay{known: known}
+	if in.Hosts != "" {
+		if r.fleet, err = formats.ReadFleet(in.Hosts, in.Mapping); err != nil {
+			return nil, err
+		}
+	}
+	if r.trace, err = formats.ReadTrace(in.Trace, in.Mapping); err != nil {
+		return nil, err
+	}
+	r.notes = []string{"Trace: " + r.trace.Summary() + ".", "", runTimes}
+	if in.Hosts == "" {
+		r.fleet = r.trace.SizeFleet()
+		for i := range r.trace.Jobs {
+			r.trace.Jobs[i].Selector = nil // the trace is ours to change
+		}
+		r.notes[1] = fmt.Sprintf("No hosts were given, so the fleet is sized from the trace: %d hosts of %s, and selectors are ignored.",
+			len(r.fleet.Hosts), workload.Describe(r.fleet.Resources, r.fleet.Hosts[0].Capacity))
+	} else {
+		r.notes[1] = fmt.Sprintf("Fleet: %d hosts.", len(r.fleet.Hosts))
+		if r.trace, err = r.trace.On(r.fleet); err != nil {
+			return nil, err
+		}
+	}
+	r.fleet = r.fleet.For(r.trace)
+	if _, tooLarge := placeable(r.fleet, r.trace); tooLarge == len(r.trace.Jobs) {
+		return nil, fmt.Errorf("no job fits any host: the first asks for %s, and the first host has %s; are the units the same?",
+			workload.Describe(r.fleet.Resources, r.trace.Jobs[0].Request), workload.Describe(r.fleet.Resources, r.fleet.Hosts[0].Capacity))
+	} else if tooLarge > 0 {
+		r.notes = append(r.notes, fmt.Sprintf("%d jobs are larger than every host, and count as rejected for every policy.", tooLarge))
+	}
+	if slices.ContainsFunc(r.fleet.Hosts, func(h cluster.Host) bool { return h.Power == nil }) {
+		r.notes = append(r.notes, fmt.Sprintf("Hosts without watts are taken to draw %g W idle and %g W at full CPU.", cluster.DefaultPower[0], cluster.DefaultPower[1]))
+	}
+	return r, nil
+}
+
+func (r *replay) load(trace *workload.Trace, notes ...string) *scenario.Load {
+	return &scenario.Load{Replay: true, Seeds: 1, Notes: slices.Concat(r.notes, notes), Source: func(seed uint64) (scenario.Episode, error) {
+		return NewEpisode(r.fleet, trace, r.known, seed), nil
+	}}
+}
+
+// Split implements scenario.Splitter.
+func (p *Scenario) Split(in scenario.Input) (training, validation scenario.Source, test *scenario.Load, err error) {
+	r, err := p.read(in)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	if len(r.trace.Jobs) < 100 {
+		return nil, nil, nil, fmt.Errorf("%d jobs are too few to split into training, validation and test: give at least 100", len(r.trace.Jobs))
+	}
+	return p.Excerpts(r.fleet, r.trace.Part(0, 0.6), r.known), p.Excerpts(r.fleet, r.trace.Part(0.6, 0.8), r.known),
+		r.load(r.trace.Part(0.8, 1), "Only the last fifth of the jobs is replayed. Training used the first three fifths, and validation the fourth."), nil
+}
+
+// Excerpts returns small episodes of a trace: thinned replays on as thin a fleet, and fills of a
+// sample of the fleet with jobs drawn at random.
+func (p *Scenario) Excerpts(fleet *workload.Fleet, trace *workload.Trace, known Knowledge) scenario.Source {
+	const jobs, fewestHosts, fillHosts = 6000, 30, 150
+	return func(seed uint64) (scenario.Episode, error) {
+		r := workload.NewRand(seed, 1)
+		if r.Chance(p.FillShare) {
+			sample := fleet.Sample(r, fillHosts)
+			return NewEpisode(sample, Filling(sample, trace.Drawn(r, jobs)), known, seed), nil
+		}
+		// A trace too long to thin without losing its fleet is cut to a stretch of time as well.
+		thin := min(r.Between(0.7, 1), max(jobs/float64(len(trace.Jobs)), fewestHosts/float64(len(fleet.Hosts))))
+		stretch := min(1, jobs/thin/float64(len(trace.Jobs)))
+		from := r.Between(0, 1-stretch)
+		return NewEpisode(fleet.Sample(r, int(thin*float64(len(fleet.Hosts)))+2), trace.Part(from, from+stretch).Scaled(r, thin), known, seed), nil
+	}
+}

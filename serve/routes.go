@@ -1,0 +1,81 @@
+package serve
+
+import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/serve/fault"
+	"github.com/berth/berth/serve/guard"
+	"github.com/berth/berth/serve/status"
+)
+
+func (s *Server) route() {
+	public, caller, admin := s.guarded(guard.Public), s.guarded(guard.Caller), s.guarded(guard.Admin)
+	s.POST("/v1/placements", s.work(s.place), caller)
+	s.POST("/v1/plans", s.work(s.plan), caller)
+	s.POST("/v1/capacity", s.work(capacity), caller)
+
+	s.GET("/v1/clusters", func(c echo.Context) error { return send(c, s.clusters.List()) }, caller)
+	s.GET("/v1/clusters/:name", s.work(s.getCluster), caller)
+	s.PUT("/v1/clusters/:name", s.work(s.putCluster), caller)
+	s.PATCH("/v1/clusters/:name", s.work(s.patchCluster), caller)
+	s.DELETE("/v1/clusters/:name", s.deleteCluster, caller)
+
+	s.POST("/v1/kubernetes/prioritize", s.work(s.kubernetes), caller)
+	s.POST("/v1/volcano/prioritize", s.work(s.volcano), caller)
+	s.POST("/v1/nova/hosts", s.work(s.nova), caller)
+
+	s.GET("/v1/models", func(c echo.Context) error { return send(c, s.advisor.Models()) }, caller)
+	s.POST("/v1/models/:name/versions", s.work(s.addModel), admin)
+	s.POST("/v1/models/:name/activate", s.work(s.activateModel), admin)
+	s.POST("/v1/models/:name/shadow", s.work(s.shadowModel), admin)
+	s.POST("/v1/models/:name/rollback", s.work(s.rollbackModel), admin)
+
+	s.GET("/v1/decisions", func(c echo.Context) error { return send(c, s.advisor.Log.Latest(100)) }, caller)
+	s.GET("/v1/decisions/:id", s.decision, caller)
+	s.GET("/metrics", echo.WrapHandler(promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{})), caller)
+	s.GET("/healthz", func(c echo.Context) error { return send(c, api.Health{Status: "ok"}) }, public)
+	s.GET("/readyz", s.ready, public)
+	s.GET("/openapi.json", openAPI, public)
+	s.GET("/", echo.WrapHandler(status.Page()), public)
+
+	s.metrics.Gauges("berth_model_ready", "1 if a model's active version runs, and 0 if a heuristic stands in.", []string{"policy", "version"}, func(set func(float64, ...string)) {
+		for _, m := range s.config.Catalog.Describe() {
+			if m.Version != "" {
+				set(map[bool]float64{true: 1}[m.Error == ""], m.Name, m.Version)
+			}
+		}
+	})
+}
+
+func (s *Server) decision(c echo.Context) error {
+	decision, ok := s.advisor.Log.Find(c.Param("id"))
+	if !ok {
+		return fault.New(http.StatusNotFound, "decision %.80q is not among the last 1,000 of this server", c.Param("id"))
+	}
+	return send(c, decision)
+}
+
+func openAPI(c echo.Context) error {
+	document, err := api.OpenAPI()
+	if err != nil {
+		return err
+	}
+	return send(c, encoded(document))
+}
+
+// ready stays 200 when a model is broken, since a heuristic then answers for it.
+func (s *Server) ready(c echo.Context) error {
+	switch {
+	case s.draining.Load():
+		return fault.New(http.StatusServiceUnavailable, "Berth is shutting down")
+	case !s.extender.Synced():
+		return fault.New(http.StatusServiceUnavailable, "Berth has not yet listed the nodes and pods of Kubernetes")
+	case s.config.Catalog.LoadAll() != nil:
+		return send(c, api.Health{Status: "degraded"})
+	}
+	return send(c, api.Health{Status: "ok"})
+}
