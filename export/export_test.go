@@ -1,4 +1,4 @@
-package export
+package export_test
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/export"
 	"github.com/berth/berth/internal/training"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/models/ort"
@@ -52,7 +53,7 @@ func TestONNXScoresEqualTheTrainers(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		file, err := ONNX(c)
+		file, err := export.ONNX(c)
 		if err != nil {
 			t.Fatal(err)
 		}

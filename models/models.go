@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"slices"
 
@@ -115,10 +114,9 @@ func (m *Model) check() error {
 	if err := m.session.Run(&feature.Matrix{Data: slices.Concat(check.Features...), Rows: len(scores), Width: width}, scores); err != nil {
 		return fmt.Errorf("running its check vectors: %w", err)
 	}
-	for i, want := range check.Scores {
-		if !(math.Abs(float64(scores[i]-want)) <= 1e-4*max(1, math.Abs(float64(want)))) {
-			return fmt.Errorf("check vector %d scores %v, and its trainer gave %v", i, scores[i], want)
-		}
+	if !check.Matches(scores) {
+		n := min(len(scores), 4)
+		return fmt.Errorf("its check vectors do not hold: the first score %v, and its trainer gave %v", scores[:n], check.Scores[:n])
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ type Config struct {
 	Steps   int64
 	Hidden  []int
 	Teacher string
+	Without []string
 
 	Validation, Checks int
 
@@ -39,8 +40,9 @@ func (c *Config) Flags(f *pflag.FlagSet) {
 	f.StringVar(&c.Algo, "algo", "imitation:1,ppo:9,es:90", "learners to run in turn, each with its share of the steps: "+strings.Join(Learners(), ", "))
 	f.Uint64Var(&c.Seed, "seed", 1, "seed of the network and of the training episodes")
 	f.Int64Var(&c.Steps, "steps", 10_000_000, "decisions to train on; the round that reaches it is finished")
-	f.IntSliceVar(&c.Hidden, "hidden", []int{16, 16}, "widths of the hidden layers")
+	f.IntSliceVar(&c.Hidden, "hidden", []int{16, 16}, "widths of the hidden layers, or 0 for none")
 	f.StringVar(&c.Teacher, "teacher", "", "baseline to imitate (default: the scenario's fallback heuristic)")
+	f.StringSliceVar(&c.Without, "without", nil, "features to ignore, for an ablation")
 	f.BoolVar(&c.Regress, "imitate-scores", false, "imitate the teacher's scores and not only its choices, as plans need")
 	f.IntVar(&c.Validation, "validation-episodes", 64, "episodes on which the best network is chosen")
 	f.IntVar(&c.Checks, "validations", 40, "validations in a run, besides one at the end of each learner")
@@ -84,11 +86,16 @@ func (c *Config) stages() ([]stage, error) {
 		"rate": c.Rate, "imitation-rate": c.ImitationRate, "es-rate": c.ESRate, "temperature": c.Temperature, "sigma": c.Sigma,
 		"critic-rate": c.CriticRate, "tau": c.Tau, "epsilon-steps": c.Epsilon,
 		"batch": float64(c.Batch), "epochs": float64(c.Epochs), "episodes": float64(c.Episodes), "pairs": float64(c.Pairs),
-		"siblings": float64(c.Siblings), "hidden": float64(slices.Min(append([]int{1}, c.Hidden...))),
+		"siblings": float64(c.Siblings),
 	} {
 		if !(value > 0) {
 			return nil, fmt.Errorf("--%s must be above zero, not %v", name, value)
 		}
+	}
+	if slices.Equal(c.Hidden, []int{0}) {
+		c.Hidden = nil
+	} else if slices.ContainsFunc(c.Hidden, func(width int) bool { return width < 1 || width > 4096 }) {
+		return nil, fmt.Errorf("--hidden %v must be widths from 1 to 4096, or 0 for no hidden layer", c.Hidden)
 	}
 	var stages []stage
 	var ends []float64

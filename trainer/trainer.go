@@ -83,6 +83,9 @@ func Train(ctx context.Context, job *Job) (*checkpoint.Checkpoint, error) {
 	if err != nil {
 		return nil, err
 	}
+	if job, err = job.blind(); err != nil {
+		return nil, err
+	}
 	r := &run{Job: job, saved: time.Now()}
 	source := job.Validation
 	if source == nil {
@@ -199,7 +202,7 @@ func (r *run) validate(ctx context.Context, learner string, stats checkpoint.Sta
 	}
 	cost := mean(costs)
 	if r.Best == nil || cost < r.BestCost {
-		r.Best, r.BestCost = r.Current.Clone(), cost
+		r.Best, r.BestCost = r.blinded(r.Current), cost
 	}
 	r.Curve = append(r.Curve, checkpoint.Point{Learner: learner, Steps: r.Steps, Seconds: r.Seconds, Validation: cost, Stats: stats})
 	return nil

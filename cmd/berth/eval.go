@@ -2,12 +2,15 @@ package main
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/berth/berth/env/scenario"
-	"github.com/berth/berth/env/scenario/all"
+	"github.com/berth/berth/baselines"
 	"github.com/berth/berth/internal/evaluate"
+	"github.com/berth/berth/internal/report"
 )
 
 func evalCommand() *cobra.Command {
@@ -18,43 +21,41 @@ func evalCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	f := cmd.Flags()
-	var source modelFlags
-	var input scenario.Input
-	var plan evaluate.Plan
-	scenarios := all.New()
-	source.bind(f)
-	scenarios.Flags(f)
-	name, format := scenarioFlag(f), formatFlag(f)
+	var load loadFlags
+	load.bind(f)
+	format, page := formatFlag(f), reportFlag(f)
 	policies := f.StringSlice("policy", nil, "models, baselines or .onnx files (default: the shipped model and every baseline)")
-	input.Flags(f)
-	f.StringVar(&plan.Against, "against", "", "policy that differences are taken from (default: the scenario's usual heuristic, or the first)")
-	f.IntVar(&plan.Seeds, "seeds", 0, "episodes to play (default 10, or 1 for a replay)")
-	f.Uint64Var(&plan.FirstSeed, "first-seed", 1, "seed of the first episode")
+	against := f.String("against", "", "policy that differences are taken from (default: the scenario's fallback heuristic, or the first)")
+	present := f.String("present", "", "the policy that you run today, for the report's verdict (default for pack: least-allocated, as kube-scheduler)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		ctx := cmd.Context()
-		s, err := scenarios.Find(*name)
-		if err != nil {
-			return err
-		}
-		finder, err := source.finder(ctx)
-		if err != nil {
+		ctx, name := cmd.Context(), *load.name
+		s, finder, err := load.open(ctx)
+		if err := cmp.Or(err, page.check()); err != nil {
 			return err
 		}
 		if len(*policies) == 0 {
-			*policies = evaluate.Everything(*name)
+			*policies = evaluate.Everything(name)
 		}
-		if plan.Policies, err = finder.FindAll(ctx, *name, *policies); err != nil {
+		if *against != "" && !slices.Contains(*policies, *against) {
+			return fmt.Errorf("--against %q is not among the policies %q", *against, *policies)
+		}
+		plan := evaluate.Plan{Scenario: name, FirstSeed: load.firstSeed, Against: cmp.Or(*against, s.Rules().Heuristic)}
+		plan.Policies, err = finder.FindAll(ctx, name, *policies)
+		if *present = cmp.Or(*present, s.Rules().Usual); err == nil && *page != "" { // its verdict needs every heuristic
+			plan.Others, err = finder.FindAll(ctx, name, append(baselines.Names(name), *present))
+		}
+		if err == nil {
+			plan.Load, err = s.Load(load.input)
+		}
+		if err != nil {
 			return err
 		}
-		if plan.Load, err = s.Load(input); err != nil {
-			return err
-		}
-		plan.Scenario, plan.Seeds, plan.Against = *name, cmp.Or(plan.Seeds, plan.Load.Seeds, 10), cmp.Or(plan.Against, s.Rules().Heuristic)
+		plan.Seeds = cmp.Or(load.seeds, plan.Load.Seeds, 10)
 		comparison, err := evaluate.Compare(ctx, plan)
 		if err != nil {
 			return err
 		}
-		return format.Write(cmd.OutOrStdout(), comparison)
+		return errors.Join(format.Write(cmd.OutOrStdout(), comparison.First(len(*policies))), page.write(func() *report.Page { return comparison.Page(*present) }))
 	}
 	return cmd
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/berth/berth/env/rules"
+	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/env/scenario/all"
 	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/internal/output"
 	"github.com/berth/berth/internal/report"
@@ -42,8 +46,32 @@ func formatFlag(f *pflag.FlagSet) *output.Format {
 	return &format
 }
 
-func scenarioFlag(f *pflag.FlagSet) *string {
-	return f.String("scenario", "pack", "one of "+strings.Join(rules.Names(), ", "))
+// loadFlags are the settings of every command that plays episodes.
+type loadFlags struct {
+	modelFlags
+	scenarios all.Scenarios
+	name      *string
+	input     scenario.Input
+	seeds     int
+	firstSeed uint64
+}
+
+func (l *loadFlags) bind(f *pflag.FlagSet) {
+	l.modelFlags.bind(f)
+	l.scenarios, l.name = all.New(), f.String("scenario", "pack", "one of "+strings.Join(rules.Names(), ", "))
+	l.scenarios.Flags(f)
+	l.input.Flags(f)
+	f.IntVar(&l.seeds, "seeds", 0, "episodes to play (default: 1 for a replay or a dump, and otherwise about 10)")
+	f.Uint64Var(&l.firstSeed, "first-seed", 1, "seed of the first episode")
+}
+
+func (l *loadFlags) open(ctx context.Context) (scenario.Scenario, evaluate.Finder, error) {
+	s, err := l.scenarios.Find(*l.name)
+	if err == nil && (l.seeds < 0 || l.seeds > 100_000) {
+		err = fmt.Errorf("--seeds %d is not from 1 to 100,000", l.seeds)
+	}
+	finder, failure := l.finder(ctx)
+	return s, finder, cmp.Or(err, failure)
 }
 
 // reportFile is where to write an HTML report, or "" for none.

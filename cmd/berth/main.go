@@ -48,7 +48,9 @@ func newRoot() *cobra.Command {
 		}
 		return config.FromFile(cmd.Flags(), *file, func(key string) bool { return hasFlag(root, key) })
 	}
-	root.AddCommand(serveCommand(), placeCommand(), planCommand(), capacityCommand(), reproduceCommand(), suiteCommand(), modelsCommand(), runtimeCommand(), trainCommand(), exportCommand(), evalCommand())
+	root.AddCommand(serveCommand(), placeCommand(), planCommand(), capacityCommand(), reproduceCommand(), suiteCommand(),
+		modelsCommand(), runtimeCommand(), trainCommand(), exportCommand(), evalCommand(),
+		traceCommand(), sweepCommand(), dumpCommand())
 	return root
 }
 

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/berth/berth/export"
 	"github.com/berth/berth/internal/progress"
 	"github.com/berth/berth/internal/training"
+	"github.com/berth/berth/models/ort"
 	"github.com/berth/berth/models/store"
 	"github.com/berth/berth/trainer"
 	"github.com/berth/berth/trainer/checkpoint"
@@ -24,8 +27,9 @@ func trainCommand() *cobra.Command {
 		Short: "Train a policy and export it as DIR/model.onnx",
 		Long: "Train a policy and export it as DIR/model.onnx.\n\n" +
 			"Settings that are not given come from the shipped model's config, so the defaults rebuild that model.\n" +
+			"With --trace it fine-tunes that model on the earlier part, and ends with a comparison on the last.\n" +
 			"Run the same command again to resume an interrupted run.",
-		Example: "  berth train --scenario pack --out runs/pack",
+		Example: "  berth train --scenario pack --out runs/pack\n  berth train --trace pods.csv --hosts nodes.json --out runs/mine",
 		Args:    cobra.NoArgs,
 	}
 	f := cmd.Flags()
@@ -34,12 +38,15 @@ func trainCommand() *cobra.Command {
 	f.AddFlagSet(setup.Flags)
 	f.StringVar(&job.Dir, "out", "", "folder for the checkpoint, the learning curve and the model")
 	f.DurationVar(&job.Interval, "checkpoint-interval", 5*time.Second, "most training that an interruption can lose")
+	var library ort.Library
+	library.Flags(f)
+	format, page, compare := formatFlag(f), reportFlag(f), f.Bool("compare", false, "end with a comparison on generated load too")
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := setup.Prepare(); err != nil {
+		if err := cmp.Or(setup.Prepare(), page.check()); err != nil {
 			return err
 		}
-		cmd.PrintErrln(setup.Note)
+		cmd.PrintErrln(setup.Note + ".")
 		bar := progress.New(cmd.ErrOrStderr(), job.Steps)
 		job.Progress = bar.Update
 		last, err := trainer.Train(cmd.Context(), job)
@@ -50,7 +57,19 @@ func trainCommand() *cobra.Command {
 			return err
 		}
 		cmd.PrintErrf("Best validation cost %.5g, from %.5g at the start.\n", last.BestCost, last.Curve[0].Validation)
-		return writeModel(cmd, last, filepath.Join(job.Dir, "model.onnx"))
+		if setup.Test == nil && !*compare && *page == "" {
+			_, err := writeModel(cmd.OutOrStdout(), last, filepath.Join(job.Dir, "model.onnx"))
+			return err
+		}
+		file, err := writeModel(cmd.ErrOrStderr(), last, filepath.Join(job.Dir, "model.onnx"))
+		if err != nil {
+			return err
+		}
+		review, err := setup.Review(cmd.Context(), library, file)
+		if err != nil {
+			return err
+		}
+		return errors.Join(format.Write(cmd.OutOrStdout(), review), page.write(review.Page))
 	}
 	return cmd
 }
@@ -68,19 +87,21 @@ func exportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return writeModel(cmd, c, *out)
+		_, err = writeModel(cmd.OutOrStdout(), c, *out)
+		return err
 	}
 	return cmd
 }
 
-func writeModel(cmd *cobra.Command, c *checkpoint.Checkpoint, path string) error {
+// writeModel exports a checkpoint, says where and as which version, and returns the file.
+func writeModel(out io.Writer, c *checkpoint.Checkpoint, path string) ([]byte, error) {
 	file, err := export.ONNX(c)
 	if err != nil {
-		return fmt.Errorf("exporting: %w", err)
+		return nil, fmt.Errorf("exporting: %w", err)
 	}
 	if err := renameio.WriteFile(path, file, 0o644); err != nil {
-		return err
+		return nil, err
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s version %s\n", path, store.Version(file))
-	return err
+	_, err = fmt.Fprintf(out, "%s version %s\n", path, store.Version(file))
+	return file, err
 }

@@ -26,6 +26,7 @@ type kind struct {
 	members    []int32 // ascending
 	offered    uint64  // the last scan that offered an empty member
 	firstEmpty int     // index in members; len(members) if none
+	empty      int     // members that are
 }
 
 // fleet keeps a State's totals, and an index that lets a decision skip identical empty hosts.
@@ -36,6 +37,7 @@ type fleet struct {
 	used     []total
 	spare    []total // free on hosts in use
 	largest  Vector
+	rare     []bool // some hosts have the resource, and some lack it
 	// distinct has a bit for each host in use and for the first empty host of each kind.
 	distinct HostSet
 
@@ -59,6 +61,12 @@ func (s *State) FreeInUse(resource int) float64 { return s.spare[resource].value
 // Largest is the most of a resource that any host has.
 func (s *State) Largest(resource int) int64 { return s.largest[resource] }
 
+// Rare reports whether some hosts lack a resource that others have.
+func (s *State) Rare(resource int) bool { return s.rare[resource] }
+
+// EmptyLike counts the empty hosts of a host's shape.
+func (s *State) EmptyLike(host int) int { return s.kinds[s.Hosts[host].kind].empty }
+
 // Pools counts the different sets of resources that hosts have.
 func (s *State) Pools() int { return len(s.pools) }
 
@@ -75,7 +83,7 @@ func (f *fleet) reset(resources, hosts int) {
 	f.kinds, f.pools = f.kinds[:0], f.pools[:0]
 	f.capacity, f.used = zeroed(f.capacity, resources), zeroed(f.used, resources)
 	f.spare = zeroed(f.spare, resources)
-	f.largest = zeroed(f.largest, resources)
+	f.largest, f.rare = zeroed(f.largest, resources), zeroed(f.rare, resources)
 	f.distinct = zeroed(f.distinct, (hosts+63)/64)
 	f.kindOf, f.poolOf = map[string]int{}, map[string]int{}
 }
@@ -90,7 +98,9 @@ func (f *fleet) join(i int, h *Host) {
 	if noneEmpty || !h.Empty() {
 		f.distinct.Add(i)
 	}
-	if noneEmpty && !h.Empty() {
+	if h.Empty() {
+		k.empty++
+	} else if noneEmpty {
 		k.firstEmpty++
 	}
 	for r, capacity := range h.Capacity {
@@ -160,7 +170,7 @@ func (f *fleet) finish(cpu int) {
 		var sum, count float32
 		for r, largest := range f.largest {
 			if largest > 0 {
-				sum += float32(k.capacity[r]) / float32(largest)
+				sum, f.rare[r] = sum+float32(k.capacity[r])/float32(largest), f.rare[r] || k.capacity[r] == 0
 				count++
 			}
 		}
@@ -175,7 +185,7 @@ func (f *fleet) open(hosts []Host, host int) {
 		f.spare[r].add(capacity, 1)
 	}
 	k := &f.kinds[hosts[host].kind]
-	if k.firstEmpty != int(hosts[host].rank) {
+	if k.empty--; k.firstEmpty != int(hosts[host].rank) {
 		return
 	}
 	for k.firstEmpty++; k.firstEmpty < len(k.members); k.firstEmpty++ {
@@ -192,7 +202,7 @@ func (f *fleet) close(h *Host, host int) {
 		f.spare[r].add(capacity, -1)
 	}
 	k := &f.kinds[h.kind]
-	if int(h.rank) < k.firstEmpty {
+	if k.empty++; int(h.rank) < k.firstEmpty {
 		previous := k.firstEmpty
 		k.firstEmpty = int(h.rank)
 		if previous == len(k.members) {

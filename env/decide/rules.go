@@ -14,6 +14,8 @@ type Rules struct {
 	Paper func(hosts int) *feature.Schema
 	// Heuristic names the baseline that decides when a model cannot.
 	Heuristic string
+	// Usual names the baseline that most users run today.
+	Usual string
 	// Plans is true if the scenario moves running tasks, and false if it places new ones.
 	Plans bool
 

@@ -3,6 +3,8 @@ package feature
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/berth/berth/env/cluster"
 )
 
@@ -26,6 +28,8 @@ type resource struct {
 	weight     float32 // pressure to the fourth; the weights sum to 1
 	perRequest float32
 	perLargest float32
+	// idle is true if nothing uses it, and precious if it is the scarcest or only some hosts have it.
+	idle, precious bool
 }
 
 // Fit describes a host once the task is on it. Shares are of the host's own capacity.
@@ -36,7 +40,7 @@ type Fit struct {
 	Share float32
 	// Copies counts the further tasks of this size that would fit.
 	Copies float32
-	// Unasked is the share left of the scarcest resource if the task needs none of it.
+	// Unasked is the highest share left of a precious resource of which the task needs none.
 	Unasked float32
 	// Scarce is the host's capacity of the scarcest resource, over the largest host's.
 	Scarce float32
@@ -58,7 +62,7 @@ func (d *Demand) Reset(s *cluster.State, t *cluster.Task) {
 		if pressure > d.Pressure {
 			d.Pressure, d.scarce = pressure, r
 		}
-		d.resources[r] = resource{request, pressure, float32(reciprocal(float64(request))), float32(reciprocal(float64(s.Largest(r))))}
+		d.resources[r] = resource{request, pressure, float32(reciprocal(float64(request))), float32(reciprocal(float64(s.Largest(r)))), pressure == 0, s.Rare(r)}
 	}
 	for r := range d.resources {
 		relative := d.resources[r].weight / greater(d.Pressure, tiny)
@@ -67,6 +71,7 @@ func (d *Demand) Reset(s *cluster.State, t *cluster.Task) {
 	}
 	for r := range d.resources {
 		d.resources[r].weight /= greater(sum, tiny)
+		d.resources[r].precious = d.resources[r].precious || r == d.scarce
 	}
 	d.perMix = cluster.Resize(d.perMix, n*s.Pools())
 	for pool := range s.Pools() {
@@ -93,7 +98,7 @@ func (d *Demand) Measure(host int, f *Fit) {
 	shape, resources := d.state.Shape(host), d.resources
 	n := len(resources)
 	free, perUnit, perMix := d.state.Free(host)[:n], shape.PerUnit[:n], d.perMix[n*shape.Pool:][:n]
-	var sum, weighted, most, share, count, weights float32
+	var sum, weighted, most, share, count, weights, unasked float32
 	var least, copies, othersBefore, othersAfter float32 = 1, unbounded, unbounded, unbounded
 	for r := range resources {
 		res := &resources[r]
@@ -102,6 +107,12 @@ func (d *Demand) Measure(host int, f *Fit) {
 		}
 		after := float32(free[r] - res.request)
 		left := after * perUnit[r]
+		if res.request == 0 && res.precious {
+			unasked = greater(unasked, left)
+		}
+		if res.idle {
+			continue
+		}
 		count++
 		weights += res.weight
 		sum += left
@@ -118,16 +129,14 @@ func (d *Demand) Measure(host int, f *Fit) {
 	}
 	perWeight := 1 / greater(weights, tiny)
 	*f = Fit{LeftMean: sum / greater(count, 1), LeftWeighted: weighted * perWeight, LeftMin: least, LeftMax: most,
-		Share: share * perWeight, Copies: copies}
+		Share: share * perWeight, Copies: copies, Unasked: unasked}
 	if n == 0 || perUnit[d.scarce] == 0 {
 		return
 	}
 	res, mix := &resources[d.scarce], perMix[d.scarce]
 	before, after := float32(free[d.scarce]), float32(free[d.scarce]-res.request)
 	f.Scarce = res.perLargest / perUnit[d.scarce]
-	if res.request == 0 {
-		f.Unasked = after * perUnit[d.scarce]
-	}
+
 	if mix == 0 || othersAfter == unbounded {
 		return
 	}
@@ -135,4 +144,31 @@ func (d *Demand) Measure(host int, f *Fit) {
 	f.Stranded = greater(after*mix-othersAfter, 0) * scale
 	f.NewlyStranded = f.Stranded - greater(before*mix-othersBefore, 0)*scale
 	f.Balance = (othersAfter - after*mix) / greater(othersAfter+after*mix, tiny)
+}
+
+// reserve is the scarcest resource on the empty hosts that a task fits, by eighths of the largest
+// host. A fleet that spends its last large hosts on small tasks must later refuse the large ones.
+type reserve [9]float64
+
+func (v *reserve) reset(d *Demand, actions []cluster.Action) {
+	*v = reserve{}
+	for _, a := range actions {
+		if host := int(a.Host); d.state.Hosts[host].Empty() {
+			eighths := d.eighths(host)
+			v[eighths] += float64(eighths * d.state.EmptyLike(host))
+		}
+	}
+}
+
+// spent is the logarithm of all that is empty over what is empty on hosts as large as this one.
+func (v *reserve) spent(d *Demand, host int) float32 {
+	eighths := d.eighths(host)
+	return Log2(float32((floats.Sum(v[:]) + 1) / (floats.Sum(v[eighths:]) + 1)))
+}
+
+func (d *Demand) eighths(host int) int {
+	if len(d.resources) == 0 {
+		return 0
+	}
+	return int(8*float32(d.state.Hosts[host].Capacity[d.scarce])*d.resources[d.scarce].perLargest + 0.5)
 }

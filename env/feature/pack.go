@@ -16,7 +16,7 @@ var Pack = &Schema{
 		"unasked", "stranded", "newly_stranded", "balance",
 		"duration_known", "log_duration", "end_known", "log_until_empty", "outlasts_host", "outlasted_by_host", "log_extension",
 		"age_known", "log_oldest_age", "duration_guessed", "outlasts_age", "load_outlasting", "mean_log_gap",
-		"card_left", "shares_card", "fragments", "new_fragments",
+		"card_left", "shares_card", "fragments", "new_fragments", "order", "spends_reserve", "scarce_is_rare",
 	},
 	Fill: encodePack,
 }
@@ -31,8 +31,11 @@ func encodePack(m *Matrix, s *cluster.State, actions []cluster.Action) {
 		m.fragments.Reset(s, t)
 	}
 	var f Fit
+	var empty reserve
+	empty.reset(d, actions)
+	rare := flag(len(s.Resources) > 0 && s.Rare(d.scarce))
 	for i, a := range actions {
-		row := (*[32]float32)(m.Row(i))
+		row := (*[35]float32)(m.Row(i))
 		h, shape := &s.Hosts[a.Host], s.Shape(int(a.Host))
 		d.Measure(int(a.Host), &f)
 		opens := flag(h.Empty())
@@ -41,6 +44,9 @@ func encodePack(m *Matrix, s *cluster.State, actions []cluster.Action) {
 		row[9], row[10] = root(f.Share), 1/(1+f.Copies)
 		row[11], row[12], row[13], row[14] = f.Unasked, 2*f.Stranded, 8*f.NewlyStranded, f.Balance
 		encodeTimes((*[13]float32)(row[15:]), s, t, h, shape, d.scarce)
+		if row[32], row[33], row[34] = float32(i)/float32(len(actions)), 0, rare; opens > 0 {
+			row[33] = lesser(empty.spent(d, int(a.Host)), 6) / 2
+		}
 		if row[28], row[29], row[30], row[31] = 0, 0, 0, 0; h.Cards != nil {
 			before, after, left := m.fragments.Measure(a)
 			row[28], row[29] = root(left/cluster.Unit), flag(a.Card > 0 && h.Cards[a.Card-1] > 0)

@@ -14,7 +14,7 @@ import (
 
 // Colocate runs batch tasks in what online services leave free.
 var Colocate = &decide.Rules{
-	Scenario: "colocate", Schema: feature.Colocate, Paper: feature.ACTS, Heuristic: "critical-first", Ranked: true, Waits: true,
+	Scenario: "colocate", Schema: feature.Colocate, Paper: feature.ACTS, Heuristic: "critical-first", Usual: "first-fit", Ranked: true, Waits: true,
 	Needs: func(s *cluster.State, tasks []*cluster.Task) error {
 		if !s.BacklogCPUSeconds.Known {
 			return errors.New("backlog_cpu_seconds is missing: give 0 if no work waits behind these tasks")
@@ -27,7 +27,7 @@ var Colocate = &decide.Rules{
 // length, against the deadline, in the order of tasks that come together.
 func Dispatch(lengthWeight float64) *decide.Rules {
 	return &decide.Rules{
-		Scenario: "dispatch", Schema: feature.Dispatch, Paper: feature.DDPG, Heuristic: "earliest-finish", Serial: true, Admit: admit,
+		Scenario: "dispatch", Schema: feature.Dispatch, Paper: feature.DDPG, Heuristic: "earliest-finish", Usual: "round-robin", Serial: true, Admit: admit,
 		Needs: func(s *cluster.State, tasks []*cluster.Task) error {
 			return cmp.Or(missing(s, tasks, speed, backlog, length), typed(s, tasks))
 		},
@@ -64,7 +64,7 @@ func admit(s *cluster.State, t *cluster.Task) string {
 // levels are the terciles of the waiting tasks.
 func Queue(weights [3]float64) *decide.Rules {
 	return &decide.Rules{
-		Scenario: "queue", Schema: feature.Queue, Paper: feature.QTPRL, Heuristic: "length-age", Serial: true, Waits: true, Ranked: true,
+		Scenario: "queue", Schema: feature.Queue, Paper: feature.QTPRL, Heuristic: "length-age", Usual: "fcfs", Serial: true, Waits: true, Ranked: true,
 		Needs: func(s *cluster.State, tasks []*cluster.Task) error {
 			return cmp.Or(missing(s, tasks, speed, backlog, length, age, deadline), typed(s, tasks))
 		},

@@ -10,10 +10,10 @@ import (
 )
 
 // Pack places tasks that hold their requests on one host until they end.
-var Pack = &decide.Rules{Scenario: "pack", Schema: feature.Pack, Heuristic: "best-fit"}
+var Pack = &decide.Rules{Scenario: "pack", Schema: feature.Pack, Heuristic: "best-fit", Usual: "least-allocated"}
 
 // Consolidate moves running tasks, so that hosts can sleep and none is overloaded.
-var Consolidate = &decide.Rules{Scenario: "consolidate", Schema: feature.Consolidate, Paper: feature.DRCI, Plans: true, Heuristic: "mean-headroom"}
+var Consolidate = &decide.Rules{Scenario: "consolidate", Schema: feature.Consolidate, Paper: feature.DRCI, Plans: true, Heuristic: "mean-headroom", Usual: "thr-mmt"}
 
 // All lists every scenario's rules.
 var All = []*decide.Rules{Pack, Consolidate, Colocate, Dispatch(0.5), Queue([3]float64{1, 1, 1})}

@@ -34,6 +34,24 @@ type Splitter interface {
 	Split(in Input) (training, validation Source, test *Load, err error)
 }
 
+// SplitBy gives training the first three fifths of a trace, validation the fourth, and the test the last.
+func SplitBy(part func(from, to float64) (*Load, error)) (training, validation Source, test *Load, err error) {
+	var loads [3]*Load
+	for i, bounds := range [][2]float64{{0, 0.6}, {0.6, 0.8}, {0.8, 1}} {
+		if loads[i], err = part(bounds[0], bounds[1]); err != nil {
+			return nil, nil, nil, err
+		}
+	}
+	test = loads[2]
+	test.Notes = append(test.Notes, "Only the last fifth of the trace is played. Training used the first three fifths, and validation the fourth.")
+	for _, load := range loads[:2] {
+		if load.Excerpts != nil {
+			load.Source = load.Excerpts
+		}
+	}
+	return loads[0].Source, loads[1].Source, test, nil
+}
+
 // Input is the load that a user asked for. The zero value is the scenario's generated default.
 type Input struct {
 	// Trace and Hosts are paths.
@@ -47,6 +65,8 @@ type Input struct {
 // Load is a source of episodes and what to tell the user about it.
 type Load struct {
 	Source Source
+	// Excerpts, if set, draws small episodes of the same load, as training does.
+	Excerpts Source
 	// Replay is true when every seed has the same arrivals.
 	Replay bool
 	// Seeds is how many episodes to play unless the user says. Zero leaves it to the caller.
@@ -79,7 +99,8 @@ type Result struct {
 	Decisions int
 	// Finished is true if the episode came to an end of its own, and was not just cut off.
 	Finished bool
-	Metrics  []Metric
+	// Metrics starts with the one that the scenario is about.
+	Metrics []Metric
 }
 
 // Metric is one figure. Its name ends in its unit.

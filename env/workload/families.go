@@ -15,7 +15,15 @@ type family struct {
 }
 
 func drawFamily(r Rand) family {
-	return Pick(r, virtualMachines, virtualMachines, virtualMachines, containers, containers, gpuPods, gpuPods, gpuPods, batchJobs)(r)
+	f := Pick(r, virtualMachines, virtualMachines, virtualMachines, containers, containers, gpuPods, gpuPods, gpuPods, batchJobs)(r)
+	if r.Chance(0.15) { // a resource that seldom binds, like Kubernetes' limit on pods
+		request := f.request
+		f.resources, f.request = append(f.resources, "pods"), func() cluster.Vector { return append(request(), cluster.Unit) }
+		for i := range f.shapes {
+			f.shapes[i] = append(f.shapes[i], 110*cluster.Unit)
+		}
+	}
+	return f
 }
 
 // cpuAndMemory draws one to four host shapes around a base.
@@ -105,7 +113,8 @@ func gpuPods(r Rand) family {
 func batchJobs(r Rand) family {
 	cores := Pick(r, 16.0, 32, 64, 100, 128)
 	largest, odd := cores/Pick(r, 1.0, 2, 8), r.Between(0, 0.4)
-	return family{resources: []string{"cpu"}, shapes: []cluster.Vector{Amounts(cores)}, request: func() cluster.Vector {
+	shapes := []cluster.Vector{Amounts(cores), Amounts(cores / 2), Amounts(cores / 4)}[:Pick(r, 1, 1, 2, 3)]
+	return family{resources: []string{"cpu"}, shapes: shapes, request: func() cluster.Vector {
 		c := r.LogBetween(1, 1.5*largest)
 		if !r.Chance(odd) {
 			c = math.Exp2(math.Floor(math.Log2(c)))

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/berth/berth/env/cluster"
 )
@@ -93,6 +94,18 @@ func (f *Fleet) Capacity() []float64 {
 	return total
 }
 
+// index finds a resource by its name or else, as "gpu" finds "nvidia.com/gpu", by the end of only one.
+func (f *Fleet) index(resource string) int {
+	if exact := slices.Index(f.Resources, resource); exact >= 0 {
+		return exact
+	}
+	ends := func(name string) bool { return strings.HasSuffix(name, "/"+resource) }
+	if i := slices.IndexFunc(f.Resources, ends); !slices.ContainsFunc(f.Resources[i+1:], ends) {
+		return i
+	}
+	return -1
+}
+
 // On returns the trace with its requests in the fleet's resources. A resource that the jobs ask
 // for and no host has is an error, since it is far more often a misspelt column than a fact.
 func (t *Trace) On(f *Fleet) (*Trace, error) {
@@ -103,8 +116,8 @@ func (t *Trace) On(f *Fleet) (*Trace, error) {
 	out := t.Respec(f.Resources, func(s *Spec) {
 		request := make(cluster.Vector, len(f.Resources))
 		for from, amount := range s.Request {
-			if to := slices.Index(f.Resources, t.Resources[from]); to >= 0 {
-				request[to] = amount
+			if to := f.index(t.Resources[from]); to >= 0 {
+				request[to] += amount
 			} else if amount > 0 {
 				err = fmt.Errorf("the trace asks for %q, which is not among the hosts' resources %q", t.Resources[from], f.Resources)
 			}

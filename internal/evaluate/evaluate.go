@@ -23,6 +23,8 @@ type Plan struct {
 	Policies []Policy
 	// Against names the policy that differences are taken from. If it is not among Policies, the first is.
 	Against string
+	// Others are played too, unless they are among Policies, and follow them in the results.
+	Others []Policy
 	// The seeds are FirstSeed and those after it.
 	FirstSeed uint64
 	Seeds     int
@@ -39,6 +41,8 @@ type Comparison struct {
 	Results   []Result `json:"results"`
 	// Names orders the metrics.
 	Names []string `json:"-"`
+
+	replay bool
 }
 
 // Result is one policy's figures.
@@ -65,8 +69,14 @@ const blocks = 10
 
 // Compare plays every policy on every seed.
 func Compare(ctx context.Context, plan Plan) (*Comparison, error) {
+	asked := len(plan.Policies)
+	for _, other := range plan.Others {
+		if !slices.ContainsFunc(plan.Policies, func(p Policy) bool { return p.Name == other.Name }) {
+			plan.Policies = append(slices.Clip(plan.Policies), other)
+		}
+	}
 	n := len(plan.Policies)
-	if n == 0 || plan.Seeds < 1 {
+	if asked == 0 || plan.Seeds < 1 {
 		return nil, fmt.Errorf("a comparison needs at least one policy and one seed, not %d and %d", n, plan.Seeds)
 	}
 	// An episode is drawn by its first play and dropped with its last.
@@ -87,7 +97,7 @@ func Compare(ctx context.Context, plan Plan) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Comparison{Scenario: plan.Scenario, Notes: plan.Load.Notes, Seeds: plan.Seeds, Intervals: fmt.Sprintf("%d seeds", plan.Seeds)}
+	c := &Comparison{Scenario: plan.Scenario, Notes: plan.Load.Notes, Seeds: plan.Seeds, Intervals: fmt.Sprintf("%d seeds", plan.Seeds), replay: plan.Load.Replay}
 	if plan.Load.Replay {
 		c.Intervals = fmt.Sprintf("%d equal spans of the replay", blocks)
 	}
@@ -104,7 +114,7 @@ func Compare(ctx context.Context, plan Plan) (*Comparison, error) {
 		}
 		c.Results = append(c.Results, r)
 	}
-	against := &c.Results[max(0, slices.IndexFunc(c.Results, func(r Result) bool { return r.Policy == plan.Against }))]
+	against := &c.Results[max(0, slices.IndexFunc(c.Results[:asked], func(r Result) bool { return r.Policy == plan.Against }))]
 	c.Against = against.Policy
 	for i := range c.Results {
 		if r := &c.Results[i]; r != against {
@@ -128,6 +138,12 @@ func play(ctx context.Context, episode scenario.Episode, policy Policy, seed uin
 		}
 	}
 	return result, nil
+}
+
+// First returns the comparison with only its first n results.
+func (c Comparison) First(n int) *Comparison {
+	c.Results = c.Results[:n]
+	return &c
 }
 
 // Find returns a policy's result, or nil.

@@ -41,9 +41,23 @@ func (g Gate) Judge(ctx context.Context, candidate, active *models.Model) error 
 	if err != nil {
 		return err
 	}
-	policies := [2]Policy{OfModel(candidate), rival}
-	costs, err := parallel.Map(ctx, cmp.Or(load.Seeds, 10), func(ctx context.Context, seed int) (costs [2]float64, err error) {
-		episode, err := load.Source(uint64(seed))
+	seeds := cmp.Or(load.Seeds, 10)
+	sum, err := Costs(ctx, load.Source, seeds, [2]Policy{OfModel(candidate), rival})
+	if err != nil {
+		return fmt.Errorf("%w: the evaluation failed: %w", models.ErrRefused, err)
+	}
+	finding := fmt.Sprintf("over %d episodes its cost is %+.2f%% against that of %s %s", seeds, 100*(sum[0]/sum[1]-1), rival.Name, rival.Version)
+	if sum[0] > sum[1]*(1+g.Tolerance) {
+		return fmt.Errorf("%w: %s, and the gate allows %+.2f%%", models.ErrRefused, finding, 100*g.Tolerance)
+	}
+	_, err = fmt.Fprintln(g.Log, "The gate is passed:", finding)
+	return err
+}
+
+// Costs adds up two policies' costs on the first seeds of a source.
+func Costs(ctx context.Context, source scenario.Source, seeds int, policies [2]Policy) (sum [2]float64, err error) {
+	costs, err := parallel.Map(ctx, seeds, func(ctx context.Context, seed int) (costs [2]float64, err error) {
+		episode, err := source(uint64(seed))
 		for i := 0; i < len(policies) && err == nil; i++ {
 			var result *scenario.Result
 			if result, err = episode.Play(ctx, policies[i].New(uint64(seed)), scenario.Options{}); err == nil {
@@ -52,17 +66,8 @@ func (g Gate) Judge(ctx context.Context, candidate, active *models.Model) error 
 		}
 		return costs, err
 	})
-	if err != nil {
-		return fmt.Errorf("%w: the evaluation failed: %w", models.ErrRefused, err)
-	}
-	var sum [2]float64
 	for _, pair := range costs {
 		floats.Add(sum[:], pair[:])
 	}
-	finding := fmt.Sprintf("over %d episodes its cost is %+.2f%% against that of %s %s", len(costs), 100*(sum[0]/sum[1]-1), rival.Name, rival.Version)
-	if sum[0] > sum[1]*(1+g.Tolerance) {
-		return fmt.Errorf("%w: %s, and the gate allows %+.2f%%", models.ErrRefused, finding, 100*g.Tolerance)
-	}
-	_, err = fmt.Fprintln(g.Log, "The gate is passed:", finding)
-	return err
+	return sum, err
 }

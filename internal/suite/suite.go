@@ -94,7 +94,7 @@ func (o *Options) rows(ctx context.Context, s *source, result *Result) (rows []R
 	}
 	fill := func(fleet *workload.Fleet) func(workload.Rand, uint64) *pack.Episode {
 		return func(r workload.Rand, seed uint64) *pack.Episode {
-			return pack.NewEpisode(fleet, pack.Filling(fleet, jobs.Drawn(r, 60*len(fleet.Hosts))), pack.Knowledge{Unlisted: true}, seed)
+			return pack.NewFill(fleet, jobs.Drawn(r, 60*len(fleet.Hosts)), pack.Knowledge{Unlisted: true}, seed)
 		}
 	}
 	peak := stretch.Peak()

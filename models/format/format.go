@@ -4,6 +4,8 @@ package format
 import (
 	"encoding/json"
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 
 	"github.com/advancedclimatesystems/gonnx/onnx"
@@ -37,6 +39,13 @@ type Metadata struct {
 type Check struct {
 	Features [][]float32 `json:"features"`
 	Scores   []float32   `json:"scores"`
+}
+
+// Matches reports whether scores are the trainer's, but for rounding.
+func (c *Check) Matches(scores []float32) bool {
+	return len(scores) > 0 && slices.EqualFunc(scores, c.Scores, func(got, want float32) bool {
+		return math.Abs(float64(got-want)) <= 1e-4*max(1, math.Abs(float64(want)))
+	})
 }
 
 // property is one metadata key. Strings are stored as they are, and all else as JSON.

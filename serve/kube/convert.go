@@ -102,6 +102,15 @@ func Began(pod *corev1.Pod) time.Time {
 	return pod.CreationTimestamp.Time
 }
 
+func ended(pod *corev1.Pod) (last time.Time) {
+	for _, status := range pod.Status.ContainerStatuses {
+		if stop := status.State.Terminated; stop != nil && stop.FinishedAt.After(last) {
+			last = stop.FinishedAt.Time
+		}
+	}
+	return last
+}
+
 // born is an instant on a clock that stands at zero now.
 func born(at time.Time) cluster.Optional {
 	if at.IsZero() {

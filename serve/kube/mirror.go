@@ -17,14 +17,15 @@ type Pod struct {
 	// ID is its namespace, name and UID. A StatefulSet's new pod has the old one's name.
 	ID, Node, Workload string
 	Requests           Amounts
-	Began              time.Time
-	Daemon, Finished   bool
+	// Ended is when the last of its containers stopped, if any has.
+	Began, Ended     time.Time
+	Daemon, Finished bool
 }
 
 // Summarise returns what Berth keeps of a pod.
 func Summarise(p *corev1.Pod) *Pod {
 	return &Pod{ID: p.Namespace + "/" + p.Name + "/" + string(p.UID), Node: p.Spec.NodeName, Workload: Workload(p),
-		Requests: Requests(p), Began: Began(p), Daemon: IsDaemon(p), Finished: Finished(p)}
+		Requests: Requests(p), Began: Began(p), Ended: ended(p), Daemon: IsDaemon(p), Finished: Finished(p)}
 }
 
 func (p *Pod) task() *cluster.Task {

@@ -61,18 +61,24 @@ func (c *Scenario) Training() scenario.Source {
 }
 
 // Load implements scenario.Scenario. Each seed takes another window of the later half of a trace.
-func (c *Scenario) Load(in scenario.Input) (*scenario.Load, error) { return c.load(in, false) }
+func (c *Scenario) Load(in scenario.Input) (*scenario.Load, error) { return c.load(in, 0.5, 1, false) }
 
 // PaperTraining implements scenario.Paper. It takes windows of the earlier half.
 func (c *Scenario) PaperTraining(in scenario.Input) (scenario.Source, int, error) {
-	load, err := c.load(in, true)
+	load, err := c.load(in, 0, 0.5, true)
 	if err != nil {
 		return nil, 0, err
 	}
 	return load.Source, c.Servers, nil
 }
 
-func (c *Scenario) load(in scenario.Input, paper bool) (*scenario.Load, error) {
+// Split implements scenario.Splitter.
+func (c *Scenario) Split(in scenario.Input) (training, validation scenario.Source, test *scenario.Load, err error) {
+	return scenario.SplitBy(func(from, to float64) (*scenario.Load, error) { return c.load(in, from, to, false) })
+}
+
+// load takes windows from one share of the way through a trace to another.
+func (c *Scenario) load(in scenario.Input, from, to float64, paper bool) (*scenario.Load, error) {
 	if err := in.Only("colocate", "trace", "mapping"); err != nil {
 		return nil, err
 	}
@@ -88,11 +94,11 @@ func (c *Scenario) load(in scenario.Input, paper bool) (*scenario.Load, error) {
 	}
 	if in.Trace != "" {
 		var summary string
-		if tasks, summary, err = c.read(in, paper); err != nil {
+		if tasks, summary, err = c.read(in, from, to); err != nil {
 			return nil, err
 		}
 		tasks = c.scaleMemory(tasks, curves)
-		load.Notes[0] = fmt.Sprintf("Windows of %d batch tasks on %d servers, from half of %s.", c.Tasks, c.Servers, summary)
+		load.Notes[0] = fmt.Sprintf("Windows of %d batch tasks on %d servers, from %g%% to %g%% of the way through %s.", c.Tasks, c.Servers, 100*from, 100*to, summary)
 	}
 	settings := *c
 	load.Source = func(seed uint64) (scenario.Episode, error) {
@@ -113,7 +119,7 @@ func (c *Scenario) load(in scenario.Input, paper bool) (*scenario.Load, error) {
 // task is a batch task.
 type task struct{ seconds, cpus, memory float64 }
 
-func (c *Scenario) read(in scenario.Input, earlier bool) (tasks []task, summary string, err error) {
+func (c *Scenario) read(in scenario.Input, from, to float64) (tasks []task, summary string, err error) {
 	trace, err := formats.ReadTrace(in.Trace, in.Mapping)
 	if err != nil {
 		return nil, "", err
@@ -129,13 +135,8 @@ func (c *Scenario) read(in scenario.Input, earlier bool) (tasks []task, summary 
 			tasks = append(tasks, task{max(job.Seconds, 1), cpus, float64(job.Request[memory])})
 		}
 	}
-	if earlier {
-		tasks = tasks[:len(tasks)/2]
-	} else {
-		tasks = tasks[len(tasks)/2:]
-	}
-	if len(tasks) < c.Tasks {
-		return nil, "", fmt.Errorf("half of %s has %d usable tasks, fewer than --colocate-tasks %d", in.Trace, len(tasks), c.Tasks)
+	if tasks = tasks[int(from*float64(len(tasks))):int(to*float64(len(tasks)))]; len(tasks) < c.Tasks {
+		return nil, "", fmt.Errorf("%.0f%% of %s has %d usable tasks, fewer than --colocate-tasks %d", 100*(to-from), in.Trace, len(tasks), c.Tasks)
 	}
 	return tasks, trace.Summary(), nil
 }

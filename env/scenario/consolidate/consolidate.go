@@ -3,7 +3,6 @@
 package consolidate
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -97,7 +96,7 @@ func (c *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
 	case series == nil:
 		return nil, fmt.Errorf("--consolidate-setup %q is not data-centre, fog or snapshot", c.Setup)
 	case series[0].MemoryMB != nil:
-		held := half(series, 1)
+		held := stretch(series, 0.5, 1)
 		return &scenario.Load{Source: c.fogSource(held, cluster.Optional{}),
 			Notes: []string{fmt.Sprintf("Containers replay the later half of %d Bitbrains VMs, on DR-CI's 50 hosts.", len(held))}}, nil
 	}
@@ -116,6 +115,28 @@ func (c *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
 		}}, nil
 }
 
+// Split implements scenario.Splitter. Each VM's series is cut by time.
+func (c *Scenario) Split(in scenario.Input) (training, validation scenario.Source, test *scenario.Load, err error) {
+	series, err := c.read(in)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	return scenario.SplitBy(func(from, to float64) (*scenario.Load, error) {
+		part := stretch(series, from, to)
+		load := &scenario.Load{Source: c.fogSource(part, cluster.Optional{}), Notes: []string{fmt.Sprintf("Each seed replays a draw from %d VMs.", len(part))}}
+		if part[0].MemoryMB == nil {
+			load.Source = func(seed uint64) (scenario.Episode, error) {
+				r, drawn := workload.NewRand(seed, 0), make([]usage.Series, 300)
+				for i := range drawn {
+					drawn[i] = part[r.IntN(len(part))]
+				}
+				return dataCentre(alternating(len(drawn)/2), drawn), nil
+			}
+		}
+		return load, nil
+	})
+}
+
 // PaperTraining implements scenario.Paper.
 func (c *Scenario) PaperTraining(in scenario.Input) (scenario.Source, int, error) {
 	series, err := c.read(in)
@@ -123,7 +144,7 @@ func (c *Scenario) PaperTraining(in scenario.Input) (scenario.Source, int, error
 		err = errors.New("DR-CI trains on Bitbrains' files, not PlanetLab's")
 	}
 	fleet, _ := c.fleet()
-	return c.fogSource(half(series, 0), cluster.Some(c.Alpha)), len(fleet.Hosts), err
+	return c.fogSource(stretch(series, 0, 0.5), cluster.Some(c.Alpha)), len(fleet.Hosts), err
 }
 
 func (c *Scenario) read(in scenario.Input) ([]usage.Series, error) {
@@ -133,17 +154,18 @@ func (c *Scenario) read(in scenario.Input) ([]usage.Series, error) {
 	return usage.Read(in.Trace)
 }
 
-// half returns the earlier (0) or later (1) half of each series, so that training and evaluation differ.
-func half(series []usage.Series, which int) []usage.Series {
-	halves := slices.Clone(series)
-	for i := range halves {
-		s := &halves[i]
+// stretch returns each series from one share of the way through it to another, and at least one sample.
+func stretch(series []usage.Series, from, to float64) []usage.Series {
+	parts := slices.Clone(series)
+	for i := range parts {
+		s := &parts[i]
 		for _, values := range []*[]float32{&s.CPU, &s.MemoryMB, &s.DiskMBps, &s.NetworkMBps} {
-			n := len(*values)
-			*values = (*values)[which*n/2 : cmp.Or((which+1)*n/2, n)]
+			if n := float64(len(*values)); n > 0 {
+				*values = (*values)[int(from*n):max(int(to*n), int(from*n)+1)]
+			}
 		}
 	}
-	return halves
+	return parts
 }
 
 func (c *Scenario) fogSource(series []usage.Series, alpha cluster.Optional) scenario.Source {

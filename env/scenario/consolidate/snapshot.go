@@ -66,7 +66,7 @@ func (e *Snapshot) Play(ctx context.Context, policy decide.Policy, options scena
 		options.Reward(-cost)
 	}
 	return &scenario.Result{Cost: cost, Decisions: len(e.jobs), Metrics: []scenario.Metric{
-		{Name: "hosts_before", Value: float64(s.Active())}, {Name: "hosts_after", Value: hosts}, {Name: "lower_bound_hosts", Value: bound},
+		{Name: "hosts_after", Value: hosts}, {Name: "hosts_before", Value: float64(s.Active())}, {Name: "lower_bound_hosts", Value: bound},
 		{Name: "excess_percent", Value: 100 * (hosts/bound - 1)}, {Name: "migrations", Value: float64(len(made.Moves))}, {Name: "saved_watts", Value: made.WattsSaved},
 	}}, nil
 }

@@ -34,7 +34,7 @@ type Episode struct {
 
 // prices turn an episode's outcome into a cost that is about 1 at the lower bound.
 type prices struct {
-	hostSecond, joule float64
+	base, hostSecond, joule float64
 	// A rejection costs more than the host-hours that it saves: so much for the job, for each
 	// thousandth of the scarcest resource, and for each second that it would have held a whole host.
 	job, amount, heldSecond float64
@@ -65,6 +65,14 @@ func NewEpisode(fleet *workload.Fleet, trace *workload.Trace, known Knowledge, s
 	return e
 }
 
+// NewFill returns an episode that fills a fleet with a trace's jobs, and whose cost is one, plus ten
+// times the share of the scarcest resource that is refused.
+func NewFill(fleet *workload.Fleet, trace *workload.Trace, known Knowledge, seed uint64) *Episode {
+	e := NewEpisode(fleet, Filling(fleet, trace), known, seed)
+	e.prices = prices{base: 1, amount: 10 / max(fleet.Capacity()[e.scarce], 1)}
+	return e
+}
+
 // play is the state of one run through an episode.
 type play struct {
 	*Episode
@@ -83,7 +91,7 @@ func (e *Episode) Play(ctx context.Context, policy decide.Policy, options scenar
 		return nil, err
 	}
 	bound := floats.ScaleTo(make([]float64, spans), 1.0/3600, e.bound)
-	result := &scenario.Result{Cost: p.cost, Decisions: len(e.Trace.Jobs), Metrics: []scenario.Metric{
+	result := &scenario.Result{Cost: e.prices.base + p.cost, Decisions: len(e.Trace.Jobs), Metrics: []scenario.Metric{
 		{Name: "host_hours", Value: p.sim.HostSeconds / 3600, Series: scenario.Increments(p.hostHours, p.sim.HostSeconds/3600, spans)},
 		{Name: "lower_bound_host_hours", Value: floats.Sum(e.bound) / 3600, Series: bound},
 		{Name: "energy_kwh", Value: p.sim.Joules / sim.JoulesPerKWh, Series: scenario.Increments(p.kWh, p.sim.Joules/sim.JoulesPerKWh, spans)},

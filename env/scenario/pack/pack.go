@@ -48,11 +48,11 @@ func (p *Scenario) Training() scenario.Source {
 			size.Spare = r.Between(1, 1.2)
 		}
 		fleet, trace := workload.Generate(seed, size)
-		if fills {
-			trace = Filling(fleet, trace)
-		}
+
 		known := drawKnowledge(r)
-		known.Lifetimes = known.Lifetimes && p.Lifetimes
+		if known.Lifetimes = known.Lifetimes && p.Lifetimes; fills {
+			return NewFill(fleet, trace, known, seed), nil
+		}
 		return NewEpisode(fleet, trace, known, seed), nil
 	}
 }

@@ -59,8 +59,8 @@ func (p *Scenario) read(in scenario.Input) (*replay, error) {
 	return r, nil
 }
 
-func (r *replay) load(trace *workload.Trace, notes ...string) *scenario.Load {
-	return &scenario.Load{Replay: true, Seeds: 1, Notes: slices.Concat(r.notes, notes), Source: func(seed uint64) (scenario.Episode, error) {
+func (r *replay) load(trace *workload.Trace) *scenario.Load {
+	return &scenario.Load{Replay: true, Seeds: 1, Notes: slices.Clone(r.notes), Source: func(seed uint64) (scenario.Episode, error) {
 		return NewEpisode(r.fleet, trace, r.known, seed), nil
 	}}
 }
@@ -74,19 +74,23 @@ func (p *Scenario) Split(in scenario.Input) (training, validation scenario.Sourc
 	if len(r.trace.Jobs) < 100 {
 		return nil, nil, nil, fmt.Errorf("%d jobs are too few to split into training, validation and test: give at least 100", len(r.trace.Jobs))
 	}
-	return p.Excerpts(r.fleet, r.trace.Part(0, 0.6), r.known), p.Excerpts(r.fleet, r.trace.Part(0.6, 0.8), r.known),
-		r.load(r.trace.Part(0.8, 1), "Only the last fifth of the jobs is replayed. Training used the first three fifths, and validation the fourth."), nil
+	return scenario.SplitBy(func(from, to float64) (*scenario.Load, error) {
+		part := r.trace.Part(from, to)
+		load := r.load(part)
+		load.Excerpts = p.excerpts(r.fleet, part, r.known)
+		return load, nil
+	})
 }
 
-// Excerpts returns small episodes of a trace: thinned replays on as thin a fleet, and fills of a
+// excerpts returns small episodes of a trace: thinned replays on as thin a fleet, and fills of a
 // sample of the fleet with jobs drawn at random.
-func (p *Scenario) Excerpts(fleet *workload.Fleet, trace *workload.Trace, known Knowledge) scenario.Source {
+func (p *Scenario) excerpts(fleet *workload.Fleet, trace *workload.Trace, known Knowledge) scenario.Source {
 	const jobs, fewestHosts, fillHosts = 6000, 30, 150
 	return func(seed uint64) (scenario.Episode, error) {
 		r := workload.NewRand(seed, 1)
 		if r.Chance(p.FillShare) {
 			sample := fleet.Sample(r, fillHosts)
-			return NewEpisode(sample, Filling(sample, trace.Drawn(r, jobs)), known, seed), nil
+			return NewFill(sample, trace.Drawn(r, jobs), known, seed), nil
 		}
 		// A trace too long to thin without losing its fleet is cut to a stretch of time as well.
 		thin := min(r.Between(0.7, 1), max(jobs/float64(len(trace.Jobs)), fewestHosts/float64(len(fleet.Hosts))))

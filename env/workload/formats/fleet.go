@@ -27,8 +27,12 @@ func ReadFleet(path, mapping string) (*workload.Fleet, error) {
 	asked := mapping != "" && mappings[0].Hosts != nil && !slices.Contains(Shipped(), mapping)
 	mappings = slices.DeleteFunc(mappings, func(m *Mapping) bool { return m.Hosts == nil })
 	fleet := new(workload.Fleet)
-	return fleet, table.WithFile(path, func(text *bufio.Reader) error {
-		err := readHosts(text, mappings, asked, fleet)
+	return fleet, table.WithFile(path, func(text *bufio.Reader) (err error) {
+		if isJSON(text) {
+			err = readNodes(text, fleet)
+		} else {
+			err = readHosts(text, mappings, asked, fleet)
+		}
 		if err == nil && len(fleet.Hosts) == 0 {
 			err = errors.New("it has no hosts")
 		}

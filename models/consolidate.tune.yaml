@@ -1,0 +1,7 @@
+# Fine-tuning: berth train --scenario consolidate --trace FILE --out DIR
+algo: es
+steps: 200000000
+pairs: 48
+sigma: 0.01
+es-rate: 0.001
+validations: 20
