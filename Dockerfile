@@ -12,6 +12,7 @@ RUN cp "$(/out/berth runtime)" /out/libonnxruntime.so.1
 FROM gcr.io/distroless/cc-debian12:nonroot
 COPY --from=build /out/berth /usr/local/bin/berth
 COPY --from=build /out/libonnxruntime.so.1 /usr/local/lib/libonnxruntime.so.1
+# A container listens beyond loopback, so it needs BERTH_TOKEN, client certificates or BERTH_ALLOW_UNAUTHENTICATED.
 ENV BERTH_ONNXRUNTIME=/usr/local/lib/libonnxruntime.so.1 BERTH_OFFLINE=true BERTH_LISTEN=0.0.0.0:8080
 USER 65532:65532
 EXPOSE 8080

@@ -4,8 +4,7 @@ package api
 // or not at all, in the order of its fields.
 type ClusterChange struct {
 	// Hosts are added, or replace those of the same id along with their tasks.
-	Hosts       []Host   `json:"hosts,omitzero"`
-	RemoveHosts []string `json:"remove_hosts,omitempty"`
+	Hosts []Host `json:"hosts,omitzero"`
 	// Confirm lists held tasks that have started where advised.
 	Confirm []string `json:"confirm,omitempty"`
 	// Started lists tasks that have started, advised or not.
@@ -13,6 +12,8 @@ type ClusterChange struct {
 	// Release lists held tasks that will not start, and Ended running tasks that have ended.
 	Release []string `json:"release,omitempty"`
 	Ended   []string `json:"ended,omitempty"`
+	// RemoveHosts lists hosts that are gone, with all that is on them.
+	RemoveHosts []string `json:"remove_hosts,omitempty"`
 }
 
 // StartedTask is a task and the host that it runs on.

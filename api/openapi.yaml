@@ -4,6 +4,7 @@ info:
   version: "1"
   description: A placement advisor. Bodies are read as JSON whatever their Content-Type, and a null counts as left out.
   license: {name: Apache-2.0}
+security: [{}, {token: []}]
 paths:
   /v1/placements:
     post:
@@ -30,25 +31,146 @@ paths:
     get:
       summary: List models and baselines
       responses:
-        "200": &models {description: Every policy, content: {application/json: {schema: {$ref: "#/components/schemas/Models"}}}}
+        "200": {description: Every policy, content: {application/json: {schema: {$ref: "#/components/schemas/Models"}}}}
+        default: *problem
+  /v1/clusters:
+    get:
+      summary: List the clusters
+      responses:
+        "200": {description: A summary of each, content: {application/json: {schema: {$ref: "#/components/schemas/Clusters"}}}}
+        default: *problem
+  /v1/clusters/{name}:
+    parameters: &named [{name: name, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: A cluster's hosts and held advice
+      parameters: [{name: tasks, in: query, description: false leaves out the hosts' tasks., schema: {type: boolean, default: true}}]
+      responses:
+        "200": {description: The cluster, content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}}
+        default: *problem
+    put:
+      summary: Register a cluster, or replace its hosts
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/ClusterHosts"}}}}
+      responses:
+        "200": {description: Its summary, content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}}
+        default: *problem
+    patch:
+      summary: Change a cluster, wholly or not at all
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/ClusterChange"}}}}
+      responses:
+        "200": {description: Its summary, content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}}
+        default: *problem
+    delete:
+      summary: Forget a cluster
+      responses:
+        "204": {description: It is forgotten}
+        default: *problem
+  /v1/kubernetes/prioritize:
+    post:
+      summary: kube-scheduler's extender call
+      requestBody: {required: true, content: {application/json: {schema: {type: object, description: ExtenderArgs}}}}
+      responses:
+        "200": {description: 10 for the best node or 0 for all, content: {application/json: {schema: {type: array, items: {type: object, additionalProperties: false, required: [Host, Score], properties: {Host: {type: string}, Score: {type: integer, enum: [0, 10]}}}}}}}
+        default: *problem
+  /v1/volcano/prioritize:
+    post:
+      summary: Volcano's extender call
+      requestBody: {required: true, content: {application/json: {schema: {type: object, description: Its task and nodes}}}}
+      responses:
+        "200": {description: A score for the best node or for none, content: {application/json: {schema: {type: object, additionalProperties: false, required: [nodeScore], properties: {nodeScore: {type: object, additionalProperties: {type: number}}, errorMessage: {type: string, maxLength: 0}}}}}}
+        default: *problem
+  /v1/nova/hosts:
+    post:
+      summary: The external scheduler call of SAP's Nova
+      requestBody: {required: true, content: {application/json: {schema: {type: object, description: Its spec and hosts}}}}
+      responses:
+        "200": {description: The hosts offered with the best first, content: {application/json: {schema: {type: object, additionalProperties: false, required: [hosts], properties: {hosts: {type: array, minItems: 1, items: {type: string}}}}}}}
+        default: *problem
+  /v1/decisions:
+    get:
+      summary: The last 100 decisions
+      responses:
+        "200": {description: The latest first, content: {application/json: {schema: {type: object, required: [decisions], properties: {decisions: {type: array, items: {$ref: "#/components/schemas/Decision"}}}}}}}
+        default: *problem
+  /v1/decisions/{id}:
+    get:
+      summary: Explain a recent decision, by the id in its reply's header Berth-Decision-Id
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200": {description: The decision, content: {application/json: {schema: {$ref: "#/components/schemas/Decision"}}}}
+        default: *problem
+  /v1/models/{name}/versions:
+    parameters: *named
+    post:
+      summary: Check a model and store it
+      security: [{admin: []}]
+      requestBody: {required: true, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
+      responses:
+        "200": {description: Its version, content: {application/json: {schema: {$ref: "#/components/schemas/ModelChange"}}}}
+        default: *problem
+  /v1/models/{name}/activate:
+    parameters: *named
+    post:
+      summary: Give the name's traffic to a stored version
+      security: [{admin: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/ModelChange"}}}}
+      responses:
+        "200": {description: Every policy, content: {application/json: {schema: {$ref: "#/components/schemas/Models"}}}}
+        default: *problem
+  /v1/models/{name}/shadow:
+    parameters: *named
+    post:
+      summary: Run a stored version beside the active one. An empty version stops that
+      security: [{admin: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/ModelChange"}}}}
+      responses:
+        "200": {description: Every policy, content: {application/json: {schema: {$ref: "#/components/schemas/Models"}}}}
+        default: *problem
+  /v1/models/{name}/rollback:
+    parameters: *named
+    post:
+      summary: Return to the version that was active before
+      security: [{admin: []}]
+      responses:
+        "200": {description: Every policy, content: {application/json: {schema: {$ref: "#/components/schemas/Models"}}}}
+        default: *problem
+  /metrics:
+    get:
+      summary: Prometheus metrics
+      responses:
+        "200": {description: The text format, content: {text/plain: {}}}
+        default: *problem
+  /:
+    get:
+      summary: The status page
+      security: []
+      responses:
+        "200": {description: A page that holds no data, content: {text/html: {}}}
         default: *problem
   /healthz:
     get:
       summary: Liveness
+      security: []
       responses:
         "200": &health {description: The server answers, content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
+        default: *problem
   /readyz:
     get:
       summary: Readiness
+      security: []
       responses:
         "200": *health
         default: *problem
   /openapi.json:
     get:
       summary: This document
+      security: []
       responses:
         "200": {description: OpenAPI 3, content: {application/json: {schema: {type: object}}}}
+        default: *problem
 components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: "Needed if the server has one, unless a client certificate is sent."}
+    admin: {type: http, scheme: bearer, description: The admin token.}
   responses:
     Problem:
       description: The cause, with the field and its value
@@ -121,6 +243,8 @@ components:
         policy: {type: string, default: pack}
         hosts: &hosts {type: array, items: {$ref: "#/components/schemas/Host"}}
         tasks: *tasks
+        cluster: &cluster {type: string, description: A registered or watched cluster to use instead of hosts.}
+        dry_run: {type: boolean, description: Hold no room in the cluster.}
         explain: {type: boolean}
         scenario: {type: string, description: Settles which baseline is meant where several share a name.}
         backlog_cpu_seconds: {type: number, minimum: 0, description: Work that waits behind these tasks.}
@@ -139,7 +263,7 @@ components:
       required: [policy, placements]
       properties:
         policy: &policy {$ref: "#/components/schemas/Policy"}
-        placements: {type: array, items: {$ref: "#/components/schemas/Placement"}}
+        placements: &placements {type: array, items: {$ref: "#/components/schemas/Placement"}}
         order: {type: array, items: *text, description: The placed tasks in the order in which they should start. Left out for pack.}
     Placement:
       type: object
@@ -167,6 +291,7 @@ components:
       properties:
         policy: {type: string, default: consolidate}
         hosts: *hosts
+        cluster: *cluster
         max_moves: {type: integer, minimum: 0, description: The move budget. Left out it is unlimited.}
         min_gain_watts: {type: number, minimum: 0, default: 0, description: The least that emptying a host must save.}
         headroom: {type: number, minimum: 0, maximum: 0.99, default: 0, description: The share of each resource that a move must leave unrequested on its target.}
@@ -179,13 +304,14 @@ components:
       required: [policy, moves, freed_hosts, started_hosts, idle_hosts, overloaded_hosts, watts_saved, kept_hosts]
       properties:
         policy: *policy
-        moves: {type: array, items: {type: object, required: [task, from, to], properties: {task: *text, from: *text, to: *text}}}
+        moves: &moves {type: array, items: {type: object, required: [task, from, to], properties: {task: *text, from: *text, to: *text}}}
         freed_hosts: &texts {type: array, items: *text}
         started_hosts: *texts
         idle_hosts: *texts
         overloaded_hosts: *texts
         watts_saved: *number
         kept_hosts: *reasons
+        warnings: *texts
     CapacityRequest:
       type: object
       additionalProperties: false
@@ -217,6 +343,61 @@ components:
         schema: *text
         schema_version: &integer {type: integer}
         features: *texts
+        stored: *texts
+        shadow: *text
+    ModelChange:
+      type: object
+      additionalProperties: false
+      required: [version]
+      properties:
+        version: *text
+        gate: {type: boolean, description: Refuse a version that does worse than the active one on generated load.}
+    ClusterHosts:
+      type: object
+      additionalProperties: false
+      required: [hosts]
+      properties: {hosts: *hosts}
+    ClusterChange:
+      type: object
+      additionalProperties: false
+      description: Applied in the order hosts, confirm, started, release, ended, remove_hosts.
+      properties:
+        hosts: *hosts
+        remove_hosts: *texts
+        confirm: *texts
+        started: {type: array, items: {type: object, required: [host, task], properties: {host: *text, task: {$ref: "#/components/schemas/Task"}}}}
+        release: *texts
+        ended: *texts
+    Cluster:
+      type: object
+      additionalProperties: false
+      required: [name, watched, age_seconds, host_count, task_count, held_count]
+      properties:
+        name: *text
+        watched: {type: boolean}
+        age_seconds: *number
+        host_count: *integer
+        task_count: *integer
+        held_count: *integer
+        hosts: *hosts
+        held: {type: array, items: {type: object, required: [task, host, expires_seconds], properties: {task: *text, host: *text, expires_seconds: *number}}}
+    Clusters:
+      type: object
+      required: [clusters]
+      properties:
+        clusters: {type: array, items: {$ref: "#/components/schemas/Cluster"}}
+    Decision:
+      type: object
+      additionalProperties: false
+      required: [id, time, source, policy, summary]
+      properties:
+        id: *text
+        time: {type: string, format: date-time}
+        source: *text
+        policy: *policy
+        summary: *text
+        placements: *placements
+        moves: *moves
     Health:
       type: object
       additionalProperties: false

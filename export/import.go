@@ -43,7 +43,7 @@ func Network(file []byte) (nn.Net, error) {
 	if err := net.Check(); err != nil {
 		return nil, err
 	}
-	if !metadata.Check.Matches(net.Forward(slices.Concat(metadata.Check.Features...), new(nn.Scratch))) {
+	if rows := slices.Concat(metadata.Check.Features...); len(rows) < net.In() || !metadata.Check.Matches(net.Forward(rows, new(nn.Scratch))) {
 		return nil, errors.New("read as a chain of dense layers, it does not give its check vectors")
 	}
 	return net, nil

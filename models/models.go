@@ -98,7 +98,7 @@ func Load(ctx context.Context, library ort.Library, name string, file []byte) (*
 	return m, nil
 }
 
-// Close frees the model. No call may be in flight.
+// Close frees the model.
 func (m *Model) Close() error { return m.session.Close() }
 
 func (m *Model) check() error {

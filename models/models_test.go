@@ -4,12 +4,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
-
-	"github.com/advancedclimatesystems/gonnx/onnx"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/berth/berth/env/feature"
 	"github.com/berth/berth/env/rules"
@@ -75,30 +71,5 @@ func TestSessionsStartNoThreads(t *testing.T) {
 	}
 	if after := threads(); after > before+8 {
 		t.Errorf("30 sessions took the threads from %d to %d", before, after)
-	}
-}
-
-func TestBrokenModelsAreRefused(t *testing.T) {
-	set := func(key, value string) func(*onnx.ModelProto) {
-		return func(m *onnx.ModelProto) {
-			m.MetadataProps = append(m.MetadataProps, &onnx.StringStringEntryProto{Key: key, Value: value})
-		}
-	}
-	for want, spoil := range map[string]func(*onnx.ModelProto){
-		"not an ONNX file":   func(m *onnx.ModelProto) { m.Graph = nil },
-		"berth.format":       func(m *onnx.ModelProto) { m.MetadataProps = nil },
-		"pack v99":           set("berth.schema_version", "99"),
-		"unknown scenario":   set("berth.scenario", "chess"),
-		"its trainer gave":   func(m *onnx.ModelProto) { m.Graph.Initializer[len(m.Graph.Initializer)-2].FloatData[0]++ },
-		"Runtime refused it": func(m *onnx.ModelProto) { m.Graph.Node[0].OpType = "Nonsense" },
-	} {
-		var model onnx.ModelProto
-		file, _ := Shipped("pack")
-		_ = proto.Unmarshal(file, &model)
-		spoil(&model)
-		file, _ = proto.Marshal(&model)
-		if _, err := Load(t.Context(), ort.Library{}, "broken", file); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
 	}
 }

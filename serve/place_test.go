@@ -1,11 +1,14 @@
 package serve_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -134,11 +137,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestABrokenModelFallsBackAndSaysSo(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "pack.onnx"), []byte("not a model"), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	s := servetest.Start(t, serve.Config{Catalog: servetest.Catalog(t, dir)})
+	s := servetest.Start(t, serve.Config{Catalog: brokenCatalog(t)})
 	reply := place(s, `{"hosts":[{"id":"a","capacity":{"cpu":1}}],"tasks":[{"id":"t","request":{"cpu":1}}]}`)
 	if p := reply.Policy; p.Name != "best-fit" || p.Kind != api.KindHeuristic || !strings.Contains(p.Fallback, "not an ONNX file") || hostsOf(reply) != "a" {
 		t.Errorf("got %+v", reply)
@@ -146,6 +145,9 @@ func TestABrokenModelFallsBackAndSaysSo(t *testing.T) {
 	if health := servetest.Call[api.Health](s, "GET", "/readyz", ""); health.Status != "degraded" {
 		t.Errorf("readiness is %q", health.Status)
 	}
+	hasMetric(t, s, `berth_fallbacks_total{cause="load",policy="pack"} 1`)
+	_, metrics := s.Do("GET", "/metrics", "")
+	expect(t, "a model is shown as down", regexp.MustCompile(`berth_model_ready{policy="pack".*} 0`).MatchString(metrics), true)
 }
 
 func TestEveryRouteAndExampleMatchesTheOpenAPIDocument(t *testing.T) {
@@ -173,4 +175,70 @@ func TestEveryRouteAndExampleMatchesTheOpenAPIDocument(t *testing.T) {
 			t.Errorf("the example of %s was answered by %+v", model.Name, got)
 		}
 	}
+}
+
+func TestSharesOfACard(t *testing.T) {
+	s := servetest.Start(t, serve.Config{})
+	for _, test := range []struct{ cards, tasks, want string }{
+		{`[0.6,0.6]`, `{"id":"t","request":{"gpu":0.5}}`, "-[]"}, // 0.8 is free, and on no one card
+		{`[0.6,0.3]`, `{"id":"t","request":{"gpu":0.5}}`, "a[1]"},
+		{`[0.1,0,0.1,0]`, `{"id":"t","request":{"gpu":2}},{"id":"u","request":{"gpu":1}}`, "a -[1 3][]"},
+		{`[0.5,1]`, repeat(3, `{"id":"t%d","request":{"gpu":0.25}}`), "a a -[0][0][]"},
+	} {
+		for _, policy := range []string{"pack", "fgd", "best-fit"} {
+			reply := place(s, fmt.Sprintf(`{"policy":%q,"hosts":[{"id":"a","capacity":{"gpu":%d},"cards":%s}],"tasks":[%s]}`, policy, strings.Count(test.cards, ",")+1, test.cards, test.tasks))
+			got := hostsOf(reply)
+			for _, p := range reply.Placements {
+				got += fmt.Sprint(p.Cards)
+			}
+			expect(t, policy+" on "+test.cards, got, test.want)
+		}
+	}
+	s.Refused("POST", "/v1/placements", `{"hosts":[{"id":"a","capacity":{"gpu":4},"cards":[0]}],"tasks":[]}`, 400, "capacity.gpu must be 1")
+}
+
+func TestABatchIsNeverWorseThanOneByOne(t *testing.T) {
+	s, better := servetest.Start(t, serve.Config{}), 0
+	for seed := range uint64(40) {
+		rng, tasks := rand.New(rand.NewPCG(seed, 1)), make([]string, 18)
+		hosts, single := repeat(5+int(seed%4), `{"id":"h%d","capacity":{"cpu":10,"memory":10}}`), ""
+
+		for i := range tasks {
+			tasks[i] = fmt.Sprintf(`{"id":"t%d","request":{"cpu":%d,"memory":%d}}`, i, 1+rng.IntN(6), 1+rng.IntN(4))
+		}
+		var described []api.Host
+		_ = json.Unmarshal([]byte("["+hosts+"]"), &described)
+		for _, text := range tasks {
+			host := hostsOf(place(s, `{"hosts":`+servetest.JSON(described)+`,"tasks":[`+text+`]}`))
+			if single += host + " "; host != "-" {
+				h := &described[slices.IndexFunc(described, func(h api.Host) bool { return h.ID == host })]
+				h.Tasks = append(h.Tasks, api.Task{})
+				_ = json.Unmarshal([]byte(text), &h.Tasks[len(h.Tasks)-1])
+			}
+		}
+		body := `{"hosts":[` + hosts + `],"tasks":[` + strings.Join(tasks, ",") + `]}`
+		batch := hostsOf(place(s, body))
+		waste := func(placed string) int {
+			return 100*strings.Count(placed, "-") + len(slices.Compact(slices.Sorted(strings.FieldsSeq(placed))))
+		}
+		if waste(batch) > waste(single) || batch != hostsOf(place(s, body)) {
+			t.Errorf("seed %d: the batch gave %s, and one by one %s", seed, batch, single)
+		} else if waste(batch) < waste(single) {
+			better++
+		}
+	}
+	if better < 10 {
+		t.Errorf("only %d of 40 batches gained from the search", better)
+	}
+}
+
+func TestADecisionCanBeExplainedLaterByItsID(t *testing.T) {
+	s := servetest.Start(t, serve.Config{})
+	reply := httptest.NewRecorder()
+	s.Handler.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), "POST", "http://localhost/v1/placements", strings.NewReader(
+		`{"hosts":[{"id":"a","capacity":{"cpu":9},"used":{"cpu":8}},{"id":"b","capacity":{"cpu":4}}],"tasks":[{"id":"t","request":{"cpu":1}}]}`)))
+	place(s, `{"hosts":[{"id":"x","capacity":{}}],"tasks":[{"id":"y","request":{}}]}`) // reuses the first request's memory
+	p := servetest.Call[api.Decision](s, "GET", "/v1/decisions/"+reply.Header().Get(api.DecisionHeader), "").Placements[0]
+	expect(t, "the decision", fmt.Sprint(p.Task, *p.Host, p.Explanation.Alternatives[1].Host), "tab")
+	s.Refused("GET", "/v1/decisions/1", "", 404, "not among")
 }

@@ -27,7 +27,7 @@ type Config struct {
 	Temperature, Entropy, Clip  float64
 	Batch, Epochs               int
 	Episodes, Siblings, Pairs   int
-	Sigma                       float64
+	Sigma, SigmaDecay           float64
 
 	Regress                  bool
 	Tanh                     bool
@@ -60,6 +60,7 @@ func (c *Config) Flags(f *pflag.FlagSet) {
 	f.IntVar(&c.Siblings, "siblings", 4, "rollouts of each episode, whose mean return is the baseline")
 	f.IntVar(&c.Pairs, "pairs", 64, "mirrored pairs in a round of evolution strategies")
 	f.Float64Var(&c.Sigma, "sigma", 0.03, "deviation of evolution strategies' noise")
+	f.Float64Var(&c.SigmaDecay, "sigma-decay", 1, "share of that deviation left at the end")
 	f.BoolVar(&c.Tanh, "tanh", false, "use tanh, not ReLU, after the policy's first layer")
 	f.IntVar(&c.Shared, "shared-layers", 0, "first layers that A2C's actor and critic share")
 	f.Float64Var(&c.CriticRate, "critic-rate", 0.003, "learning rate of the critic")
@@ -83,7 +84,7 @@ func Learners() []string { return slices.Sorted(maps.Keys(learners)) }
 func (c *Config) stages() ([]stage, error) {
 	for name, value := range map[string]float64{
 		"steps": float64(c.Steps), "validation-episodes": float64(c.Validation), "validations": float64(c.Checks),
-		"rate": c.Rate, "imitation-rate": c.ImitationRate, "es-rate": c.ESRate, "temperature": c.Temperature, "sigma": c.Sigma,
+		"rate": c.Rate, "imitation-rate": c.ImitationRate, "es-rate": c.ESRate, "temperature": c.Temperature, "sigma": c.Sigma, "sigma-decay": c.SigmaDecay,
 		"critic-rate": c.CriticRate, "tau": c.Tau, "epsilon-steps": c.Epsilon,
 		"batch": float64(c.Batch), "epochs": float64(c.Epochs), "episodes": float64(c.Episodes), "pairs": float64(c.Pairs),
 		"siblings": float64(c.Siblings),

@@ -63,13 +63,13 @@ func (r *run) playPair(ctx context.Context, seed uint64) (pair, error) {
 	if err != nil {
 		return p, err
 	}
-	rng := workload.NewRand(seed, 100)
+	rng, sigma := workload.NewRand(seed, 100), float32(r.Sigma*math.Pow(r.SigmaDecay, r.done))
 	nets := [2]nn.Net{r.Current.Clone(), r.Current.Clone()}
 	for layer, noise := range p.noise {
 		for i := range noise {
 			noise[i] = float32(rng.NormFloat64())
-			nets[0][layer].Params[i] += float32(r.Sigma) * noise[i]
-			nets[1][layer].Params[i] -= float32(r.Sigma) * noise[i]
+			nets[0][layer].Params[i] += sigma * noise[i]
+			nets[1][layer].Params[i] -= sigma * noise[i]
 		}
 	}
 	for side, net := range nets {

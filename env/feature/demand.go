@@ -3,8 +3,6 @@ package feature
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/berth/berth/env/cluster"
 )
 
@@ -144,31 +142,4 @@ func (d *Demand) Measure(host int, f *Fit) {
 	f.Stranded = greater(after*mix-othersAfter, 0) * scale
 	f.NewlyStranded = f.Stranded - greater(before*mix-othersBefore, 0)*scale
 	f.Balance = (othersAfter - after*mix) / greater(othersAfter+after*mix, tiny)
-}
-
-// reserve is the scarcest resource on the empty hosts that a task fits, by eighths of the largest
-// host. A fleet that spends its last large hosts on small tasks must later refuse the large ones.
-type reserve [9]float64
-
-func (v *reserve) reset(d *Demand, actions []cluster.Action) {
-	*v = reserve{}
-	for _, a := range actions {
-		if host := int(a.Host); d.state.Hosts[host].Empty() {
-			eighths := d.eighths(host)
-			v[eighths] += float64(eighths * d.state.EmptyLike(host))
-		}
-	}
-}
-
-// spent is the logarithm of all that is empty over what is empty on hosts as large as this one.
-func (v *reserve) spent(d *Demand, host int) float32 {
-	eighths := d.eighths(host)
-	return Log2(float32((floats.Sum(v[:]) + 1) / (floats.Sum(v[eighths:]) + 1)))
-}
-
-func (d *Demand) eighths(host int) int {
-	if len(d.resources) == 0 {
-		return 0
-	}
-	return int(8*float32(d.state.Hosts[host].Capacity[d.scarce])*d.resources[d.scarce].perLargest + 0.5)
 }

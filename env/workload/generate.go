@@ -33,7 +33,7 @@ type application struct {
 }
 
 // Generate draws a cluster: a family of hosts and requests, heavy-tailed run times, bursts of
-// replicas, and a daily wave of arrivals.
+// replicas, and waves of arrivals.
 func Generate(seed uint64, size Size) (*Fleet, *Trace) {
 	r := NewRand(seed, 0)
 	f := drawFamily(r)
@@ -42,7 +42,7 @@ func Generate(seed uint64, size Size) (*Fleet, *Trace) {
 	mean := make([]float64, len(f.resources)) // capacity of the average host
 	var weights float64
 	for i := range mix {
-		mix[i] = r.Between(0.3, 1)
+		mix[i] = r.LogBetween(0.08, 1)
 		weights += mix[i]
 	}
 	for i, shape := range f.shapes {
@@ -78,17 +78,24 @@ func Generate(seed uint64, size Size) (*Fleet, *Trace) {
 func drawApplications(r Rand, f family, turnover float64) (apps []application, popularity []float64) {
 	apps = make([]application, int(r.LogBetween(15, 300)))
 	popularity = make([]float64, len(apps))
-	skew, spread, burst := r.Between(0.3, 1), r.Between(1, 2.6), r.LogBetween(1, 8)
-	sum := 0.0
+	skew, spread, burst := r.Between(0.3, 1), r.Between(0.8, 2.3), r.LogBetween(1, 8)
+	sum, pace, giants := 0.0, r.LogBetween(0.08, 0.5), Pick(r, 0, 0, 2, 4)
 	for i := range apps {
 		request := f.request()
 		for !slices.ContainsFunc(f.shapes, func(shape cluster.Vector) bool { return request.Within(shape) }) {
 			request = f.request()
 		}
+		weight := math.Pow(float64(i+2), -skew)
+		if i >= len(apps)-giants { // now and then a job needs most of a host
+			request, weight = slices.Clone(Pick(r, f.shapes...)), sum*r.LogBetween(0.002, 0.015)
+			for res, share := 0, r.Between(0.7, 1); res < len(request); res++ {
+				request[res] = min(request[res], cluster.Unit*int64(math.Ceil(share*float64(request[res])/cluster.Unit)))
+			}
+		}
 		// The wider the spread, the more of the load is in the tail, so the shorter the median.
 		median := math.Exp(-0.35*spread*spread) / turnover * r.LogNormal(spread)
-		apps[i] = application{&Spec{Workload: "app" + strconv.Itoa(i), Request: request}, 0.4 * median, r.LogBetween(1, burst*1.01)}
-		sum += math.Pow(float64(i+2), -skew)
+		apps[i] = application{&Spec{Workload: "app" + strconv.Itoa(i), Request: request}, pace * median, r.LogBetween(1, burst*1.01)}
+		sum += weight
 		popularity[i] = sum
 	}
 	for i := range popularity {
@@ -112,11 +119,11 @@ func jobsPerHost(apps []application, popularity, capacity []float64) float64 {
 }
 
 func drawJobs(r Rand, apps []application, popularity []float64, count int, span float64) []Job {
-	scatter, endless := r.Between(0.5, 1.6), Pick(r, 0, 0, 0.01, 0.03, 0.05)
+	scatter, endless := r.Between(0.5, 1.6), Pick(r, 0, 0, 0, 0.003, 0.01, 0.04)
 	floods := Pick(r, 0.0, 10, 30) / float64(count) // the chance that a burst is a large part of the load
-	wave, waves, phase := r.Between(0, 0.8), r.LogBetween(1, 8), r.Between(0, 2*math.Pi)
+	swing := drawSwing(r)
 	// Some clusters begin with services that already run and will not end.
-	jobs, services := make([]Job, 0, count), int(float64(count)*Pick(r, 0, 0, 0, 0.03, 0.1, 0.4))
+	jobs, services := make([]Job, 0, count), int(float64(count)*Pick(r, 0, 0, 0, 0, 0.01, 0.05, 0.4))
 	for len(jobs) < services {
 		app := &apps[r.IntN(len(apps))]
 		spec := &Spec{Request: app.Request, Workload: "service-" + app.Workload}
@@ -139,8 +146,18 @@ func drawJobs(r Rand, apps []application, popularity []float64, count int, span 
 		for range replicas {
 			jobs = append(jobs, Job{Arrival: now, Seconds: max(seconds*r.LogNormal(apart), 1), Spec: app.Spec})
 		}
-		rate := float64(count) / span * (1 + wave*math.Sin(phase+2*math.Pi*waves*now/span))
+		rate := float64(count) / span * swing(now/span)
 		now += float64(replicas) * r.ExpFloat64() / rate
 	}
 	return jobs
+}
+
+// drawSwing returns the arrival rate, about 1 on average, at a share of the episode: a slow wave
+// times a quick one. In its troughs hosts can empty, which is where placement pays.
+func drawSwing(r Rand) func(at float64) float64 {
+	slow, quick := r.Between(0.2, 0.9), r.Between(0, 0.8)
+	days, phase, hours := r.LogBetween(1.5, 6), r.Float64(), r.LogBetween(6, 25)
+	return func(at float64) float64 {
+		return (1 + slow*math.Sin(2*math.Pi*(phase+days*at))) * (1 + quick*math.Sin(2*math.Pi*hours*at))
+	}
 }

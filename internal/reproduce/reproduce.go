@@ -52,7 +52,7 @@ type Claim struct {
 	Verdict string `json:"verdict"`
 }
 
-var papers = map[string]func(*run) error{"dr-ci": drCI, "ac-ts": acTS, "ddpg": ddpg, "qtprl": qtprl}
+var papers = map[string]func(*run) error{"dr-ci": drCI, "ac-ts": acTS, "ddpg": ddpg, "qtprl": qtprl, "fgd": fgd}
 
 // Papers lists what can be reproduced.
 func Papers() []string { return slices.Sorted(maps.Keys(papers)) }
@@ -121,7 +121,10 @@ type learned struct {
 	curve []checkpoint.Point
 }
 
-func (r *run) train(name string, s settings) (learned, error) {
+func (r *run) train(name string, s settings) (learned, error) { return r.trainOn(name, s, nil) }
+
+// trainOn trains on the episodes of a source or, if it is nil, on those that the settings give.
+func (r *run) trainOn(name string, s settings, source scenario.Source) (learned, error) {
 	_, _ = fmt.Fprintln(r.Log, "Training", name)
 	setup, err := s.with(settings{"seed": r.Seed}).apply()
 	if err != nil {
@@ -129,6 +132,9 @@ func (r *run) train(name string, s settings) (learned, error) {
 	}
 	if err := setup.Prepare(); err != nil {
 		return learned{}, err
+	}
+	if source != nil {
+		setup.Job.Training = source
 	}
 	c, err := trainer.Train(r.ctx, &setup.Job)
 	if err != nil {
@@ -147,7 +153,6 @@ func (r *run) train(name string, s settings) (learned, error) {
 
 // compare runs one experiment: the learned policies, then those named. Differences are from the first.
 func (r *run) compare(title string, s settings, seeds int, ours []evaluate.Policy, names ...string) (*evaluate.Comparison, error) {
-	_, _ = fmt.Fprintln(r.Log, "Evaluating:", title)
 	setup, err := s.apply()
 	if err != nil {
 		return nil, err
@@ -161,7 +166,14 @@ func (r *run) compare(title string, s settings, seeds int, ours []evaluate.Polic
 	if err != nil {
 		return nil, err
 	}
-	c, err := evaluate.Compare(r.ctx, evaluate.Plan{Scenario: name, Load: load, Policies: slices.Concat(ours, others), FirstSeed: r.Seed, Seeds: seeds})
+	return r.play(title, evaluate.Plan{Scenario: name, Load: load, Policies: slices.Concat(ours, others), Seeds: seeds})
+}
+
+// play runs a plan, and keeps it as an experiment.
+func (r *run) play(title string, plan evaluate.Plan) (*evaluate.Comparison, error) {
+	_, _ = fmt.Fprintln(r.Log, "Evaluating:", title)
+	plan.FirstSeed = r.Seed
+	c, err := evaluate.Compare(r.ctx, plan)
 	if err != nil {
 		return nil, err
 	}

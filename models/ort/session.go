@@ -5,6 +5,7 @@ package ort
 import (
 	"errors"
 	"fmt"
+	"sync"
 
 	onnxruntime "github.com/yalue/onnxruntime_go"
 
@@ -14,6 +15,8 @@ import (
 
 // Session is one loaded graph. Run is safe for concurrent use.
 type Session struct {
+	// closing keeps a late call from reaching freed memory, which would end the process.
+	closing sync.RWMutex
 	session *onnxruntime.DynamicAdvancedSession
 }
 
@@ -33,11 +36,16 @@ func Open(model []byte) (_ *Session, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("ONNX Runtime refused it: %w", err)
 	}
-	return &Session{session}, nil
+	return &Session{session: session}, nil
 }
 
 // Run implements decide.Network.
 func (s *Session) Run(m *feature.Matrix, scores []float32) error {
+	s.closing.RLock()
+	defer s.closing.RUnlock()
+	if s.session == nil {
+		return errors.New("the model has been freed")
+	}
 	input, err := onnxruntime.NewTensor(onnxruntime.Shape{int64(m.Rows), int64(m.Width)}, m.Data)
 	if err != nil {
 		return err
@@ -50,5 +58,11 @@ func (s *Session) Run(m *feature.Matrix, scores []float32) error {
 	return errors.Join(err, input.Destroy(), output.Destroy())
 }
 
-// Close frees the graph. No call to Run may be in flight.
-func (s *Session) Close() error { return s.session.Destroy() }
+// Close frees the graph. It may be called once.
+func (s *Session) Close() error {
+	s.closing.Lock()
+	defer s.closing.Unlock()
+	session := s.session
+	s.session = nil
+	return session.Destroy()
+}

@@ -40,11 +40,11 @@ func (p *Scenario) Flags(flags *pflag.FlagSet) {
 func (p *Scenario) Training() scenario.Source {
 	return func(seed uint64) (scenario.Episode, error) {
 		r := workload.NewRand(seed, 1)
-		size := workload.Size{Hosts: r.LogBetween(10, 120), Spare: r.Between(1.4, 3), Turnover: r.LogBetween(3, 16), MaxJobs: 6000, Seconds: r.LogBetween(4*3600, 40*86400)}
+		size := workload.Size{Hosts: r.LogBetween(20, 150), Spare: r.Between(1.4, 3), Turnover: r.LogBetween(3, 16), MaxJobs: 8000, Seconds: r.LogBetween(4*3600, 40*86400)}
 		fills := r.Chance(p.FillShare)
 		if fills {
 			size.Hosts, size.Turnover, size.Spare, size.Endless, size.MaxJobs = r.LogBetween(20, 200), 1, 1, true, 3000
-		} else if r.Chance(0.15) {
+		} else if r.Chance(0.08) {
 			size.Spare = r.Between(1, 1.2)
 		}
 		fleet, trace := workload.Generate(seed, size)

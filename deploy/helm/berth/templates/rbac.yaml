@@ -1,0 +1,30 @@
+{{- if eq .Values.mode "scheduler" }}
+{{- $prefix := printf "%s-%s" .Release.Namespace .Release.Name }}
+# Berth only reads.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: {{ $prefix }}}
+rules:
+  - {apiGroups: [""], resources: [nodes, pods], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: {{ $prefix }}}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $prefix }}}
+subjects: [{kind: ServiceAccount, name: {{ .Release.Name }}, namespace: {{ .Release.Namespace }}}]
+{{- range $role := list "kube-scheduler" "volume-scheduler" }}
+---
+# The second scheduler has what the first has.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: {{ $prefix }}-{{ $role }}}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:{{ $role }}"}
+subjects: [{kind: ServiceAccount, name: {{ $.Release.Name }}-scheduler, namespace: {{ $.Release.Namespace }}}]
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: {{ $prefix }}-scheduler, namespace: kube-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: extension-apiserver-authentication-reader}
+subjects: [{kind: ServiceAccount, name: {{ .Release.Name }}-scheduler, namespace: {{ .Release.Namespace }}}]
+{{- end }}

@@ -1,0 +1,80 @@
+package reproduce
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/decide"
+	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/env/scenario/pack"
+	"github.com/berth/berth/env/workload"
+)
+
+// The resources of Alibaba's files, in order.
+const cpu, gpu = 0, 1
+
+// FGD measures the GPUs allocated when demand has reached these shares of capacity.
+var (
+	demands   = [2]float64{1, 1.3}
+	allocated = [2]string{"allocated_at_100_percent", "allocated_at_130_percent"}
+)
+
+func wantsGPU(job workload.Job) bool { return job.Request[gpu] > 0 }
+
+// inflation is one run of FGD's protocol: pods arrive until GPU demand is 130% of capacity, and none leaves.
+type inflation struct{ *pack.Episode }
+
+// newInflation shuffles the first pods, and then draws from all. Policies are told the typical pods, as FGD is.
+func newInflation(fleet *workload.Fleet, all, first *workload.Trace, r workload.Rand) inflation {
+	trace, order := &workload.Trace{Resources: all.Resources}, r.Perm(len(first.Jobs))
+	for left := demands[1] * fleet.Capacity()[gpu]; left > 0; {
+		job := all.Jobs[r.IntN(len(all.Jobs))]
+		if n := len(trace.Jobs); n < len(order) {
+			job = first.Jobs[order[n]]
+		}
+		job.Arrival, job.Seconds = float64(len(trace.Jobs)), math.Inf(1)
+		trace.Jobs, left = append(trace.Jobs, job), left-float64(job.Request[gpu])
+	}
+	var census cluster.Census
+	for _, job := range all.Jobs {
+		census.Count(job.Request[cpu], job.Request[gpu], 1)
+	}
+	e := pack.NewEpisode(fleet, trace, pack.Knowledge{NoAges: true}, 0)
+	e.Population = slices.Clone(census.Typical(len(all.Jobs)))
+	return inflation{e}
+}
+
+// Play implements scenario.Episode.
+func (e inflation) Play(ctx context.Context, policy decide.Policy, _ scenario.Options) (*scenario.Result, error) {
+	var asked float64
+	var given [2]float64
+	capacity := e.Fleet.Capacity()[gpu]
+	err := e.Watch(ctx, policy, func(_ *decide.Decision, o decide.Outcome) error {
+		share := float64(o.Task.Request[gpu]) / capacity
+		for i, demand := range demands {
+			if asked < demand && o.Status == decide.Placed {
+				given[i] += share
+			}
+		}
+		asked += share
+		return nil
+	})
+	return &scenario.Result{Cost: 1 + 5*(2-given[0]-given[1]), Decisions: len(e.Trace.Jobs), Metrics: []scenario.Metric{
+		{Name: "idle_percent", Value: 100 * (1 - given[1])}, {Name: allocated[0], Value: 100 * given[0]}, {Name: allocated[1], Value: 100 * given[1]}}}, err
+}
+
+// theirBestFit is the BestFit of FGD's simulator: the least CPU and GPU left, as a whole number from 0 to 100.
+type theirBestFit struct{}
+
+func (theirBestFit) Name() string { return "their-best-fit" }
+
+func (theirBestFit) Score(_ context.Context, d *decide.Decision, scores []float32) error {
+	for i, a := range d.Actions {
+		free := d.State.Free(int(a.Host))
+		left := 0.5*float64(free[cpu]-a.Task.Request[cpu])/128 + 0.5*float64(free[gpu]-a.Task.Request[gpu])/8
+		scores[i] = float32(math.Floor(100 * (1 - left/cluster.Unit)))
+	}
+	return nil
+}
