@@ -1,7 +1,10 @@
 # berth train --scenario pack --out DIR
-algo: imitation:1,ppo:4,es:95
-steps: 60000000
-teacher: align-by-end-time
-hidden: [16, 16]
-validation-episodes: 200
-validations: 20
+algo: es
+steps: 400000000
+hidden: [0]
+pairs: 64
+sigma: 0.15
+sigma-decay: 0.5
+es-rate: 0.02
+validation-episodes: 400
+validations: 12

@@ -91,7 +91,7 @@ func (e *Episode) Play(ctx context.Context, policy decide.Policy, options scenar
 		return nil, err
 	}
 	bound := floats.ScaleTo(make([]float64, spans), 1.0/3600, e.bound)
-	result := &scenario.Result{Cost: e.prices.base + p.cost, Decisions: len(e.Trace.Jobs), Metrics: []scenario.Metric{
+	result := &scenario.Result{Cost: p.cost, Decisions: len(e.Trace.Jobs), Metrics: []scenario.Metric{
 		{Name: "host_hours", Value: p.sim.HostSeconds / 3600, Series: scenario.Increments(p.hostHours, p.sim.HostSeconds/3600, spans)},
 		{Name: "lower_bound_host_hours", Value: floats.Sum(e.bound) / 3600, Series: bound},
 		{Name: "energy_kwh", Value: p.sim.Joules / sim.JoulesPerKWh, Series: scenario.Increments(p.kWh, p.sim.Joules/sim.JoulesPerKWh, spans)},
@@ -143,7 +143,7 @@ func (e *Episode) run(ctx context.Context, placer *decide.Placer, options scenar
 	if err != nil {
 		return nil, err
 	}
-	p := &play{Episode: e, sim: s}
+	p := &play{Episode: e, sim: s, penalty: e.prices.base}
 	script := sim.Script{
 		Jobs: e.Trace.Jobs,
 		Done: func() bool { return s.Arrived == len(e.Trace.Jobs) },
