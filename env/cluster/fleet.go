@@ -21,8 +21,7 @@ type Shape struct {
 // kind is the hosts of one Shape. While they are empty they differ only in ID and labels.
 type kind struct {
 	Shape
-	capacity   Vector
-	peakWatts  float64
+	first      *Host
 	members    []int32 // ascending
 	offered    uint64  // the last scan that offered an empty member
 	firstEmpty int     // index in members; len(members) if none
@@ -113,7 +112,16 @@ func (f *fleet) join(i int, h *Host) {
 	}
 }
 
+// fewKinds is how many kinds are compared one by one. Further ones are looked up.
+const fewKinds = 8
+
 func (f *fleet) kindFor(h *Host) int {
+	for i := range f.kinds[:min(len(f.kinds), fewKinds)] {
+		if first := f.kinds[i].first; slices.Equal(first.Capacity, h.Capacity) && slices.Equal(first.Power, h.Power) &&
+			first.Unschedulable == h.Unschedulable && (first.Cards == nil) == (h.Cards == nil) {
+			return i
+		}
+	}
 	f.key = f.key[:0]
 	for _, amount := range h.Capacity {
 		f.key = binary.LittleEndian.AppendUint64(f.key, uint64(amount))
@@ -134,7 +142,7 @@ func (f *fleet) kindFor(h *Host) int {
 	f.kindOf[string(f.key)] = i
 	f.kinds = slices.Grow(f.kinds, 1)[:i+1] // keeps the buffers of the kind that was here
 	k := &f.kinds[i]
-	*k = kind{capacity: h.Capacity, peakWatts: h.Power.Watts(1), members: k.members[:0],
+	*k = kind{first: h, members: k.members[:0],
 		Shape: Shape{PerUnit: zeroed(k.PerUnit, len(h.Capacity))}}
 	f.key = f.key[:0]
 	for r, amount := range h.Capacity {
@@ -160,7 +168,7 @@ func (f *fleet) finish(cpu int) {
 		return
 	}
 	best := math.SmallestNonzeroFloat64
-	perWatt := func(k *kind) float64 { return float64(k.capacity[cpu]) / max(k.peakWatts, 1e-3) }
+	perWatt := func(k *kind) float64 { return float64(k.first.Capacity[cpu]) / max(k.first.Power.Watts(1), 1e-3) }
 	for i := range f.kinds {
 		best = max(best, perWatt(&f.kinds[i]))
 	}
@@ -170,7 +178,7 @@ func (f *fleet) finish(cpu int) {
 		var sum, count float32
 		for r, largest := range f.largest {
 			if largest > 0 {
-				sum, f.rare[r] = sum+float32(k.capacity[r])/float32(largest), f.rare[r] || k.capacity[r] == 0
+				sum, f.rare[r] = sum+float32(k.first.Capacity[r])/float32(largest), f.rare[r] || k.first.Capacity[r] == 0
 				count++
 			}
 		}

@@ -63,10 +63,15 @@ func (s *State) Reset(resources []string, hosts []Host) error {
 	s.Hosts = Resize(s.Hosts, len(hosts))
 	s.free = Resize(s.free, n*len(hosts))
 	s.amounts = Resize(s.amounts, 2*n*len(hosts)+1) // one more, so that no vector is nil
-	s.order = Resize(s.order, len(hosts))
+	// Callers mostly list the same fleet in the same order each time, and the last order then needs no sorting.
+	if len(s.order) != len(hosts) {
+		s.order = Resize(s.order, len(hosts))
+		for i := range s.order {
+			s.order[i] = int32(i)
+		}
+	}
 	tasks := 0
 	for i := range hosts {
-		s.order[i] = int32(i)
 		tasks += len(hosts[i].Tasks)
 		if hosts[i].Cards != nil && s.shapes == nil && s.GPU >= 0 {
 			s.shapes = new(Census)

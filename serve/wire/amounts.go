@@ -3,8 +3,6 @@ package wire
 import (
 	"slices"
 
-	"github.com/go-faster/jx"
-
 	"github.com/berth/berth/env/cluster"
 )
 
@@ -14,6 +12,9 @@ type amounts struct {
 	names   []string
 	entries []entry
 	vectors int32
+	// plain counts the first names that need no escapes.
+	plain                int
+	capacities, requests recent
 	// resources is names, sorted; dense is [vector][resource].
 	resources []string
 	dense     []int64
@@ -42,50 +43,88 @@ func (d *Decoder) resources(direction rounding) vector {
 	a := &d.amounts
 	a.vectors++
 	d.exceeds(int(a.vectors)*max(len(a.names), 4), maxValues, "resource maps × resource names", "")
+	if !d.take('{') {
+		d.mismatch("an object")
+	}
 	var seen [cluster.MaxResources / 64]uint64
-	d.members(func(key []byte) {
-		name := 0
-		for name < len(a.names) && a.names[name] != string(key) {
-			name++
-		}
-		if name == len(a.names) {
-			if len(key) == 0 {
-				d.fail("a resource needs a name")
+	for read, name := 0, 0; d.more(read, '}'); read, name = read+1, name+1 {
+		if name >= a.plain || !d.keyIs(a.names[name]) {
+			if name = d.resourceName(); !d.ok() {
+				break
 			}
-			if d.exceeds(name+1, d.Limits.Resources, "resource names", " (max-resources)") {
-				return
-			}
-			a.names = append(a.names, d.keep(key))
 		}
 		if seen[name/64]&(1<<(name%64)) != 0 {
 			d.fail("is repeated")
 		}
 		seen[name/64] |= 1 << (name % 64)
 		low, high := d.amount()
-		if direction == down {
+		if !d.ok() {
+			d.within(".%.80s", a.names[name])
+			break
+		} else if direction == down {
 			high = low
 		}
 		a.entries = append(a.entries, entry{high, a.vectors - 1, uint8(name), high != low})
-	})
+	}
 	return vector(a.vectors)
+}
+
+// resourceName reads a key, and returns its index in names.
+func (d *Decoder) resourceName() int {
+	a := &d.amounts
+	key, ascii := d.key()
+	if name := slices.IndexFunc(a.names, func(name string) bool { return name == string(key) }); name >= 0 {
+		return name
+	}
+	if len(key) == 0 {
+		d.fail("a resource needs a name")
+	}
+	if d.exceeds(len(a.names)+1, d.Limits.Resources, "resource names", " (max-resources)"); ascii && a.plain == len(a.names) {
+		a.plain++
+	}
+	a.names = append(a.names, d.keep(key, ascii))
+	return len(a.names) - 1
+}
+
+// recent is the last few maps of one sort that were read. Hosts come in few shapes and tasks in few
+// sizes, so the next is often one of them to the letter.
+type recent struct {
+	texts   [6][]byte
+	vectors [6]vector
+	next    int
+}
+
+// shared is resources for a map whose vector nothing will change.
+func (d *Decoder) shared(r *recent, direction rounding) vector {
+	for i, text := range &r.texts {
+		if d.textIs(text) {
+			return r.vectors[i]
+		}
+	}
+	from, v := d.at, d.resources(direction)
+	r.texts[r.next], r.vectors[r.next], r.next = d.text[from:d.at], v, (r.next+1)%len(r.texts)
+	return v
 }
 
 func (d *Decoder) amount() (low, high int64) {
 	var text []byte
-	var err error
-	if d.json.Next() == jx.String {
-		text, err = d.json.StrBytes()
-	} else if d.is(jx.Number, `a number or a quantity such as "2Gi"`) {
-		text, err = d.json.Raw()
+	if d.peek() == '"' {
+		text, _ = d.quoted()
+	} else if exact, ok := d.thousandths(); ok {
+		return exact, exact
+	} else {
+		text = d.numeral(`a number or a quantity such as "2Gi"`)
 	}
-	d.syntax(err)
-	if low, high, err = cluster.ParseAmount(text); err != nil {
+	low, high, err := cluster.ParseAmount(text)
+	if err != nil {
 		d.fail("%.80q %v", text, err)
 	}
 	return low, high
 }
 
-func (a *amounts) reset() { a.names, a.entries, a.vectors = a.names[:0], a.entries[:0], 0 }
+func (a *amounts) reset() {
+	a.names, a.entries, a.vectors, a.plain, a.capacities, a.requests = a.names[:0], a.entries[:0], 0, 0, recent{}, recent{}
+}
 
 // build makes the vectors.
 func (a *amounts) build() {

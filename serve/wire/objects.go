@@ -13,14 +13,14 @@ func (d *Decoder) host() {
 	if d.exceeds(len(d.hosts)+1, d.Limits.Hosts, "hosts", " (max-hosts)") {
 		return
 	}
-	d.hosts = append(d.hosts, cluster.Host{})
+	d.hosts = grown(d.hosts)
 	h, ref := &d.hosts[len(d.hosts)-1], hostRef{firstTask: len(d.running.tasks)}
 	d.object(hostFields, 2, func(key string) {
 		switch key {
 		case "id":
 			h.ID = d.name()
 		case "capacity":
-			ref.capacity = d.resources(down)
+			ref.capacity = d.shared(&d.amounts.capacities, down)
 		case "used":
 			ref.used = d.resources(up)
 		case "usage":
@@ -63,14 +63,14 @@ var taskFields = fields{"id", "request", "duration_seconds", "age_seconds", "wor
 
 // task reads a task onto the end of a list. The request's clock stands at zero.
 func (d *Decoder) task(list *taskList) *cluster.Task {
-	list.tasks = append(list.tasks, cluster.Task{})
+	list.tasks = grown(list.tasks)
 	t, ref := &list.tasks[len(list.tasks)-1], taskRef{}
 	d.object(taskFields, 2, func(key string) {
 		switch key {
 		case "id":
 			t.ID = d.name()
 		case "request":
-			ref.request = d.resources(up)
+			ref.request = d.shared(&d.amounts.requests, up)
 		case "usage":
 			ref.usage = d.resources(up)
 		case "duration_seconds":
@@ -108,15 +108,18 @@ func (d *Decoder) task(list *taskList) *cluster.Task {
 
 func (d *Decoder) labelMap() []cluster.Label {
 	start := len(d.labels)
-	d.members(func(key []byte) {
-		if d.exceeds(len(d.labels)-start+1, maxLabels, "labels", "") {
-			return
-		}
-		if slices.ContainsFunc(d.labels[start:], func(l cluster.Label) bool { return l.Key == string(key) }) {
+	if !d.take('{') {
+		d.mismatch("an object")
+	}
+	for read := 0; d.more(read, '}') && !d.exceeds(read+1, maxLabels, "labels", ""); read++ {
+		key := d.keep(d.key())
+		if slices.ContainsFunc(d.labels[start:], func(l cluster.Label) bool { return l.Key == key }) {
 			d.fail("is repeated")
 		}
-		d.labels = append(d.labels, cluster.Label{Key: d.keep(key), Value: d.string()})
-	})
+		if d.labels = append(d.labels, cluster.Label{Key: key, Value: d.string()}); !d.ok() {
+			d.within(".%.80s", key)
+		}
+	}
 	return slices.Clip(d.labels[start:])
 }
 
@@ -210,4 +213,15 @@ func (d *Decoder) cards() []int64 {
 		return nil
 	}
 	return slices.Clip(d.cardUse[start:])
+}
+
+// grown appends a zero. It doubles a full list, where append would copy a long one far more often.
+func grown[T any](list []T) []T {
+	n := len(list)
+	if n == cap(list) {
+		list = slices.Grow(list, n+1)
+	}
+	list = list[:n+1]
+	clear(list[n:])
+	return list
 }

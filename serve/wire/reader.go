@@ -2,46 +2,33 @@ package wire
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
-	"io"
+	"math/bits"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/go-faster/jx"
-
-	"github.com/berth/berth/api"
-	"github.com/berth/berth/serve/fault"
 )
 
-// reader reads typed JSON values. It keeps the first fault and does nothing after it, so callers
-// check once, at the end.
+// reader reads typed JSON values.
 type reader struct {
-	json    jx.Decoder
-	problem *api.Problem
-	// path leads to the faulty value. It grows outwards as the reader unwinds.
-	path string
-	// text holds every string that is kept, so that none needs an allocation of its own.
-	text strings.Builder
+	scanner
+	// kept holds every string that is kept, so that none needs an allocation of its own.
+	kept strings.Builder
 }
 
 func (r *reader) reset(body []byte) {
-	r.json.ResetBytes(bytes.TrimPrefix(body, []byte("\uFEFF")))
-	r.problem, r.path = nil, ""
-	r.text.Reset()
-	r.text.Grow(min(len(body)/8, textBlock))
+	r.scanner = scanner{text: bytes.TrimPrefix(body, []byte("\uFEFF"))}
 }
 
 const textBlock = 32 << 10
 
 // finish returns the fault, if there was one or the body goes on after its value.
 func (r *reader) finish() error {
-	if r.problem == nil && !errors.Is(r.json.Skip(), io.EOF) {
+	if r.peek(); r.at < len(r.text) {
 		r.fail("has more text after its JSON value")
 	}
-	if r.problem == nil {
+	if r.ok() {
 		return nil
 	}
 	if r.path == "" {
@@ -51,37 +38,16 @@ func (r *reader) finish() error {
 	return r.problem
 }
 
-func (r *reader) ok() bool { return r.problem == nil }
-
-func (r *reader) fail(format string, args ...any) {
-	if r.problem == nil {
-		r.problem = fault.New(http.StatusBadRequest, format, args...)
-	}
-}
-
 // exceeds fails if count has passed a limit.
 func (r *reader) exceeds(count, limit int, what, setting string) bool {
-	if count > limit && r.problem == nil {
-		r.problem = fault.New(http.StatusUnprocessableEntity, "is past the limit of %d %s%s", limit, what, setting)
+	if count > limit {
+		r.pastLimit(limit, what+setting)
 	}
 	return count > limit
 }
 
-func (r *reader) syntax(err error) {
-	if err != nil {
-		r.fail("is not valid JSON: %.200v", err)
-	}
-}
-
-// is checks the type of the next value, and quotes the value if it is wrong.
-func (r *reader) is(want jx.Type, wanted string) bool {
-	if r.json.Next() == want {
-		return true
-	}
-	raw, err := r.json.Raw()
-	r.syntax(err)
-	r.fail("must be %s, not %.80s", wanted, raw)
-	return false
+func (r *reader) pastLimit(limit int, what string) {
+	r.stop(http.StatusUnprocessableEntity, "is past the limit of %d %s", limit, what)
 }
 
 // fields is the keys that an object may have.
@@ -90,89 +56,79 @@ type fields []string
 // object calls field for each key of an object, and returns a bit for each key seen. A null counts
 // as left out. The first required keys must be present.
 func (r *reader) object(known fields, required int, field func(key string)) (seen uint64) {
+	if !r.take('{') {
+		r.mismatch("an object")
+	}
 	var named uint64
-	r.members(func(key []byte) {
-		for i, name := range known {
-			if name != string(key) {
-				continue
+	for read, i := 0, 0; r.more(read, '}'); read, i = read+1, i+1 {
+		if i == len(known) || !r.keyIs(known[i]) {
+			if i = r.field(known); i < 0 {
+				return seen
 			}
-			if named&(1<<i) != 0 {
-				r.fail("is repeated")
-			} else if named |= 1 << i; r.json.Next() == jx.Null {
-				r.syntax(r.json.Null())
-			} else {
-				seen |= 1 << i
-				field(name)
-			}
-			return
 		}
-		r.fail("unknown field %.80q; the fields here are %s", key, strings.Join(known, ", "))
-	})
-	for i := range required {
-		if seen&(1<<i) == 0 && r.ok() {
-			r.fail("is missing")
-			r.path = "." + known[i]
+		if named&(1<<i) != 0 {
+			r.fail("is repeated")
+		} else if named |= 1 << i; r.peek() == 'n' {
+			r.value()
+		} else {
+			seen |= 1 << i
+			field(known[i])
 		}
+		if !r.ok() {
+			r.within(".%s", known[i])
+			return seen
+		}
+	}
+	if missing := ^seen & (1<<required - 1); missing != 0 && r.ok() {
+		r.fail("is missing")
+		r.within(".%s", known[bits.TrailingZeros64(missing)])
 	}
 	return seen
 }
 
-// members calls member for each key of an object, which it must not keep.
-func (r *reader) members(member func(key []byte)) {
-	if !r.is(jx.Object, "an object") {
-		return
+// field reads a key and returns its index, or -1 after a fault.
+func (r *reader) field(known fields) int {
+	key, _ := r.key()
+	if !r.ok() {
+		return -1
 	}
-	members, err := r.json.ObjIter()
-	for err == nil && members.Next() {
-		if member(members.Key()); !r.ok() {
-			r.path = fmt.Sprintf(".%.80s%s", members.Key(), r.path)
-			return
-		}
+	i := slices.IndexFunc(known, func(name string) bool { return name == string(key) })
+	if i < 0 {
+		r.fail("unknown field %.80q; the fields here are %s", key, strings.Join(known, ", "))
+		r.within(".%.80s", key)
 	}
-	r.syntax(err)
-	r.syntax(members.Err())
+	return i
 }
 
 // array calls element for each value of an array.
 func (r *reader) array(element func()) {
-	if !r.is(jx.Array, "an array") {
-		return
+	if !r.take('[') {
+		r.mismatch("an array")
 	}
-	elements, err := r.json.ArrIter()
-	for i := 0; err == nil && elements.Next(); i++ {
+	for i := 0; r.more(i, ']'); i++ {
 		if element(); !r.ok() {
-			r.path = fmt.Sprintf("[%d]%s", i, r.path)
+			r.within("[%d]", i)
 			return
 		}
 	}
-	r.syntax(err)
-	r.syntax(elements.Err())
 }
 
 // keep copies text out of the body.
-func (r *reader) keep(text []byte) string {
-	if len(text) > maxNameBytes || !utf8.Valid(text) {
+func (r *reader) keep(text []byte, ascii bool) string {
+	if len(text) > maxNameBytes || !ascii && !utf8.Valid(text) {
 		r.fail("%.80q must be UTF-8 of at most %d bytes", text, maxNameBytes)
 		return ""
 	}
-	if r.text.Cap()-r.text.Len() < len(text) {
-		size := min(2*r.text.Cap()+len(text), textBlock)
-		r.text.Reset()
-		r.text.Grow(size)
+	if r.kept.Cap()-r.kept.Len() < len(text) {
+		r.kept.Reset()
+		r.kept.Grow(textBlock)
 	}
-	start := r.text.Len()
-	r.text.Write(text)
-	return r.text.String()[start:]
+	start := r.kept.Len()
+	r.kept.Write(text)
+	return r.kept.String()[start:]
 }
 
-func (r *reader) string() string {
-	if !r.is(jx.String, "a string") {
-		return ""
-	}
-	text, err := r.json.StrBytes()
-	r.syntax(err)
-	return r.keep(text)
-}
+func (r *reader) string() string { return r.keep(r.quoted()) }
 
 // name is a string that may not be empty.
 func (r *reader) name() string {
@@ -184,24 +140,26 @@ func (r *reader) name() string {
 }
 
 func (r *reader) bool() bool {
-	if !r.is(jx.Bool, "true or false") {
-		return false
+	c := r.peek()
+	if c != 't' && c != 'f' {
+		r.mismatch("true or false")
 	}
-	value, err := r.json.Bool()
-	r.syntax(err)
-	return value
+	r.value()
+	return c == 't'
 }
 
 // number reads a number from low to high.
-func (r *reader) number(low, high float64) float64 {
-	if !r.is(jx.Number, "a number") {
-		return 0
+func (r *reader) number(low, high float64) (value float64) {
+	r.peek()
+	from := r.at
+	if n, ok := r.thousandths(); ok && n < 1<<53 { // both sides of the division are exact, so it rounds as parsing would
+		value = float64(n) / 1000
+	} else {
+		r.at = from
+		value, _ = strconv.ParseFloat(string(r.numeral("a number")), 64) // too large a number is infinite
 	}
-	raw, err := r.json.Raw()
-	r.syntax(err)
-	value, err := strconv.ParseFloat(string(raw), 64)
-	if err != nil || value < low || value > high {
-		r.fail("%.80s is not from %g to %g", raw, low, high)
+	if value < low || value > high {
+		r.fail("%.80s is not from %g to %g", r.text[from:r.at], low, high)
 	}
 	return value
 }

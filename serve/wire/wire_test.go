@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/env/cluster"
 )
 
 func TestDecodingAllocatesNothingForEachHost(t *testing.T) {
@@ -41,7 +43,10 @@ func addExamples(f *testing.F) {
 // A body is refused with a 4xx, or else it is JSON and its state survives being written and read.
 func FuzzPlacement(f *testing.F) {
 	addExamples(f)
-	f.Add([]byte(`{"hosts":[],"tasks":[]} "`))
+	for _, text := range []string{`{"hosts":[],"tasks":[]} "`, `{"hosts":[],"tasks":[],}`, `{"hosts":[,],"tasks":[]}`, "{\"hosts\":[],\"tasks\":[]}\x00",
+		`{"hosts" : [{"id":"\u00e9\n","capacity":{"a\\":1.5e1, "b":0.0015,"c":01},"labels":{"k":"v"},"unschedulable":true,"used":null}],"tasks":[]}`} {
+		f.Add([]byte(text))
+	}
 	f.Fuzz(func(t *testing.T, body []byte) {
 		request, err := (&Decoder{Limits: DefaultLimits}).Placement(body)
 		if problem := (*api.Problem)(nil); err != nil {
@@ -52,6 +57,17 @@ func FuzzPlacement(f *testing.F) {
 		}
 		if !json.Valid(bytes.TrimPrefix(body, []byte("\uFEFF"))) {
 			t.Fatal("accepted what is not JSON")
+		}
+		var standard api.PlacementRequest
+		_ = json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), &standard)
+		for _, h := range standard.Hosts {
+			at, found := request.State.Find(h.ID)
+			for name, quantity := range h.Capacity {
+				want, _, _ := cluster.ParseAmount([]byte(quantity))
+				if r := slices.Index(request.State.Resources, name); found && (r < 0 || request.State.Hosts[at].Capacity[r] != want) {
+					t.Fatalf("encoding/json reads %s of %q on %q", quantity, name, h.ID)
+				}
+			}
 		}
 		first, _ := json.Marshal(api.PlacementRequest{Hosts: Hosts(request.State), Tasks: []api.Task{}})
 		again, err := (&Decoder{Limits: DefaultLimits}).Placement(first)
