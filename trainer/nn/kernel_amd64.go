@@ -2,9 +2,9 @@ package nn
 
 import "golang.org/x/sys/cpu"
 
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+var hasAVX2, hasAVX512 = cpu.X86.HasAVX2 && cpu.X86.HasFMA, cpu.X86.HasAVX512F
 
-// strip describes up to 16 columns of a product to the assembly. Strides are in bytes.
+// strip describes some columns of a product to the assembly. Strides are in bytes.
 type strip struct {
 	a, b, bias, c *float32
 	mask          *int32 // 16 lanes; negative where the column exists
@@ -14,8 +14,16 @@ type strip struct {
 	floor         float32
 }
 
+// stripAVX2 computes up to 16 columns.
+//
 //go:noescape
 func stripAVX2(s *strip)
+
+// stripAVX512 computes up to 32 columns, one for each bit, of at least 8 rows. It adds in the same
+// order as stripAVX2, so a run gives the same numbers on both.
+//
+//go:noescape
+func stripAVX512(s *strip, columns uint32)
 
 // dotsAVX2 writes c[i] = max(floor, a[i]·b + bias) for a strip of one column. k is a multiple of 8.
 //
@@ -36,11 +44,15 @@ func (p *product) vectorised() bool {
 	if p.transposed {
 		s.aRow, s.aStep = 4, 4*p.m
 	}
-	for j := 0; j < p.n; j += 16 {
-		s.b, s.bias, s.c, s.mask = &p.b[j], &p.bias[j], &p.c[j], &lanes[16-min(16, p.n-j)]
-		if p.n == 1 && !p.transposed && p.k%8 == 0 {
+	for j, width := 0, 0; j < p.n; j += width {
+		width = min(16, p.n-j)
+		switch s.b, s.bias, s.c, s.mask = &p.b[j], &p.bias[j], &p.c[j], &lanes[16-width]; {
+		case p.n == 1 && !p.transposed && p.k%8 == 0:
 			dotsAVX2(&s)
-		} else {
+		case hasAVX512 && p.m >= 8:
+			width = min(32, p.n-j)
+			stripAVX512(&s, 1<<width-1)
+		default:
 			stripAVX2(&s)
 		}
 	}

@@ -20,7 +20,7 @@ func noise(rng *rand.Rand, n int) []float32 {
 func TestKernelsAgreeWithGonum(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for range 2000 {
-		p := product{m: 1 + rng.IntN(11), k: 1 + rng.IntN(33), n: []int{1, 1, 5, 16, 23, 32, 40}[rng.IntN(7)],
+		p := product{m: 1 + rng.IntN(19), k: 1 + rng.IntN(33), n: []int{1, 1, 5, 16, 23, 32, 40}[rng.IntN(7)],
 			transposed: rng.IntN(2) == 0, floor: []float32{0, noFloor}[rng.IntN(2)]}
 		p.a, p.b, p.bias = noise(rng, p.m*p.k), noise(rng, p.k*p.n), noise(rng, p.n)
 		p.c = noise(rng, p.m*p.n+20) // the tail shows a write past the end
