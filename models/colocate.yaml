@@ -1,11 +1,12 @@
 # berth train --scenario colocate --out DIR
-algo: imitation:3,es:97
-steps: 30000000
+algo: imitation:1,es:199
+steps: 200000000
 imitate-scores: true
 hidden: [16, 16]
 batch: 256
-pairs: 32
-sigma: 0.05
-es-rate: 0.005
+pairs: 48
+sigma: 0.12
+sigma-decay: 0.4
+es-rate: 0.012
 validation-episodes: 128
-validations: 20
+validations: 10

@@ -4,7 +4,7 @@ steps: 400000000
 hidden: [0]
 pairs: 64
 sigma: 0.15
-sigma-decay: 0.5
+sigma-decay: 0.4
 es-rate: 0.02
-validation-episodes: 400
-validations: 12
+validation-episodes: 800
+validations: 4

@@ -55,12 +55,11 @@ func (s *Server) kubernetes(c *call) (any, error) {
 
 // volcano never fails: an error would leave the pod pending, even if the extender is ignorable.
 func (s *Server) volcano(c *call) (any, error) {
-	request, err := volcano.Read(c.body.Bytes(), s.config.Limits)
-	if err != nil {
-		s.metrics.Called("volcano", "bad_request")
-		return volcano.Reply(""), nil
+	if request, err := volcano.Read(c.body.Bytes(), s.config.Limits); err == nil {
+		return volcano.Reply(s.advise(c, "volcano", request, clusters.Ask{})), nil
 	}
-	return volcano.Reply(s.advise(c, "volcano", request, clusters.Ask{})), nil
+	s.metrics.Called("volcano", "bad_request")
+	return volcano.Reply(""), nil
 }
 
 func (s *Server) nova(c *call) (any, error) {

@@ -46,7 +46,10 @@ func burst(p *controlplane.Plane, pods int, scheduler string) (bound int) {
 func get(t testing.TB, server *harness.Process, path string) (int, string) {
 	request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+path, nil))
 	request.Header.Set("Authorization", "Bearer "+server.Token)
-	reply := must(cmp.Or(server.HTTP, http.DefaultClient).Do(request))
+	reply, err := cmp.Or(server.HTTP, http.DefaultClient).Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer reply.Body.Close()
 	return reply.StatusCode, string(must(io.ReadAll(reply.Body)))
 }

@@ -4,7 +4,7 @@ from nova import objects
 
 objects.register_all()
 
-from nova.scheduler import host_manager, weights  # noqa: E402
+from nova.scheduler import host_manager, weights
 
 hosts = []
 for name, cpus, instances in [("empty", 0, 0), ("light", 2, 1), ("busy", 26, 13)]:

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,8 +25,8 @@ func TestTheSimulatorAgreesWithQueueingTheory(t *testing.T) {
 		separate        bool
 	}{{1, 1, false}, {5, 5, false}, {4, 1, true}} {
 		q := queue.New()
-		q.VMs, q.Separate, q.Spread, q.Utilisation, q.Tasks = test.servers, test.separate, 0, 0.8, 40_000
-		got := must(evaluate.Compare(t.Context(), evaluate.Plan{Load: must(q.Load(scenario.Input{})), Policies: []evaluate.Policy{fcfs}, Seeds: 12, FirstSeed: 1})).Results[0]
+		q.VMs, q.Separate, q.Spread, q.Utilisation, q.Tasks = test.servers, test.separate, 0, 0.8, 100_000
+		got := must(evaluate.Compare(t.Context(), evaluate.Plan{Load: must(q.Load(scenario.Input{})), Policies: []evaluate.Policy{fcfs}, Seeds: 30, FirstSeed: 1})).Results[0]
 		want, queues := must(mms.Solve(api.CapacityRequest{ArrivalRate: 0.8 * float64(test.pooled), ServiceRate: 1, Servers: test.pooled})), float64(test.servers/test.pooled)
 		for metric, want := range map[string]float64{
 			"waited_percent": 100 * want.WaitProbability, "mean_wait_seconds": want.MeanWaitSeconds, "mean_response_seconds": want.MeanResponseSeconds,
@@ -33,7 +34,9 @@ func TestTheSimulatorAgreesWithQueueingTheory(t *testing.T) {
 			// Little's law, between a time integral and a mean over tasks.
 			"mean_tasks_in_system": 0.8 * float64(test.servers) * got.Metrics["mean_response_seconds"],
 		} {
-			if half := evaluate.HalfWidth(got.Values(metric)); math.Abs(got.Metrics[metric]-want) > half || half > 0.05*want {
+			// At 30 seeds, this makes the 15 intervals of 95% hold together (Bonferroni).
+			const together = 1.56
+			if half := together * evaluate.HalfWidth(got.Values(metric)); math.Abs(got.Metrics[metric]-want) > half || half > 0.05*want {
 				t.Errorf("%+v: %s is %v ± %v, and theory gives %v", test, metric, got.Metrics[metric], half, want)
 			}
 		}
@@ -122,6 +125,14 @@ func TestReproduceGivesVerdictsAndAReport(t *testing.T) {
 	}
 }
 
+func TestReproduceFGD(t *testing.T) {
+	outcome := runJSON[reproduce.Outcome](t, "reproduce", "fgd", "--size", "smoke", "--format", "json", "--traces", realTrace(t, ""))
+	idle := func(policy string) float64 { return outcome.Experiments[0].Find(policy).Metrics["idle_percent"] }
+	if idle("fgd") >= idle("their-best-fit") || idle("their-best-fit") >= idle("random") || strings.Contains(fmt.Sprint(outcome.Claims), "NaN") {
+		t.Errorf("got %+v from %+v", outcome.Claims, outcome.Experiments[0].Results)
+	}
+}
+
 func TestAPapersModelIsServedForItsFleetSizeOnly(t *testing.T) {
 	dir, folder := t.TempDir(), t.TempDir()
 	run(t, "train", "--scenario", "queue", "--algo", "q-learning", "--steps", "3000", "--out", dir)
@@ -131,7 +142,7 @@ func TestAPapersModelIsServedForItsFleetSizeOnly(t *testing.T) {
 		request.Hosts = append(request.Hosts, api.Host{ID: fmt.Sprint(i), Capacity: api.Resources{}, Speed: new(1.0), BacklogSeconds: new(float64(i % 2))})
 	}
 	server := start(t, "--models", folder)
-	if reply := must(server.Place(t.Context(), request)); reply.Policy.Kind != api.KindONNX || !strings.Contains("024", *reply.Placements[0].Host) {
+	if reply := must(server.Place(t.Context(), request)); reply.Policy.Kind != api.KindONNX || !slices.Contains([]string{"0", "2", "4"}, *reply.Placements[0].Host) {
 		t.Errorf("got %+v", reply)
 	}
 	request.Hosts = request.Hosts[:2]

@@ -111,7 +111,7 @@ func TestLearnersFindTheKnownOptimum(t *testing.T) {
 		"--algo reinforce --steps 60000 --rate 0.003 --siblings 1 --episodes 4 --temperature 0.5 --entropy 0.05",
 		"--algo a2c --steps 40000 --rate 0.003 --batch 32 --temperature 1 --entropy 0.05",
 		"--algo dqn --steps 10000 --rate 0.003 --batch 32 --replay 1000 --update-every 4 --tau 0.05",
-		"--algo ddpg --steps 16000 --rate 0.0005 --batch 32 --replay 1000 --update-every 4 --tau 0.05 --entropy 0.3",
+		"--algo ddpg --steps 12000 --rate 0.0003 --batch 32 --replay 1000 --update-every 4 --tau 0.05 --entropy 0.6 --hidden 32,32",
 		"--algo q-learning --steps 20000 --rate 0.03 --batch 1",
 		"--algo es --steps 100000 --pairs 16 --sigma 0.1 --es-rate 0.03",
 	} {

@@ -54,7 +54,7 @@ class BerthWeigher(weights.BaseHostWeigher):  # type: ignore[misc]
         names = [f"{w.obj.host}/{w.obj.nodename}" for w in weighed_obj_list]
         try:
             best = self.ask([describe(n, w.obj) for n, w in zip(names, weighed_obj_list)], spec)
-        except Exception as error:  # an exception here would fail the instance
+        except Exception as error:  # noqa: BLE001 (an exception here would fail the instance)
             LOG.warning("Berth gave no advice: %s", error)
             best = None
         return [float(name == best) for name in names]

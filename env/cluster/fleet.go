@@ -36,7 +36,7 @@ type fleet struct {
 	used     []total
 	spare    []total // free on hosts in use
 	largest  Vector
-	rare     []bool // some hosts have the resource, and some lack it
+	rare     []bool
 	// distinct has a bit for each host in use and for the first empty host of each kind.
 	distinct HostSet
 
@@ -60,7 +60,7 @@ func (s *State) FreeInUse(resource int) float64 { return s.spare[resource].value
 // Largest is the most of a resource that any host has.
 func (s *State) Largest(resource int) int64 { return s.largest[resource] }
 
-// Rare reports whether some hosts lack a resource that others have.
+// Rare reports whether a resource is GPUs, or one that some hosts lack.
 func (s *State) Rare(resource int) bool { return s.rare[resource] }
 
 // EmptyLike counts the empty hosts of a host's shape.

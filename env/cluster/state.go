@@ -88,6 +88,9 @@ func (s *State) Reset(resources []string, hosts []Host) error {
 			return fmt.Errorf("hosts[%d].%w", from, err)
 		}
 	}
+	for r, name := range resources {
+		s.rare[r] = strings.HasSuffix(name, "gpu")
+	}
 	s.finish(s.CPU)
 	return nil
 }

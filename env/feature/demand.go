@@ -13,6 +13,8 @@ type Demand struct {
 	task  *cluster.Task
 	// Pressure is the share of the scarcest resource in use once the task is placed.
 	Pressure float32
+	// Rare is true if a rare resource is in use or asked for.
+	Rare bool
 
 	scarce    int
 	resources []resource
@@ -22,22 +24,23 @@ type Demand struct {
 }
 
 type resource struct {
-	request    int64
-	weight     float32 // pressure to the fourth; the weights sum to 1
-	perRequest float32
+	request int64
+	weight  float32 // pressure to the fourth; the weights sum to 1
+
 	perLargest float32
-	// idle is true if nothing uses it, and precious if it is the scarcest or only some hosts have it.
+	// idle is true if nothing uses it, and precious if it is the scarcest or a rare one.
 	idle, precious bool
 }
 
 // Fit describes a host once the task is on it. Shares are of the host's own capacity.
 type Fit struct {
-	// LeftMean, LeftWeighted, LeftMin and LeftMax sum up the shares left of the host's resources.
-	LeftMean, LeftWeighted, LeftMin, LeftMax float32
+	// LeftMean, LeftWeighted and LeftMin sum up the shares left of the host's resources.
+	LeftMean, LeftWeighted, LeftMin float32
+	// NewlyUneven is what the task adds to the variance of those shares, times four.
+	NewlyUneven float32
 	// Share is the weighted share that the task takes.
 	Share float32
-	// Copies counts the further tasks of this size that would fit.
-	Copies float32
+
 	// Unasked is the highest share left of a precious resource of which the task needs none.
 	Unasked float32
 	// Scarce is the host's capacity of the scarcest resource, over the largest host's.
@@ -52,7 +55,7 @@ type Fit struct {
 // Reset prepares d to measure t on the hosts of s.
 func (d *Demand) Reset(s *cluster.State, t *cluster.Task) {
 	n := len(s.Resources)
-	d.state, d.task, d.Pressure, d.scarce = s, t, 0, 0
+	d.state, d.task, d.Pressure, d.Rare, d.scarce = s, t, 0, false, 0
 	d.resources = cluster.Resize(d.resources, n)
 	var sum float32
 	for r, request := range t.Request {
@@ -60,10 +63,11 @@ func (d *Demand) Reset(s *cluster.State, t *cluster.Task) {
 		if pressure > d.Pressure {
 			d.Pressure, d.scarce = pressure, r
 		}
-		d.resources[r] = resource{request, pressure, float32(reciprocal(float64(request))), float32(reciprocal(float64(s.Largest(r)))), pressure == 0, s.Rare(r)}
+		d.resources[r] = resource{request, pressure, float32(reciprocal(float64(s.Largest(r)))), pressure == 0, s.Rare(r)}
 	}
 	for r := range d.resources {
 		relative := d.resources[r].weight / greater(d.Pressure, tiny)
+		d.Rare = d.Rare || s.Rare(r) && relative > 0
 		d.resources[r].weight = relative * relative * relative * relative
 		sum += d.resources[r].weight
 	}
@@ -96,8 +100,8 @@ func (d *Demand) Measure(host int, f *Fit) {
 	shape, resources := d.state.Shape(host), d.resources
 	n := len(resources)
 	free, perUnit, perMix := d.state.Free(host)[:n], shape.PerUnit[:n], d.perMix[n*shape.Pool:][:n]
-	var sum, weighted, most, share, count, weights, unasked float32
-	var least, copies, othersBefore, othersAfter float32 = 1, unbounded, unbounded, unbounded
+	var sum, takes, squares, weighted, share, count, weights, unasked float32
+	var least, othersBefore, othersAfter float32 = 1, unbounded, unbounded
 	for r := range resources {
 		res := &resources[r]
 		if perUnit[r] == 0 {
@@ -113,21 +117,19 @@ func (d *Demand) Measure(host int, f *Fit) {
 		}
 		count++
 		weights += res.weight
-		sum += left
+		took := float32(res.request) * perUnit[r]
+		sum, takes, squares = sum+left, takes+took, squares+took*(2*left+took)
 		weighted += res.weight * left
-		least, most = lesser(least, left), greater(most, left)
-		if res.request > 0 {
-			share += res.weight * float32(res.request) * perUnit[r]
-			copies = lesser(copies, after*res.perRequest)
-		}
+		least = lesser(least, left)
+		share += res.weight * took
 		if r != d.scarce && perMix[r] > 0 {
 			othersBefore = lesser(othersBefore, float32(free[r])*perMix[r])
 			othersAfter = lesser(othersAfter, after*perMix[r])
 		}
 	}
-	perWeight := 1 / greater(weights, tiny)
-	*f = Fit{LeftMean: sum / greater(count, 1), LeftWeighted: weighted * perWeight, LeftMin: least, LeftMax: most,
-		Share: share * perWeight, Copies: copies, Unasked: unasked}
+	perWeight, perCount := 1/greater(weights, tiny), 1/greater(count, 1)
+	*f = Fit{LeftMean: sum * perCount, LeftWeighted: weighted * perWeight, LeftMin: least,
+		NewlyUneven: 4 * (takes*(2*sum+takes)*perCount - squares) * perCount, Share: share * perWeight, Unasked: unasked}
 	if n == 0 || perUnit[d.scarce] == 0 {
 		return
 	}

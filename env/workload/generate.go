@@ -119,7 +119,7 @@ func jobsPerHost(apps []application, popularity, capacity []float64) float64 {
 }
 
 func drawJobs(r Rand, apps []application, popularity []float64, count int, span float64) []Job {
-	scatter, endless := r.Between(0.5, 1.6), Pick(r, 0, 0, 0, 0.003, 0.01, 0.04)
+	scatter, endless := r.Between(0.5, 1.6), Pick(r, 0, 0, 0.003, 0.01, 0.04, 0.08)
 	floods := Pick(r, 0.0, 10, 30) / float64(count) // the chance that a burst is a large part of the load
 	swing := drawSwing(r)
 	// Some clusters begin with services that already run and will not end.

@@ -22,7 +22,7 @@ func cycle(route string, body func() string) func(int) harness.Request {
 
 // served times a load on a new server, after registering hosts as a cluster if it has a name.
 func (b *bench) served(cluster, hosts string, load harness.Load) harness.Timing {
-	server := must(b.berth.Serve(b.ctx, "--models", b.dir, "--admin-token", "admin", "--max-running-tasks=2000000", "--max-body-bytes=200000000", "--max-bytes-in-flight=300000000"))
+	server := must(b.berth.Serve(b.ctx, "--models", b.dir, "--admin-token", "admin"))
 	defer func() { _, _ = server.Stop(syscall.SIGKILL) }()
 	if server.Token, load.For = "admin", cmp.Or(load.For, b.each); cluster != "" {
 		must(must(server.Dial(b.ctx)).Do(harness.Request{Route: "PUT /v1/clusters/" + cluster, Body: []byte(`{"hosts":[` + hosts + `]}`)}, io.Discard))
@@ -60,8 +60,13 @@ func (b *bench) routes() {
 }
 
 func (b *bench) clusterRoutes() {
-	kept := func(name, cluster string, hosts func(int) string, next func(n int) func(int) harness.Request) {
-		b.rows(name, []int{500, 5000, 50_000}, func(n int) harness.Timing { return b.served(cluster, hosts(n), harness.Load{Next: next(n)}) })
+	type fleets struct {
+		hosts func(int) string
+		sizes []int
+	}
+	used, listed := fleets{usedHosts, []int{500, 5000, 50_000}}, fleets{listedHosts, []int{50, 500, 5000}}
+	kept := func(name, cluster string, f fleets, next func(n int) func(int) harness.Request) {
+		b.rows(name, f.sizes, func(n int) harness.Timing { return b.served(cluster, f.hosts(n), harness.Load{Next: next(n)}) })
 	}
 	change := func(n, i int) harness.Request {
 		return harness.Request{Route: "PATCH /v1/clusters/c", Body: fmt.Appendf(nil, `{"started":[{"host":"node-%d","task":%s}],"ended":["t%d","t%d"]}`,
@@ -77,11 +82,11 @@ func (b *bench) clusterRoutes() {
 			return request
 		}
 	}
-	kept(place+", hosts of a changing cluster", "c", usedHosts, changing)
-	kept("PATCH /v1/clusters/c, a task starts", "c", usedHosts, func(n int) func(int) harness.Request {
+	kept(place+", hosts of a changing cluster", "c", used, changing)
+	kept("PATCH /v1/clusters/c, a task starts", "c", used, func(n int) func(int) harness.Request {
 		return func(i int) harness.Request { return change(n, i) }
 	})
-	kept(place+", after a host has joined or left", "c", listedHosts, func(int) func(int) harness.Request {
+	kept(place+", after a host has joined or left", "c", listed, func(int) func(int) harness.Request {
 		return func(i int) harness.Request {
 			if i%2 == 0 {
 				return harness.Request{Route: place, Body: []byte(`{"cluster":"c","dry_run":true,"tasks":[` + newTasks(1, i) + `]}`)}
@@ -89,9 +94,9 @@ func (b *bench) clusterRoutes() {
 			return harness.Request{Route: "PATCH /v1/clusters/c", Untimed: true, Body: []byte([]string{`{"hosts":[{"id":"new","capacity":{"cpu":8}}]}`, `{"remove_hosts":["new"]}`}[i/2%2])}
 		}
 	})
-	kept("GET /v1/clusters/c, hosts", "c", usedHosts, func(int) func(int) harness.Request { return cycle("GET /v1/clusters/c", func() string { return "" }) })
-	kept("POST /v1/kubernetes/prioritize, nodes of 20 pods", "kubernetes", listedHosts, harness.ExtenderCalls)
-	kept("POST /v1/nova/hosts, hosts", "nova", usedHosts, func(n int) func(int) harness.Request {
+	kept("GET /v1/clusters/c, hosts", "c", used, func(int) func(int) harness.Request { return cycle("GET /v1/clusters/c", func() string { return "" }) })
+	kept("POST /v1/kubernetes/prioritize, nodes of 20 pods", "kubernetes", listed, harness.ExtenderCalls)
+	kept("POST /v1/nova/hosts, hosts", "nova", used, func(n int) func(int) harness.Request {
 		return cycle("POST /v1/nova/hosts", func() string { return novaCall(n) })
 	})
 }

@@ -10,7 +10,10 @@ import (
 )
 
 // The size of every node.
-const NodeCPUs, NodeGiB = 16, 64
+const (
+	NodeCPUs = 16
+	NodeGiB  = 64
+)
 
 // Create makes n objects of a resource, each from the JSON that describe returns.
 func (p *Plane) Create(resource string, n int, describe func(i int) string) {

@@ -90,7 +90,7 @@ func (p *Process) Measure(ctx context.Context, load Load) (Timing, error) {
 	if err != nil {
 		return Timing{}, err
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	var times []time.Duration
 	var before Usage
 	i := 0

@@ -41,7 +41,7 @@ func (a abuse) send(ctx context.Context, server *harness.Process) error {
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	go func() {
 		_, err := conn.Write(conn.Head("POST /v1/placements", len(a.body)))
 		for rest := a.body; err == nil && len(rest) > 0; time.Sleep(a.pause) {

@@ -177,3 +177,49 @@ step:
 	JLT     step
 	VZEROUPPER
 	RET
+
+#define SPLAT(bits, x, y) \
+	MOVL         $bits, AX; \
+	VMOVD        AX, x;     \
+	VBROADCASTSS x, y
+
+// e^x is 2^n × e^r, with n the nearest whole number to x / ln 2. The series for e^r ends at r^6 / 720.
+// func expAVX2(dst, x *float32, n int)
+TEXT ·expAVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ x+8(FP), SI
+	MOVQ n+16(FP), DX
+	SPLAT(0x3fb8aa3b, X4, Y4)   // 1 / ln 2
+	SPLAT(0x3f317218, X5, Y5)   // ln 2
+	SPLAT(0xc1f00000, X6, Y6)   // -30
+	SPLAT(0x3ab60b61, X7, Y7)   // 1/720
+	SPLAT(0x3c088889, X8, Y8)   // 1/120
+	SPLAT(0x3d2aaaab, X9, Y9)   // 1/24
+	SPLAT(0x3e2aaaab, X10, Y10) // 1/6
+	SPLAT(0x3f000000, X11, Y11) // 1/2
+	SPLAT(0x3f800000, X12, Y12) // 1
+	XORQ CX, CX
+
+step:
+	VMOVUPS      (SI)(CX*4), Y0
+	VCMPPS       $1, Y0, Y6, Y3 // -30 < x
+	VMULPS       Y4, Y0, Y1
+	VROUNDPS     $0, Y1, Y1
+	VFNMADD231PS Y5, Y1, Y0
+	VMOVAPS      Y7, Y2
+	VFMADD213PS  Y8, Y0, Y2
+	VFMADD213PS  Y9, Y0, Y2
+	VFMADD213PS  Y10, Y0, Y2
+	VFMADD213PS  Y11, Y0, Y2
+	VFMADD213PS  Y12, Y0, Y2
+	VFMADD213PS  Y12, Y0, Y2
+	VCVTPS2DQ    Y1, Y1
+	VPSLLD       $23, Y1, Y1
+	VPADDD       Y1, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      Y2, (DI)(CX*4)
+	ADDQ         $8, CX
+	CMPQ         CX, DX
+	JLT          step
+	VZEROUPPER
+	RET

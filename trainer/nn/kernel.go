@@ -1,6 +1,8 @@
 package nn
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas32"
 )
@@ -46,6 +48,16 @@ func gatePortable(dst, grad, out []float32) {
 	for i := range dst {
 		if dst[i] = 0; out[i] > 0 {
 			dst[i] = grad[i]
+		}
+	}
+}
+
+// expPortable writes e to the power of each x, none of which is positive. From -30 down it writes
+// zero: such probabilities change nothing, and would breed slow subnormal numbers.
+func expPortable(dst, x []float32) {
+	for i := range dst {
+		if dst[i] = 0; x[i] > -30 {
+			dst[i] = float32(math.Exp(float64(x[i])))
 		}
 	}
 }

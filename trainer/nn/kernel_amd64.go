@@ -33,6 +33,9 @@ func dotsAVX2(s *strip)
 //go:noescape
 func gateAVX2(dst, grad, out *float32, n int)
 
+//go:noescape
+func expAVX2(dst, x *float32, n int)
+
 var lanes = [32]int32{-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1}
 
 func (p *product) vectorised() bool {
@@ -44,8 +47,8 @@ func (p *product) vectorised() bool {
 	if p.transposed {
 		s.aRow, s.aStep = 4, 4*p.m
 	}
-	for j, width := 0, 0; j < p.n; j += width {
-		width = min(16, p.n-j)
+	for j := 0; j < p.n; {
+		width := min(16, p.n-j)
 		switch s.b, s.bias, s.c, s.mask = &p.b[j], &p.bias[j], &p.c[j], &lanes[16-width]; {
 		case p.n == 1 && !p.transposed && p.k%8 == 0:
 			dotsAVX2(&s)
@@ -55,6 +58,7 @@ func (p *product) vectorised() bool {
 		default:
 			stripAVX2(&s)
 		}
+		j += width
 	}
 	return true
 }
@@ -67,4 +71,14 @@ func gate(dst, grad, out []float32) {
 		gateAVX2(&dst[0], &grad[0], &out[0], done)
 	}
 	gatePortable(dst[done:], grad[done:], out[done:])
+}
+
+func exp(dst, x []float32) {
+	done := 0
+	if hasAVX2 && len(dst) >= 8 {
+		done = len(dst) &^ 7
+		_ = x[done-1]
+		expAVX2(&dst[0], &x[0], done)
+	}
+	expPortable(dst[done:], x[done:])
 }

@@ -42,6 +42,21 @@ func TestKernelsAgreeWithGonum(t *testing.T) {
 	}
 }
 
+func TestExpAgreesWithTheStandardLibrary(t *testing.T) {
+	x, got, want := make([]float32, 4003), make([]float32, 4003), make([]float32, 4003)
+	for i := range x {
+		x[i] = -float32(i) / 100
+	}
+	x[9] = noFloor
+	exp(got, x)
+	expPortable(want, x)
+	for i := range x {
+		if !(math.Abs(float64(got[i]-want[i])) <= 1e-6*float64(want[i])) {
+			t.Fatalf("e to the %v is %v, want %v", x[i], got[i], want[i])
+		}
+	}
+}
+
 // reference computes a loss in float64 from its definition, with no graph.
 func reference(net Net, loss Loss, batch []Sample) float64 {
 	forward := func(net Net, x []float64) []float64 {

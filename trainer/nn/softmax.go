@@ -2,6 +2,7 @@ package nn
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas32"
 	G "gorgonia.org/gorgonia"
@@ -25,10 +26,10 @@ func softmax(w *worker, scores *G.Node, temperature float32) *G.Node {
 		logs, probs = logs[:0], probs[:0]
 		for i, c := range w.choices {
 			start := len(logs)
-			for option := range c.count {
-				logs = append(logs, in[0][c.row*width+c.Output(option)]/temperature)
+			logs, probs = slices.Grow(logs, c.count)[:start+c.count], slices.Grow(probs, c.count)[:start+c.count]
+			for option, scores, own := 0, in[0][c.row*width:], logs[start:]; option < len(own); option++ {
+				own[option] = scores[c.Output(option)] / temperature
 			}
-			probs = append(probs, logs[start:]...)
 			out[w.maxChoices+i] = Softmax(logs[start:], probs[start:])
 			out[i] = logs[start+c.Taken]
 		}
@@ -38,11 +39,12 @@ func softmax(w *worker, scores *G.Node, temperature float32) *G.Node {
 		at := 0
 		for i, c := range w.choices {
 			entropy, byLog, byEntropy := in[0][w.maxChoices+i], in[1][i]/temperature, in[1][w.maxChoices+i]/temperature
-			for option := range c.count {
-				dst[c.row*width+c.Output(option)] -= probs[at] * (byLog + byEntropy*(logs[at]+entropy))
-				at++
+			grads, logs := dst[c.row*width:], logs[at:][:c.count]
+			for option, p := range probs[at:][:c.count] {
+				grads[c.Output(option)] -= p * (byLog + byEntropy*(logs[option]+entropy))
 			}
-			dst[c.row*width+c.Output(c.Taken)] += byLog
+			grads[c.Output(c.Taken)] += byLog
+			at += c.count
 		}
 	}
 	return apply(&op{name: "softmax", diffable: []bool{true}, do: forward, diff: func(_ G.Nodes, out, grad *G.Node) G.Nodes {
@@ -58,22 +60,21 @@ func Softmax(logits, probs []float32) (entropy float32) {
 			highest = logit
 		}
 	}
-	var sum float32
 	for i := range logits {
 		logits[i] -= highest
-		// Smaller probabilities change nothing, and would breed slow subnormal numbers.
-		if probs[i] = 0; logits[i] > -30 {
-			probs[i] = float32(math.Exp(float64(logits[i])))
-		}
-		sum += probs[i]
 	}
-	logSum := float32(math.Log(float64(sum)))
+	probs = probs[:len(logits)]
+	exp(probs, logits)
+	var sum, weighted float32
+	for i, p := range probs {
+		sum, weighted = sum+p, weighted+p*logits[i]
+	}
+	logSum, perSum := float32(math.Log(float64(sum))), 1/sum
 	for i := range logits {
 		logits[i] -= logSum
-		probs[i] /= sum
-		entropy -= probs[i] * logits[i]
+		probs[i] *= perSum
 	}
-	return entropy
+	return logSum - weighted*perSum
 }
 
 // probabilities is the softmax of each row of the network's output.

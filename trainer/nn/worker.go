@@ -78,7 +78,7 @@ func (w *worker) build(rows, choices int) (err error) {
 }
 
 // chunkValues bounds a chunk's activations in its widest layer, where samples are small enough.
-const chunkValues = 1 << 16
+const chunkValues = 1 << 17
 
 // run sets sums and total from samples.
 func (w *worker) run(samples []Sample) error {

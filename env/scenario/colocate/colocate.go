@@ -54,7 +54,7 @@ func (c *Scenario) Flags(flags *pflag.FlagSet) {
 func (c *Scenario) Training() scenario.Source {
 	return func(seed uint64) (scenario.Episode, error) {
 		r, wide := workload.NewRand(seed, 1), *c
-		wide.Servers = workload.Pick(r, 6, 10, 10, 10, 14)
+		wide.Servers = workload.Pick(r, 6, 10, 10, 10, 10, 14, 20)
 		wide.Tasks, wide.Queue, wide.MemoryBinds = wide.Servers*int(r.Between(120, 280)), 20*wide.Servers, r.Between(0.75, 1.25)
 		return wide.episode(r, wide.scaleMemory(generate(r, wide.Tasks, c.Longest), nil), nil), nil
 	}

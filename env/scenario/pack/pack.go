@@ -22,7 +22,7 @@ type Scenario struct {
 }
 
 // New returns the scenario with its defaults.
-func New() *Scenario { return &Scenario{Hosts: 100, FillShare: 0.3, Lifetimes: true} }
+func New() *Scenario { return &Scenario{Hosts: 100, FillShare: 0.2, Lifetimes: true} }
 
 // Rules implements scenario.Scenario.
 func (*Scenario) Rules() *decide.Rules { return rules.Pack }

@@ -32,11 +32,10 @@ func ReadTrace(path, mapping string) (*workload.Trace, error) {
 		// A day above 12 anywhere in the file settles it.
 		dayFirst, dayErr := readTrace(path, mappings, asked, "day-first")
 		monthFirst, monthErr := readTrace(path, mappings, asked, "month-first")
-		switch {
-		case dayErr != nil:
+		if dayErr != nil {
 			return monthFirst, monthErr
-		case monthErr != nil:
-			return dayFirst, nil
+		} else if monthErr != nil {
+			return dayFirst, dayErr
 		}
 	}
 	return trace, err
