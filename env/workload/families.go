@@ -15,7 +15,7 @@ type family struct {
 }
 
 func drawFamily(r Rand) family {
-	f := Pick(r, virtualMachines, virtualMachines, virtualMachines, containers, containers, gpuPods, gpuPods, gpuPods, batchJobs)(r)
+	f := Pick(r, virtualMachines, virtualMachines, publicCloud, publicCloud, containers, containers, gpuPods, gpuPods, gpuPods, batchJobs)(r)
 	if r.Chance(0.15) { // a resource that seldom binds, like Kubernetes' limit on pods
 		request := f.request
 		f.resources, f.request = append(f.resources, "pods"), func() cluster.Vector { return append(request(), cluster.Unit) }
@@ -51,6 +51,22 @@ func virtualMachines(r Rand) family {
 			ratio *= Pick(r, 0.5, 2, 2, 4)
 		}
 		return Amounts(c, min(c*ratio, cores))
+	}
+	return f
+}
+
+// publicCloud has small VMs that use half of the memory beside their cores, and a few large ones
+// that would fill a host's memory and leave its cores idle.
+func publicCloud(r Rand) family {
+	cores := Pick(r, 32.0, 48, 64)
+	f, lean, heavy := cpuAndMemory(r, cores, 4), r.Between(1.5, 2.5), r.Between(0.04, 0.2)
+	f.request = func() cluster.Vector {
+		if r.Chance(heavy) {
+			c := cores / Pick(r, 8.0, 8, 16)
+			return Amounts(c, c*Pick(r, 7.0, 8))
+		}
+		c := Pick(r, 1.0, 1, 1, 2, 2, 4, 8)
+		return Amounts(c, c*lean)
 	}
 	return f
 }

@@ -30,7 +30,7 @@ func fgd(r *run) error {
 		pods = pods.Scaled(workload.NewRand(r.Seed, 0), 0.05)
 	}
 	earlier, later := pods.Part(0, 0.5), pods.Part(0.5, 1)
-	tuned, err := r.trainOn("tuned", settings{"from": "pack", "steps": sized(r, 1000, 30_000_000, 100_000_000), "validation-episodes": sized(r, 2, 32, 64)},
+	tuned, err := r.trainOn("tuned", settings{"from": "pack", "steps": sized(r, 1000, 80_000_000, 200_000_000), "validation-episodes": sized(r, 2, 32, 64)},
 		func(seed uint64) (scenario.Episode, error) {
 			rng := workload.NewRand(seed, 1)
 			nodes := fleet.Sample(rng, 150)

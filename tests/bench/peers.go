@@ -15,18 +15,18 @@ import (
 	"github.com/berth/berth/trainer/nn"
 )
 
-// servingPeer gives both servers the same bodies: as fast as each takes them, and then at one rate that both can meet.
+// servingPeer gives both servers the same bodies: as fast as each takes them from one caller and from many, and then at one rate that both can meet.
 func (b *bench) servingPeer() {
 	if b.python == "" {
 		return
 	}
 	model, _ := models.Shipped("pack")
 	for _, hosts := range []int{100, 1000} {
-		load := harness.Load{For: b.each, Next: cycle(place, func() string { return placement(usedHosts(hosts), 1, "") })}
-		for _, load.Every = range []time.Duration{0, time.Duration(hosts)*3*time.Microsecond + time.Millisecond} {
-			name := "Peer: " + place
-			if load.Every > 0 {
-				name, load.For = fmt.Sprintf("%s at %.0f/s", name, 1/load.Every.Seconds()), b.each*3
+		next, every := cycle(place, func() string { return placement(usedHosts(hosts), 1, "") }), time.Duration(hosts)*3*time.Microsecond+time.Millisecond
+		for _, load := range []harness.Load{{Connections: 1}, {Connections: 16}, {Every: every}} {
+			name := fmt.Sprintf("Peer: %s on %d connections", place, load.Connections)
+			if load.Next, load.For = next, b.each; load.Every > 0 {
+				name, load.For = fmt.Sprintf("Peer: %s at %.0f/s", place, 1/every.Seconds()), 3*b.each
 			}
 			b.rows(name+", FastAPI", []int{hosts}, func(int) harness.Timing {
 				peer := must(harness.Listen(exec.CommandContext(b.ctx, b.python, "-B", "tests/bench/fastapi_peer.py", b.file("pack.bin", string(model), 0, nil))))

@@ -11,7 +11,10 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Request is one HTTP request. Route is a method and a path.
@@ -61,13 +64,15 @@ func (c *Conn) Reply(out io.Writer) (status int, err error) {
 	return reply.StatusCode, err
 }
 
-// Load is requests on one connection, one after another.
+// Load is requests, one after another on each connection.
 type Load struct {
 	// Next returns the i-th request. All must succeed.
 	Next func(i int) Request
 	For  time.Duration
 	// Every, if set, is the time from the start of one request to the next.
 	Every time.Duration
+	// Connections is how many send at once. Zero means one.
+	Connections int
 }
 
 // Timing is what one operation costs. CPU includes that of untimed requests.
@@ -85,35 +90,50 @@ func Summarise(times []time.Duration, cpu time.Duration, peakMB float64) Timing 
 }
 
 // Measure times a load, after a tenth as long of warming up.
-func (p *Process) Measure(ctx context.Context, load Load) (Timing, error) {
-	conn, err := p.Dial(ctx)
-	if err != nil {
-		return Timing{}, err
+func (p *Process) Measure(ctx context.Context, load Load) (_ Timing, err error) {
+	conns := make([]*Conn, max(load.Connections, 1))
+	for i := range conns {
+		if conns[i], err = p.Dial(ctx); err != nil {
+			return Timing{}, err
+		}
+		defer func() { _ = conns[i].Close() }()
 	}
-	defer func() { _ = conn.Close() }()
-	var times []time.Duration
 	var before Usage
-	i := 0
-	for _, length := range []time.Duration{load.For / 10, load.For} {
+	var sent atomic.Int64
+	times := make([][]time.Duration, len(conns))
+	for _, load.For = range []time.Duration{load.For / 10, load.For} {
 		if before, err = p.Usage(); err != nil {
 			return Timing{}, err
 		}
-		times = times[:0]
-		for began := time.Now(); time.Since(began) < length || len(times) == 0; i++ {
-			request := load.Next(i)
-			time.Sleep(time.Until(began.Add(time.Duration(len(times)) * load.Every)))
-			sent := time.Now()
-			if status, err := conn.Do(request, io.Discard); err != nil || status >= http.StatusMultipleChoices {
-				var reply strings.Builder
-				_, _ = conn.Do(request, &reply)
-				return Timing{}, errors.Join(fmt.Errorf("%s: status %d %.300s", request.Route, status, &reply), err)
-			} else if !request.Untimed {
-				times = append(times, time.Since(sent))
-			}
+		var group errgroup.Group
+		for i, conn := range conns {
+			group.Go(func() (err error) {
+				times[i], err = load.send(conn, &sent)
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return Timing{}, err
 		}
 	}
 	after, err := p.Usage()
-	return Summarise(times, after.CPU-before.CPU, after.PeakMB), err
+	return Summarise(slices.Concat(times...), after.CPU-before.CPU, after.PeakMB), err
+}
+
+func (load *Load) send(conn *Conn, sent *atomic.Int64) (times []time.Duration, err error) {
+	for began := time.Now(); time.Since(began) < load.For || len(times) == 0; {
+		request := load.Next(int(sent.Add(1)) - 1)
+		time.Sleep(time.Until(began.Add(time.Duration(len(times)) * load.Every)))
+		start := time.Now()
+		if status, err := conn.Do(request, io.Discard); err != nil || status >= http.StatusMultipleChoices {
+			var reply strings.Builder
+			_, _ = conn.Do(request, &reply)
+			return nil, errors.Join(fmt.Errorf("%s: status %d %.300s", request.Route, status, &reply), err)
+		} else if !request.Untimed {
+			times = append(times, time.Since(start))
+		}
+	}
+	return times, nil
 }
 
 // List joins n items with commas.
