@@ -97,8 +97,14 @@ func newCells(t *table.Table, l layout) (*cells, error) {
 	return c, nil
 }
 
+// totals are what a spreadsheet calls the row that sums the others.
+var totals = []string{"total", "totals", "total:", "sum", "grand total"}
+
 // unwanted returns why the mapping passes over the current row, or "".
 func (c *cells) unwanted() string {
+	if id := c.Cell(c.id); slices.ContainsFunc(totals, func(word string) bool { return len(id) == len(word) && strings.EqualFold(id, word) }) {
+		return "a row of totals"
+	}
 	for _, k := range c.keep {
 		if !slices.ContainsFunc(k.values, func(value string) bool { return strings.EqualFold(value, c.Cell(k.index)) }) {
 			return fmt.Sprintf("%s is not %s", c.Columns[k.index], strings.Join(k.values, " or "))

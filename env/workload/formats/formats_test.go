@@ -55,6 +55,7 @@ func TestTraceAsPeopleSaveIt(t *testing.T) {
 		"title and gaps":  "VMs, \"March\"\n\n" + lines[0] + ",,,,\n" + lines[1] + "\n" + lines[2] + ",,,,\n",
 		"trailing commas": strings.ReplaceAll(cleanTrace, "\n", ",,\n"),
 		"out of order":    lines[0] + lines[2] + lines[1],
+		"totals":          cleanTrace + "Total,20,10.5,,2.5\n",
 		"two files":       lines[0] + lines[1] + lines[0] + lines[2],
 	} {
 		got, err := ReadTrace(file(t, text), "")
@@ -67,17 +68,19 @@ func TestTraceAsPeopleSaveIt(t *testing.T) {
 func TestBadTracesNameTheCause(t *testing.T) {
 	const header = "id,arrival_seconds,duration_seconds,cpu\n"
 	for text, want := range map[string]string{
-		"":                                       "found no header",
-		"id,arrival_seconds,cpu\n":               `lacks the columns ["duration_seconds"]`,
-		header:                                   "no jobs",
-		header + "a,0,1,1\nb,0,1,two\n":          `line 3: column "cpu": "two" is neither`,
-		header + "a,0,1,0,5\n":                   "line 2: it has 5 fields, and the header has 4",
-		header + "a,0,1\n":                       "line 2: it has 3 fields",
-		header + "a,0,\"1,072\",1\n":             `line 2 has "1,072", whose mark may be decimal or may group thousands`,
-		header + "a,0,\"1,072\",0.5\n":           "one of the marks may group thousands",
-		header + "a,0,1,\"1\n":                   "line 2",
-		gzipped(header + "a,0,1,1\n")[:40]:       "unexpected EOF",
-		strings.Replace(header, "\n", ",CPU", 1): `"cpu" is repeated`,
+		"":                                      "found no header",
+		"id,arrival_seconds,cpu\n":              `lacks the columns ["duration_seconds"]`,
+		header:                                  "no jobs",
+		header + "a,0,1,1\nb,0,1,two\n":         `line 3: column "cpu": "two" is neither`,
+		header + "a,0,1,0,5\n":                  "line 2: it has 5 fields, and the header has 4",
+		header + "a,0,1\n":                      "line 2: it has 3 fields",
+		"id,start,end,cpu\na,45361.5,45362,1\n": "may be seconds, or a spreadsheet's dates",
+		strings.ReplaceAll(header+"a,0,1,1\nb,0,1,1\n", "\n", "\r"): "bare carriage return",
+		header + "a,0,\"1,072\",1\n":                                `line 2 has "1,072", whose mark may be decimal or may group thousands`,
+		header + "a,0,\"1,072\",0.5\n":                              "one of the marks may group thousands",
+		header + "a,0,1,\"1\n":                                      "line 2",
+		gzipped(header + "a,0,1,1\n")[:40]:                          "unexpected EOF",
+		strings.Replace(header, "\n", ",CPU", 1):                    `"cpu" is repeated`,
 	} {
 		if _, err := ReadTrace(file(t, text), ""); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "input.csv") {
 			t.Errorf("%q: got %v, want %q", text, err, want)
@@ -86,7 +89,7 @@ func TestBadTracesNameTheCause(t *testing.T) {
 }
 
 func TestReadFleet(t *testing.T) {
-	got, err := ReadFleet(file(t, "id,count,gpu,cpu,idle_watts,max_watts\nbig,2,4,1.0009,50,90\nsmall,,,8,,\n"), "")
+	got, err := ReadFleet(file(t, "id,count,gpu,cpu,idle_watts,max_watts\nbig,2,4,1.0009,50,90\nsmall,,,8,,\nTotal,2,4,9,50,90\n"), "")
 	want := &workload.Fleet{Resources: []string{"cpu", "gpu"}, Hosts: []cluster.Host{
 		{ID: "big-1", Capacity: cluster.Vector{1000, 4000}, Power: cluster.Power{50, 90}},
 		{ID: "big-2", Capacity: cluster.Vector{1000, 4000}, Power: cluster.Power{50, 90}},

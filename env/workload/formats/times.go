@@ -2,6 +2,7 @@ package formats
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -18,6 +19,8 @@ type times struct {
 	ordered bool
 	// numbers and dates note what has been seen, since the two cannot be on one clock.
 	numbers, dates bool
+	// seconds is true once the mapping or some number shows that the numbers are not a spreadsheet's dates.
+	seconds bool
 }
 
 func newTimes(t *table.Table, unit, order string) (*times, error) {
@@ -35,7 +38,7 @@ func newTimes(t *table.Table, unit, order string) (*times, error) {
 	default:
 		return nil, fmt.Errorf("the mapping's date_order %q is not day-first or month-first", order)
 	}
-	ts := &times{Table: t, unit: seconds.Seconds(), ordered: order != ""}
+	ts := &times{Table: t, unit: seconds.Seconds(), ordered: order != "", seconds: unit != ""}
 	for _, day := range days {
 		ts.layouts = append(ts.layouts, day)
 		for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04", " 3:04:05 PM", " 3:04 PM"} {
@@ -60,6 +63,8 @@ func (t *times) instant(column int) (seconds float64, err error) {
 	}
 	if dashes := strings.Count(cell, "-"); !strings.ContainsAny(cell, ":/ ") && dashes < 2 && strings.Count(cell, ".") < 2 {
 		seconds, err = t.Float(column)
+		const year2000, year2050 = 36526, 54789 // as spreadsheets count days
+		t.seconds = t.seconds || seconds < year2000 || seconds > year2050
 		seconds, t.numbers = seconds*t.unit, true
 	} else {
 		seconds, err = t.date(column)
@@ -69,6 +74,14 @@ func (t *times) instant(column int) (seconds float64, err error) {
 		err = t.Errorf(column, "is not like the times before it: the file mixes dates and numbers")
 	}
 	return seconds, err
+}
+
+// settle reports a file whose times can all be read in two ways.
+func (t *times) settle() error {
+	if t.numbers && !t.seconds {
+		return errors.New("its times may be seconds, or a spreadsheet's dates in days: format them as dates, or give time_unit (1s or 24h) in a mapping")
+	}
+	return nil
 }
 
 func (t *times) date(column int) (float64, error) {

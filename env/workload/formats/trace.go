@@ -104,7 +104,7 @@ func readMapped(text *bufio.Reader, mappings []*Mapping, asked bool, dateOrder s
 	b.Format, b.Resources = mappings[chosen].Name, c.names
 	arrival, duration, end, name, limit := t.Index(m.Arrival), t.Index(m.Duration), t.Index(m.End), t.Index(m.Workload), t.Index(m.MaxPerHost)
 	spec := workload.Spec{Request: make(cluster.Vector, len(c.names))}
-	return t.Each(func() error {
+	err = t.Each(func() error {
 		b.Rows++
 		if why := c.unwanted(); why != "" {
 			return b.skip(why)
@@ -143,4 +143,5 @@ func readMapped(text *bufio.Reader, mappings []*Mapping, asked bool, dateOrder s
 		}
 		return b.add(job, &spec)
 	})
+	return cmp.Or(err, times.settle())
 }

@@ -97,6 +97,9 @@ func New(text *bufio.Reader, required ...string) (*Table, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
+	if bytes.Count(head, []byte{'\r'}) > 1 && !bytes.Contains(head, []byte{'\n'}) {
+		return nil, errors.New("its lines end in a bare carriage return: save it with LF or CRLF line ends")
+	}
 	var nearest []string
 	missing := required
 	offset, number := 0, 0
@@ -119,10 +122,7 @@ func New(text *bufio.Reader, required ...string) (*Table, error) {
 			}
 		}
 	}
-	switch {
-	case bytes.Count(head, []byte{'\r'}) > 1 && !bytes.Contains(head, []byte{'\n'}):
-		return nil, errors.New("its lines end in a bare carriage return: save it with LF or CRLF line ends")
-	case nearest != nil:
+	if nearest != nil {
 		return nil, fmt.Errorf("%w: the nearest, %.40q, lacks the columns %q", ErrNoHeader, nearest, missing)
 	}
 	return nil, fmt.Errorf("%w with the columns %q", ErrNoHeader, required)

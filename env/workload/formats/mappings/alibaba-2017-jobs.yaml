@@ -3,6 +3,7 @@ trace:
   id: task_id
   arrival: submit_time
   duration: duration
+  time_unit: 1s
   workload: job_id
   resources:
     cpu: {column: cpu}

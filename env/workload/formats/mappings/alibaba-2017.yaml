@@ -6,6 +6,7 @@ trace:
   id: task_id
   arrival: task_create_time
   end: task_end_time
+  time_unit: 1s
   workload: job_id
   keep: {status: [Terminated]}
   resources:

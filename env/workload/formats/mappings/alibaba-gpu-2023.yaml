@@ -3,6 +3,7 @@ trace:
   id: name
   arrival: creation_time
   end: deletion_time
+  time_unit: 1s
   selector: {model: gpu_spec}
   resources:
     cpu: {column: cpu_milli, unit: 1m}

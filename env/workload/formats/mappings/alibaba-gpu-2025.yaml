@@ -3,6 +3,7 @@ trace:
   id: instance_sn
   arrival: creation_time
   end: deletion_time
+  time_unit: 1s
   empty_arrival_is_start: true
   workload: app_name
   max_per_host: max_instance_per_node

@@ -4,6 +4,7 @@ trace:
   id: vmid
   arrival: vmcreated
   end: vmdeleted
+  time_unit: 1s
   workload: subscriptionid
   resources:
     cpu: {column: vmcorecount, values: {">24": "30"}}
