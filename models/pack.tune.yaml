@@ -1,6 +1,6 @@
 # Fine-tuning: berth train --scenario pack --trace FILE --out DIR
 algo: es
-steps: 200000000
+steps: 120000000
 pairs: 48
 sigma: 0.05
 es-rate: 0.01

@@ -43,7 +43,12 @@ func encodePack(m *Matrix, s *cluster.State, actions []cluster.Action) {
 	// From 55% to 80% full, what matters turns from using few hosts to refusing nothing.
 	tight := lesser(greater(4*d.Pressure-2.2, 0), 1)
 	untimed, perAction, duration := flag(!t.Duration.Known || t.Guessed), 1/float32(len(actions)), LogSeconds(t.Duration.Value)
-	uneven := 24 * flag(!d.Rare) // the resources of a GPU host are not meant to run out together
+	rare := flag(d.Rare)
+	uneven := 24 * (1 - rare) // the resources of a GPU host are not meant to run out together
+	// The scale of opens_host is so large that a host is not opened while one in use fits, except to
+	// save GPUs: where they are shared, or the fleet is tight.
+	carded := flag(s.HasCards())
+	reluctance := 32 * (1 - tight*rare) * (1 - carded)
 	var fresh times
 	for i, a := range actions {
 		row := (*[32]float32)(m.Row(i))
@@ -53,11 +58,11 @@ func encodePack(m *Matrix, s *cluster.State, actions []cluster.Action) {
 		if order = float32(i) * perAction; h.Empty() {
 			opens, spent, order = 1, empty.spent(s, a.Host), 1
 		}
-		row[0], row[1], row[2], row[3], row[4] = 4*opens, 2*opens*shape.Size, spent/2, shape.Efficiency, f.Scarce
+		row[0], row[1], row[2], row[3], row[4] = opens*reluctance, 2*opens*shape.Size, spent/2, shape.Efficiency, f.Scarce
 		row[5], row[6], row[7], row[8], row[9] = f.LeftMean, root(f.LeftWeighted), f.LeftMin, uneven*f.NewlyUneven, root(f.Share)
-		row[10], row[11], row[12], row[13] = f.Unasked, 2*f.Stranded, 8*f.NewlyStranded, 4*opens*flag(s.HasCards())
+		row[10], row[11], row[12], row[13] = f.Unasked, 2*f.Stranded, 8*f.NewlyStranded, 4*opens*carded
 		row[14], row[15] = order, untimed*order
-		row[16], row[17], row[18] = 4*tight*opens, 3*tight*spent, 16*tight*f.NewlyStranded
+		row[16], row[17], row[18] = 4*tight*opens*rare, 3*tight*spent, 16*tight*f.NewlyStranded
 		if !h.Empty() {
 			own := times{h.LastEnd(), h.Oldest(), h.AllTimed()}
 			own.encode((*[9]float32)(row[timeColumns:]), s.Now, t, duration)
@@ -71,9 +76,9 @@ func encodePack(m *Matrix, s *cluster.State, actions []cluster.Action) {
 	}
 	// An empty host counts as one whose only task began and ends now, so that time never argues for opening it.
 	fresh.end.Value, fresh.oldest.Value = s.Now, s.Now
-	for i := range actions {
-		if row := m.Row(i); row[0] > 0 {
-			fresh.encode((*[9]float32)(row[timeColumns:]), s.Now, t, duration)
+	for i, a := range actions {
+		if s.Hosts[a.Host].Empty() {
+			fresh.encode((*[9]float32)(m.Row(i)[timeColumns:]), s.Now, t, duration)
 		}
 	}
 }

@@ -15,7 +15,7 @@ type family struct {
 }
 
 func drawFamily(r Rand) family {
-	f := Pick(r, virtualMachines, virtualMachines, publicCloud, publicCloud, containers, containers, gpuPods, gpuPods, gpuPods, batchJobs)(r)
+	f := Pick(r, virtualMachines, publicCloud, publicCloud, publicCloud, containers, containers, gpuPods, gpuPods, gpuPods, gpuPods, batchJobs)(r)
 	if r.Chance(0.15) { // a resource that seldom binds, like Kubernetes' limit on pods
 		request := f.request
 		f.resources, f.request = append(f.resources, "pods"), func() cluster.Vector { return append(request(), cluster.Unit) }
@@ -59,7 +59,7 @@ func virtualMachines(r Rand) family {
 // that would fill a host's memory and leave its cores idle.
 func publicCloud(r Rand) family {
 	cores := Pick(r, 32.0, 48, 64)
-	f, lean, heavy := cpuAndMemory(r, cores, 4), r.Between(1.5, 2.5), r.Between(0.04, 0.2)
+	f, lean, heavy := cpuAndMemory(r, cores, 4), r.Between(1.5, 2.5), r.Between(0.06, 0.22)
 	f.request = func() cluster.Vector {
 		if r.Chance(heavy) {
 			c := cores / Pick(r, 8.0, 8, 16)
