@@ -57,6 +57,8 @@ func encodePack(m *Matrix, s *cluster.State, actions []cluster.Action) {
 		var opens, spent, order float32
 		if order = float32(i) * perAction; h.Empty() {
 			opens, spent, order = 1, empty.spent(s, a.Host), 1
+			// A new host will take all sorts of tasks, so the first one's shape is no reason to open a small one.
+			f.NewlyUneven, f.Stranded, f.NewlyStranded = 0, rare*f.Stranded, rare*f.NewlyStranded
 		}
 		row[0], row[1], row[2], row[3], row[4] = opens*reluctance, 2*opens*shape.Size, spent/2, shape.Efficiency, f.Scarce
 		row[5], row[6], row[7], row[8], row[9] = f.LeftMean, root(f.LeftWeighted), f.LeftMin, uneven*f.NewlyUneven, root(f.Share)
