@@ -1,6 +1,6 @@
 # berth train --scenario dispatch --out DIR
 algo: imitation:1,es:99
-steps: 60000000
+steps: 120000000
 hidden: [16, 16]
 batch: 256
 pairs: 32
