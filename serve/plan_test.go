@@ -3,6 +3,7 @@ package serve_test
 import (
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -171,5 +172,27 @@ func TestAnyPlanReplaysSafelyAndLeavesNothingToDo(t *testing.T) {
 	}
 	if moved < 5000 {
 		t.Errorf("only %d moves were replayed", moved)
+	}
+}
+
+func TestAPlanEndsNearTheFewestHosts(t *testing.T) {
+	rng, request := rand.New(rand.NewPCG(4, 4)), new(api.PlanRequest)
+	var cpus, memory float64
+	for i := range 200 {
+		host := api.Host{ID: fmt.Sprint(i), Capacity: api.Resources{"cpu": "64", "memory": "256"}}
+		for j := range 10 + rng.IntN(11) {
+			cpu := []float64{0.25, 0.5, 1, 2, 4}[rng.IntN(5)]
+			gib := cpu * []float64{1, 2, 4, 4, 8}[rng.IntN(5)]
+			cpus, memory = cpus+cpu, memory+gib
+			host.Tasks = append(host.Tasks, api.Task{ID: fmt.Sprint(i, "-", j), Request: api.Resources{"cpu": api.Quantity(fmt.Sprint(cpu)), "memory": api.Quantity(fmt.Sprint(gib))}})
+		}
+		request.Hosts = append(request.Hosts, host)
+	}
+	reply, err := servetest.Start(t, serve.Config{}).Plan(t.Context(), request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if fewest := math.Ceil(max(cpus/64, memory/256)); float64(len(reply.KeptHosts)) > 1.05*fewest {
+		t.Errorf("%d hosts stay on, and %v would do", len(reply.KeptHosts), fewest)
 	}
 }
