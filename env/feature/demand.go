@@ -113,6 +113,10 @@ func (d *Demand) Measure(host int, f *Fit) {
 			unasked = greater(unasked, left)
 		}
 		if res.idle {
+			// GPUs that nothing uses yet have no mix of demand by which Stranded could protect them.
+			if res.precious && !d.state.Hosts[host].Empty() {
+				unasked = greater(unasked, 12*left)
+			}
 			continue
 		}
 		count++
