@@ -101,7 +101,7 @@ func TestABurstLandsWhereAdvisedUnderTheChart(t *testing.T) {
 	used := len(p.Settle())
 	controlplane.Await(t, "the watch", func() bool { return must(server.Cluster(t.Context(), "kubernetes")).TaskCount == 2000 })
 	landed := followed(t, server)
-	// The aim is 5% over the bound, or 154 nodes. As the order of pods varies, Berth takes 153 to 156, and so does best-fit.
+	// The aim is 5% over the bound, or 154 nodes. As the order of pods varies, Berth takes 153 to 155, and so does best-fit.
 	if t.Logf("%d pods landed where advised, on %d nodes; the bound is %d", landed, used, bound); landed < 1980 || float64(used) > 1.07*float64(bound) {
 		t.Fail()
 	}
