@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/advancedclimatesystems/gonnx/onnx"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/berth/berth/env/feature"
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/models/format"
+	"github.com/berth/berth/models/onnx"
 	"github.com/berth/berth/trainer/checkpoint"
 	"github.com/berth/berth/trainer/nn"
 )

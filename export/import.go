@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/advancedclimatesystems/gonnx/onnx"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/berth/berth/models/format"
+	"github.com/berth/berth/models/onnx"
 	"github.com/berth/berth/trainer/nn"
 )
 

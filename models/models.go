@@ -10,13 +10,13 @@ import (
 	"os"
 	"slices"
 
-	"github.com/advancedclimatesystems/gonnx/onnx"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/models/format"
+	"github.com/berth/berth/models/onnx"
 	"github.com/berth/berth/models/ort"
 	"github.com/berth/berth/models/store"
 )

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/advancedclimatesystems/gonnx/onnx"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/berth/berth/env/feature"
+	"github.com/berth/berth/models/onnx"
 	"github.com/berth/berth/models/ort"
 )
 

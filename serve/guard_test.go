@@ -14,12 +14,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/advancedclimatesystems/gonnx/onnx"
-
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/models/format"
 	"github.com/berth/berth/models/modeltest"
+	"github.com/berth/berth/models/onnx"
 	"github.com/berth/berth/serve"
 	"github.com/berth/berth/serve/guard"
 	"github.com/berth/berth/serve/servetest"

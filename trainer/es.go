@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/berth/berth/env/parallel"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/workload"
-	"github.com/berth/berth/internal/parallel"
 	"github.com/berth/berth/trainer/nn"
 )
 

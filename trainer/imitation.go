@@ -8,9 +8,9 @@ import (
 
 	"github.com/berth/berth/baselines"
 	"github.com/berth/berth/env/decide"
+	"github.com/berth/berth/env/parallel"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/workload"
-	"github.com/berth/berth/internal/parallel"
 	"github.com/berth/berth/trainer/nn"
 )
 

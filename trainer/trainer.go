@@ -10,9 +10,9 @@ import (
 
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
+	"github.com/berth/berth/env/parallel"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/workload"
-	"github.com/berth/berth/internal/parallel"
 	"github.com/berth/berth/models/format"
 	"github.com/berth/berth/trainer/checkpoint"
 	"github.com/berth/berth/trainer/nn"

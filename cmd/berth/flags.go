@@ -27,7 +27,7 @@ type modelFlags struct {
 }
 
 func (m *modelFlags) bind(f *pflag.FlagSet) {
-	m.library.Flags(f)
+	bindLibrary(f, &m.library)
 	f.StringVar(&m.dir, "models", "", "folder of models to offer beside the shipped ones")
 }
 

@@ -139,7 +139,7 @@ func rollbackModel() *cobra.Command {
 func trialModel() *cobra.Command {
 	cmd := &cobra.Command{Use: "trial NAME", Short: "Check the model on standard input", Args: cobra.ExactArgs(1), Hidden: true}
 	var source modelFlags
-	source.library.Flags(cmd.Flags())
+	bindLibrary(cmd.Flags(), &source.library)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		file, err := io.ReadAll(cmd.InOrStdin())
 		if err != nil {

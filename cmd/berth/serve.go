@@ -62,7 +62,7 @@ func serveCommand() *cobra.Command {
 func runtimeCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "runtime", Short: "Fetch ONNX Runtime into the cache if it is not there, and print its path", Args: cobra.NoArgs}
 	var library ort.Library
-	library.Flags(cmd.Flags())
+	bindLibrary(cmd.Flags(), &library)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		path, err := library.Cached(cmd.Context())
 		if err == nil {

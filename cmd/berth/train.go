@@ -39,7 +39,7 @@ func trainCommand() *cobra.Command {
 	f.StringVar(&job.Dir, "out", "", "folder for the checkpoint, the learning curve and the model")
 	f.DurationVar(&job.Interval, "checkpoint-interval", 5*time.Second, "most training that an interruption can lose")
 	var library ort.Library
-	library.Flags(f)
+	bindLibrary(f, &library)
 	format, page, compare := formatFlag(f), reportFlag(f), f.Bool("compare", false, "end with a comparison on generated load too")
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -12,8 +12,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/berth/berth/env/parallel"
 	"github.com/berth/berth/env/scenario"
-	"github.com/berth/berth/internal/parallel"
 )
 
 // Plan is what to compare.

@@ -8,9 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/berth/berth/env/parallel"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/scenario/all"
-	"github.com/berth/berth/internal/parallel"
 	"github.com/berth/berth/models"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/env/parallel"
 	"github.com/berth/berth/internal/evaluate"
-	"github.com/berth/berth/internal/parallel"
 )
 
 func acTS(r *run) error {

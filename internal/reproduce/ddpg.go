@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/berth/berth/env/parallel"
 	"github.com/berth/berth/internal/evaluate"
-	"github.com/berth/berth/internal/parallel"
 	"github.com/berth/berth/trainer/checkpoint"
 )
 

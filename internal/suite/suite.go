@@ -13,12 +13,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/berth/berth/env/parallel"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/scenario/pack"
 	"github.com/berth/berth/env/workload"
 	"github.com/berth/berth/env/workload/formats"
 	"github.com/berth/berth/internal/evaluate"
-	"github.com/berth/berth/internal/parallel"
 )
 
 // Options says what to run.

@@ -19,7 +19,7 @@ import (
 	"github.com/spf13/cast"
 	"sigs.k8s.io/yaml"
 
-	"github.com/berth/berth/internal/parallel"
+	"github.com/berth/berth/env/parallel"
 )
 
 // Sweep is a sweep's file. Keys are the names of the command's flags.

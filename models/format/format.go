@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/advancedclimatesystems/gonnx/onnx"
+	"github.com/berth/berth/models/onnx"
 )
 
 // The graph maps Input, float32 [candidates, F], to Output, float32 [candidates].

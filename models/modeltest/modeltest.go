@@ -4,11 +4,11 @@ package modeltest
 import (
 	"fmt"
 
-	"github.com/advancedclimatesystems/gonnx/onnx"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/models/format"
+	"github.com/berth/berth/models/onnx"
 )
 
 // Changed returns the shipped pack model after a change.

@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/spf13/pflag"
 	onnxruntime "github.com/yalue/onnxruntime_go"
 )
 
@@ -25,13 +24,6 @@ type Library struct {
 	CacheDir string
 	// Offline forbids fetching.
 	Offline bool
-}
-
-// Flags binds the settings.
-func (l *Library) Flags(f *pflag.FlagSet) {
-	f.StringVar(&l.Path, "onnxruntime", "", "ONNX Runtime's shared library, version "+Oldest+" or newer (default: find one, or fetch it once)")
-	f.StringVar(&l.CacheDir, "cache-dir", "", "folder for the fetched ONNX Runtime (default: berth in the user's cache folder)")
-	f.BoolVar(&l.Offline, "offline", false, "never fetch ONNX Runtime")
 }
 
 var (
