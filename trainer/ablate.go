@@ -9,16 +9,19 @@ import (
 	"github.com/berth/berth/trainer/nn"
 )
 
-// blind returns the job with the features named by Without always zero.
-func (job Job) blind() (*Job, error) {
+// ablated returns a copy of the job in which the features named by Without are always zero.
+func (job Job) ablated() (*Job, error) {
 	if len(job.Without) == 0 {
 		return &job, nil
 	}
 	var columns []int
 	for _, name := range job.Without {
-		if columns = append(columns, slices.Index(job.Schema.Columns, name)); slices.Contains(columns, -1) || job.Schema.Flat() {
-			return nil, fmt.Errorf("--without %q needs a row-wise model, and one of its features %q", name, job.Schema.Columns)
+		column := slices.Index(job.Schema.Columns, name)
+		if column < 0 || job.Schema.Flat() {
+			return nil, fmt.Errorf("--without %q needs a row-wise model, and one of its features %q",
+				name, job.Schema.Columns)
 		}
+		columns = append(columns, column)
 	}
 	fill := job.Schema.Fill
 	job.Schema = new(*job.Schema)
@@ -33,11 +36,14 @@ func (job Job) blind() (*Job, error) {
 	return &job, nil
 }
 
-// blinded returns a copy of a network that ignores those features when it is served them.
-func (job *Job) blinded(net nn.Net) nn.Net {
+// ablatedNet returns a copy of a network whose weights for the features named by Without are zero.
+// The server fills in every feature, so the network itself must ignore them.
+func (job *Job) ablatedNet(net nn.Net) nn.Net {
 	net = net.Clone()
+	first := net[0]
 	for _, name := range job.Without {
-		clear(net[0].Params[slices.Index(job.Schema.Columns, name)*net[0].Out:][:net[0].Out])
+		column := slices.Index(job.Schema.Columns, name)
+		clear(first.Params[column*first.Out:][:first.Out])
 	}
 	return net
 }

@@ -11,11 +11,15 @@ import (
 	"github.com/berth/berth/trainer/nn"
 )
 
+// esRateFall is the share of its learning rate that evolution has lost by the end of its stage.
+const esRateFall = 0.95
+
 // pair is two opposite changes to the network, tried on identical arrivals.
 type pair struct {
-	noise     [][]float32
-	costs     [2]float64 // with the noise added, and taken away
-	decisions int
+	noise [][]float32 // for each parameter of each layer
+	// plus is the cost with the noise added, and minus the cost with it taken away.
+	plus, minus float64
+	decisions   int
 }
 
 // evolution is evolution strategies with mirrored sampling (Salimans et al. 2017). It lowers the
@@ -23,62 +27,88 @@ type pair struct {
 // its own episode, which makes every round a sample of the whole generator.
 func evolution(r *run) (learner, error) {
 	optimiser := r.optimiser(r.Current, nil, r.ESRate)
-	return func(ctx context.Context) (result round, err error) {
+	return func(ctx context.Context) (round, error) {
 		seeds := r.seeds(r.Pairs)
-		pairs, err := parallel.Map(ctx, len(seeds), func(ctx context.Context, i int) (pair, error) { return r.playPair(ctx, seeds[i]) })
+		pairs, err := parallel.Map(ctx, len(seeds), func(ctx context.Context, i int) (pair, error) {
+			return r.playPair(ctx, seeds[i])
+		})
 		if err != nil {
-			return result, err
+			return round{}, err
 		}
-		var gaps []float64
-		for _, p := range pairs {
-			if gap := math.Abs(p.costs[0] - p.costs[1]); gap > 0 {
-				gaps = append(gaps, gap)
-			}
-			result.decisions += p.decisions
-			result.Cost += (p.costs[0] + p.costs[1]) / float64(2*len(pairs))
-			result.Loss += math.Abs(p.costs[0]-p.costs[1]) / float64(len(pairs))
-		}
-		if len(gaps) == 0 {
+		result := summarisePairs(pairs)
+		typical := medianGap(pairs)
+		if typical == 0 { // no change made a difference, so there is no direction to take
 			return result, nil
 		}
-		slices.Sort(gaps)
-		gradient, typical := nn.Zeros(r.Current), gaps[len(gaps)/2]
-		for _, p := range pairs {
-			// The tanh keeps one wild episode from outvoting the rest.
-			weight := float32(math.Tanh((p.costs[0]-p.costs[1])/typical)) / float32(len(pairs))
-			for layer, noise := range p.noise {
-				for i := range noise {
-					gradient[layer][i] += weight * noise[i]
-				}
-			}
-		}
-		optimiser.Rate = r.ESRate * (1 - 0.95*r.done)
-		return result, optimiser.Apply(gradient)
+		optimiser.Rate = r.ESRate * (1 - esRateFall*r.done)
+		return result, optimiser.Apply(estimateGradient(r.Current, pairs, typical))
 	}, nil
 }
 
+// playPair draws noise, and plays one episode with it added to the network and with it taken away.
 func (r *run) playPair(ctx context.Context, seed uint64) (pair, error) {
-	p := pair{noise: nn.Zeros(r.Current)}
 	episode, err := r.Training(seed)
 	if err != nil {
-		return p, err
+		return pair{}, err
 	}
-	rng, sigma := workload.NewRand(seed, 100), float32(r.Sigma*math.Pow(r.SigmaDecay, r.done))
-	nets := [2]nn.Net{r.Current.Clone(), r.Current.Clone()}
-	for layer, noise := range p.noise {
-		for i := range noise {
-			noise[i] = float32(rng.NormFloat64())
-			nets[0][layer].Params[i] += sigma * noise[i]
-			nets[1][layer].Params[i] -= sigma * noise[i]
+	rng := workload.NewRand(seed, learnerStream)
+	sigma := float32(r.Sigma * math.Pow(r.SigmaDecay, r.done))
+	noise := nn.Zeros(r.Current)
+	plusNet, minusNet := r.Current.Clone(), r.Current.Clone()
+	for layer, values := range noise {
+		for i := range values {
+			values[i] = float32(rng.NormFloat64())
+			plusNet[layer].Params[i] += sigma * values[i]
+			minusNet[layer].Params[i] -= sigma * values[i]
 		}
 	}
-	for side, net := range nets {
-		result, err := episode.Play(ctx, Greedy(r.Schema, net), scenario.Options{})
-		if err != nil {
-			return p, err
-		}
-		p.costs[side] = result.Cost
-		p.decisions += result.Decisions
+	plus, err := episode.Play(ctx, Greedy(r.Schema, plusNet), scenario.Options{})
+	if err != nil {
+		return pair{}, err
 	}
-	return p, nil
+	minus, err := episode.Play(ctx, Greedy(r.Schema, minusNet), scenario.Options{})
+	if err != nil {
+		return pair{}, err
+	}
+	return pair{noise: noise, plus: plus.Cost, minus: minus.Cost, decisions: plus.Decisions + minus.Decisions}, nil
+}
+
+// summarisePairs reports the mean cost and, as the loss, the mean gap between a pair's two costs.
+func summarisePairs(pairs []pair) (result round) {
+	for _, p := range pairs {
+		result.decisions += p.decisions
+		result.Cost += (p.plus + p.minus) / float64(2*len(pairs))
+		result.Loss += math.Abs(p.plus-p.minus) / float64(len(pairs))
+	}
+	return result
+}
+
+// medianGap is the median gap among the pairs whose two costs differ, or zero if none do.
+func medianGap(pairs []pair) float64 {
+	var gaps []float64
+	for _, p := range pairs {
+		if gap := math.Abs(p.plus - p.minus); gap > 0 {
+			gaps = append(gaps, gap)
+		}
+	}
+	if len(gaps) == 0 {
+		return 0
+	}
+	slices.Sort(gaps)
+	return gaps[len(gaps)/2]
+}
+
+// estimateGradient is the mean of the pairs' noise, each weighted by how much it raised the cost.
+func estimateGradient(net nn.Net, pairs []pair, typicalGap float64) [][]float32 {
+	gradient := nn.Zeros(net)
+	for _, p := range pairs {
+		// The tanh keeps one wild episode from outvoting the rest.
+		weight := float32(math.Tanh((p.plus-p.minus)/typicalGap)) / float32(len(pairs))
+		for layer, noise := range p.noise {
+			for i := range noise {
+				gradient[layer][i] += weight * noise[i]
+			}
+		}
+	}
+	return gradient
 }

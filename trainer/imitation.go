@@ -14,13 +14,23 @@ import (
 	"github.com/berth/berth/trainer/nn"
 )
 
+const (
+	// imitationRateFall is the share of its learning rate that imitation has lost by the end of its stage.
+	imitationRateFall = 0.9
+	// keptRows is the most candidates of one decision that are learned from.
+	keptRows = 12
+	// teacherRowChance is how often the teacher's choice is put among them.
+	teacherRowChance = 0.5
+)
+
 // imitation copies a heuristic, so that later stages start from it. The network drives every other
 // episode, and so also learns what to do after its own mistakes (DAgger; Ross et al. 2011).
 func imitation(r *run) (learner, error) {
 	name := cmp.Or(r.Teacher, r.Rules.Heuristic)
 	baseline, ok := baselines.Find(r.Rules.Scenario, name)
 	if !ok {
-		return nil, fmt.Errorf("--teacher %q is not one of %s", name, strings.Join(baselines.Names(r.Rules.Scenario), ", "))
+		known := strings.Join(baselines.Names(r.Rules.Scenario), ", ")
+		return nil, fmt.Errorf("--teacher %q is not one of %s", name, known)
 	}
 	var loss nn.Loss = nn.Policy{Temperature: float32(r.Temperature)}
 	if r.Regress {
@@ -30,7 +40,8 @@ func imitation(r *run) (learner, error) {
 	return func(ctx context.Context) (result round, err error) {
 		seeds := r.seeds(r.Episodes)
 		lessons, err := parallel.Map(ctx, len(seeds), func(ctx context.Context, i int) (*rollout, error) {
-			return r.lesson(ctx, seeds[i], baseline.New(seeds[i]), i%2 == 0)
+			teacherDrives := i%2 == 0
+			return r.lesson(ctx, seeds[i], baseline.New(seeds[i]), teacherDrives)
 		})
 		if err != nil {
 			return result, err
@@ -41,7 +52,7 @@ func imitation(r *run) (learner, error) {
 			result.decisions += l.Decisions
 			result.Cost += l.Cost / float64(len(lessons))
 		}
-		optimiser.Rate = r.ImitationRate * (1 - 0.9*r.done)
+		optimiser.Rate = r.ImitationRate * (1 - imitationRateFall*r.done)
 		result.Loss, err = r.descend(optimiser, samples)
 		return result, err
 	}, nil
@@ -53,50 +64,68 @@ func (r *run) lesson(ctx context.Context, seed uint64, teacher decide.Policy, te
 	if err != nil {
 		return nil, err
 	}
-	out, rng := new(rollout), workload.NewRand(seed, 100)
-	var taught []float32
-	out.Result, err = episode.Play(ctx, &agent{Greedy(r.Schema, r.Current), func(ctx context.Context, d *decide.Decision, scores []float32) error {
+	out := new(rollout)
+	rng := workload.NewRand(seed, learnerStream)
+	var taught []float32 // the teacher's scores
+	policy := r.agent(r.Current, func(ctx context.Context, d *decide.Decision, scores []float32) error {
 		taught = append(taught[:0], scores...)
 		if err := teacher.Score(ctx, d, taught); err != nil {
 			return err
 		}
-		if out.samples = append(out.samples, r.label(d, taught, scores, rng)); teacherDrives {
+		out.samples = append(out.samples, r.label(d, taught, scores, rng))
+		if teacherDrives {
 			copy(scores, taught)
 		}
 		return nil
-	}}, scenario.Options{})
+	})
+	out.Result, err = episode.Play(ctx, policy, scenario.Options{})
 	return out, err
 }
 
-// label keeps a few rows of a long decision: the network's choice, half the time the teacher's, and
-// others at random. The best of such subsets teaches the teacher's whole ranking.
+// label turns a decision into a sample whose targets are the teacher's scores, or its choice.
 func (r *run) label(d *decide.Decision, taught, scores []float32, rng workload.Rand) nn.Sample {
-	const kept = 12
-	m := d.Encoded()
 	if r.Schema.Flat() {
-		return retarget(record(d, taught), 1)
+		return withTarget(record(d, taught), 1)
 	}
-	rows := make([]int, min(m.Rows, kept))
-	for i := range rows {
-		if rows[i] = i; m.Rows > kept {
-			rows[i] = rng.IntN(m.Rows)
-		}
+	m := d.Encoded()
+	rows := pickRows(m.Rows, taught, scores, rng)
+	sample := nn.Sample{Input: make([]float32, 0, len(rows)*m.Width)}
+	for _, row := range rows {
+		sample.Input = append(sample.Input, m.Row(row)...)
 	}
-	if m.Rows > kept {
-		if rows[0] = decide.Best(scores); rng.Chance(0.5) {
-			rows[1] = decide.Best(taught)
-		}
-	}
-	sample, best := nn.Sample{Input: make([]float32, 0, len(rows)*m.Width)}, 0
-	for i, row := range rows {
-		if sample.Input = append(sample.Input, m.Row(row)...); r.Regress {
+	if r.Regress {
+		for i, row := range rows {
 			sample.Choices = append(sample.Choices, nn.Choice{Taken: i, Target: taught[row]})
-		} else if taught[row] > taught[rows[best]] {
+		}
+		return sample
+	}
+	best := 0
+	for i, row := range rows {
+		if taught[row] > taught[rows[best]] {
 			best = i
 		}
 	}
-	if !r.Regress {
-		sample.Choices = []nn.Choice{{Taken: best, Target: 1}}
-	}
+	sample.Choices = []nn.Choice{{Taken: best, Target: 1}}
 	return sample
+}
+
+// pickRows keeps every row of a short decision. Of a long one it keeps the network's choice, at times
+// the teacher's, and others at random. Learning the best of many such subsets teaches the teacher's
+// whole ranking.
+func pickRows(count int, taught, scores []float32, rng workload.Rand) []int {
+	rows := make([]int, min(count, keptRows))
+	if count <= keptRows {
+		for i := range rows {
+			rows[i] = i
+		}
+		return rows
+	}
+	for i := range rows {
+		rows[i] = rng.IntN(count)
+	}
+	rows[0] = decide.Best(scores)
+	if rng.Chance(teacherRowChance) {
+		rows[1] = decide.Best(taught)
+	}
+	return rows
 }

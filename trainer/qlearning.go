@@ -16,14 +16,15 @@ func tabularQ(r *run) (learner, error) {
 	}
 	table := r.Current[0]
 	var scratch nn.Scratch
-	o := newOnline(r, nil, func(batch []*transition) (stats checkpoint.Stats, _ error) {
+	update := func(batch []*transition) (stats checkpoint.Stats, _ error) {
 		for _, t := range batch {
-			value := &table.Params[decide.Best(t.Input)*table.Out+t.Choices[0].Output(t.Choices[0].Taken)]
-			surprise := t.reward + float32(r.Discount)*bestNext(t, nn.Net{table}, &scratch) - *value
-			*value += float32(r.Rate) * surprise
-			stats.ValueLoss += float64(surprise*surprise) / float64(len(batch))
+			state := decide.Best(t.Input)
+			value := &table.Params[state*table.Out+t.action()]
+			tdError := t.reward + float32(r.Discount)*t.bestNext(nn.Net{table}, &scratch) - *value
+			*value += float32(r.Rate) * tdError
+			stats.ValueLoss += float64(tdError*tdError) / float64(len(batch))
 		}
 		return stats, nil
-	})
-	return o.round, nil
+	}
+	return newOnline(r, update).round, nil
 }

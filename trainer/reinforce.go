@@ -2,14 +2,12 @@ package trainer
 
 import (
 	"context"
-
-	"github.com/berth/berth/trainer/nn"
 )
 
 // reinforce is the Monte Carlo policy gradient (Williams 1992): one step for each round, on returns
 // that are standardised within their episode.
 func reinforce(r *run) (learner, error) {
-	optimiser := r.optimiser(r.Current, nn.Policy{Temperature: float32(r.Temperature), Entropy: float32(r.Entropy)}, r.Rate)
+	optimiser := r.optimiser(r.Current, r.policyLoss(), r.Rate)
 	return func(ctx context.Context) (round, error) {
 		groups, err := r.collect(ctx)
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/berth/berth/models/format"
 	"github.com/berth/berth/trainer/checkpoint"
 )
 
@@ -29,17 +30,49 @@ func (r *run) open(ctx context.Context, stages []stage) (release func(), err err
 		return nil, errors.Join(fmt.Errorf("cannot lock %s: is another run using it?", r.Dir), err)
 	}
 	release = func() { _ = lock.Unlock() } // the lock ends with the process in any case
-	r.Checkpoint, err = checkpoint.Load(r.Dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = r.begin(ctx)
-	} else if err == nil {
-		err = r.resume(stages)
-	}
-	if err != nil {
+	if err := r.resumeOrBegin(ctx, stages); err != nil {
 		release()
 		return nil, err
 	}
 	return release, nil
+}
+
+func (r *run) resumeOrBegin(ctx context.Context, stages []stage) error {
+	saved, err := checkpoint.Load(r.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return r.begin(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	r.Checkpoint = saved
+	return r.resume(stages)
+}
+
+// begin makes the first checkpoint.
+func (r *run) begin(ctx context.Context) error {
+	r.Checkpoint = &checkpoint.Checkpoint{
+		Format:  checkpoint.Format,
+		Current: r.Start,
+		Model: format.Metadata{
+			Scenario:      r.Rules.Scenario,
+			Schema:        r.Schema.Name,
+			SchemaVersion: r.Schema.Version,
+			Hosts:         r.Schema.Hosts,
+			Config:        r.Settings,
+			Seed:          r.Seed,
+		},
+	}
+	if r.Current == nil {
+		r.Current = r.firstNet()
+	}
+	if err := r.probe(ctx); err != nil {
+		return err
+	}
+	if err := r.validate(ctx, "start", checkpoint.Stats{}); err != nil {
+		return err
+	}
+	return r.save()
 }
 
 // resume checks that the checkpoint is this job's. Only the steps may differ, to extend a run.
@@ -47,19 +80,23 @@ func (r *run) resume(stages []stage) error {
 	for _, key := range slices.Sorted(maps.Keys(r.Model.Config)) {
 		was := r.Model.Config[key]
 		if now, ok := r.Settings[key]; ok && now != was && key != "steps" {
-			return fmt.Errorf("%s holds a run whose %s is %q, not %q: repeat its settings to resume it, or choose another --out", r.Dir, key, was, now)
+			return fmt.Errorf("%s holds a run whose %s is %q, not %q: "+
+				"repeat its settings to resume it, or choose another --out", r.Dir, key, was, now)
 		}
 	}
 	if r.Model.Schema != r.Schema.Name || r.Model.SchemaVersion != r.Schema.Version {
-		return fmt.Errorf("%s holds a run on the features %s v%d, not %s v%d", r.Dir, r.Model.Schema, r.Model.SchemaVersion, r.Schema.Name, r.Schema.Version)
+		return fmt.Errorf("%s holds a run on the features %s v%d, not %s v%d",
+			r.Dir, r.Model.Schema, r.Model.SchemaVersion, r.Schema.Name, r.Schema.Version)
 	}
 	r.Model.Config = r.Settings
+	// A finished run that is given more steps goes on with its last learner.
 	if r.Stage >= len(stages) && r.Steps < r.Config.Steps {
 		r.Stage = len(stages) - 1
 	}
 	return nil
 }
 
+// save writes the checkpoint, if the run has a folder.
 func (r *run) save() error {
 	r.saved = time.Now()
 	if r.Dir == "" || r.Best == nil {

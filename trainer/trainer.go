@@ -2,18 +2,17 @@
 package trainer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
-	"github.com/berth/berth/env/parallel"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/workload"
-	"github.com/berth/berth/models/format"
 	"github.com/berth/berth/trainer/checkpoint"
 	"github.com/berth/berth/trainer/nn"
 )
@@ -58,6 +57,9 @@ var learners = map[string]func(*run) (learner, error){
 	"es":         evolution,
 }
 
+// Learners lists the names that Algo may use.
+func Learners() []string { return slices.Sorted(maps.Keys(learners)) }
+
 // run is a Job in progress.
 type run struct {
 	*Job
@@ -66,7 +68,8 @@ type run struct {
 	// rng is seeded anew for each round, so that a resumed run draws what it would have drawn.
 	rng workload.Rand
 	// done is the share of the present stage that is behind.
-	done  float64
+	done float64
+	// saved is when the checkpoint was last written.
 	saved time.Time
 }
 
@@ -76,6 +79,10 @@ const (
 	trainingSeeds   = 1 << 63
 )
 
+// learnerStream is the first random stream of an episode's seed that learners use. The episode itself
+// draws from lower ones.
+const learnerStream = 100
+
 // Train runs a job to its end and returns the last checkpoint. If ctx is cancelled, it saves what
 // it has and returns the context's error.
 func Train(ctx context.Context, job *Job) (*checkpoint.Checkpoint, error) {
@@ -83,17 +90,12 @@ func Train(ctx context.Context, job *Job) (*checkpoint.Checkpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	if job, err = job.blind(); err != nil {
+	job, err = job.ablated()
+	if err != nil {
 		return nil, err
 	}
 	r := &run{Job: job, saved: time.Now()}
-	source := job.Validation
-	if source == nil {
-		source = job.Training
-	}
-	r.validation, err = parallel.Map(ctx, job.Config.Validation, func(_ context.Context, i int) (scenario.Episode, error) {
-		return source(validationSeeds + uint64(i))
-	})
+	r.validation, err = job.validationEpisodes(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +105,8 @@ func Train(ctx context.Context, job *Job) (*checkpoint.Checkpoint, error) {
 	}
 	defer release()
 	for err == nil && r.Stage < len(stages) {
-		err = r.runStage(ctx, stages[r.Stage], r.Stage == len(stages)-1)
+		isLast := r.Stage == len(stages)-1
+		err = r.runStage(ctx, stages[r.Stage], isLast)
 	}
 	if err != nil && !errors.Is(err, ctx.Err()) {
 		return nil, err // the network may be broken, so the last checkpoint stays
@@ -111,100 +114,78 @@ func Train(ctx context.Context, job *Job) (*checkpoint.Checkpoint, error) {
 	return r.Checkpoint, errors.Join(err, r.save())
 }
 
-// begin makes the first checkpoint.
-func (r *run) begin(ctx context.Context) error {
-	r.Checkpoint = &checkpoint.Checkpoint{Format: checkpoint.Format, Current: r.Start, Model: format.Metadata{
-		Scenario: r.Rules.Scenario, Schema: r.Schema.Name, SchemaVersion: r.Schema.Version, Hosts: r.Schema.Hosts, Config: r.Settings, Seed: r.Seed}}
-	if r.Current == nil {
-		r.Current = r.firstNet()
-	}
-	if err := r.probe(ctx); err != nil {
-		return err
-	}
-	return cmp.Or(r.validate(ctx, "start", checkpoint.Stats{}), r.save())
-}
-
-// firstNet scores one row at a time or, for a flat schema, all at once.
-func (r *run) firstNet() nn.Net {
-	rows := max(r.Schema.Rows, 1)
-	net := r.newNet(rows*len(r.Schema.Columns), rows)
-	if r.Schema.Table {
-		return nn.Net{{In: net.In(), Out: rows, Params: make([]float32, (net.In()+1)*rows)}}
-	}
-	if r.Tanh && len(net) > 1 {
-		net[0].Activation = nn.Tanh
-	}
-	return net
-}
-
-func (r *run) newNet(in, out int) nn.Net {
-	return nn.New(workload.NewRand(r.Seed, uint64(in+out)).Rand, append(append([]int{in}, r.Hidden...), out)...)
-}
-
-func (r *run) runStage(ctx context.Context, st stage, last bool) error {
+// runStage plays rounds of one learner until its steps are used.
+func (r *run) runStage(ctx context.Context, st stage, isLast bool) error {
 	learn, err := learners[st.learner](r)
 	if err != nil {
 		return err
 	}
-	every := max(r.Config.Steps/int64(r.Checks), 1)
-	var recent []checkpoint.Stats
-	for ended := false; !ended; {
-		began, before := time.Now(), r.Steps
-		r.rng = workload.NewRand(r.Seed, trainingSeeds+r.Rounds)
-		r.done = min(float64(before-st.from)/float64(max(st.to-st.from, 1)), 1)
-		result, err := learn(ctx)
+	checkEvery := max(r.Config.Steps/int64(r.Checks), 1)
+	var recent []checkpoint.Stats // of the rounds since the last validation
+	for {
+		began := time.Now()
+		stepsBefore := r.Steps
+		stats, err := r.playRound(ctx, st, learn)
 		if err != nil {
-			return fmt.Errorf("%s: %w", st.learner, err)
+			return err
 		}
-		r.Rounds++
-		r.Steps += int64(max(result.decisions, 1))
-		recent, ended = append(recent, result.Stats), r.Steps >= st.to
-		if ended || r.Steps/every > before/every {
+		recent = append(recent, stats)
+		ended := r.Steps >= st.to
+		if ended || r.Steps/checkEvery > stepsBefore/checkEvery {
 			if err := r.validate(ctx, st.learner, meanStats(recent)); err != nil {
 				return err
 			}
 			recent = recent[:0]
 		}
-		if ended && last && !r.Schema.Flat() {
-			if err := r.measureRange(ctx); err != nil {
+		if ended {
+			if err := r.endStage(ctx, isLast); err != nil {
 				return err
 			}
 		}
 		r.Seconds += time.Since(began).Seconds()
-		if ended {
-			if r.Stage++; !last {
-				r.Current, r.Critic = r.Best.Clone(), nil
-			}
-		}
-		if time.Since(r.saved) >= r.Interval {
-			if err := r.save(); err != nil {
-				return err
-			}
-		}
-		if r.Progress != nil {
-			r.Progress(r.Checkpoint)
+		if err := r.report(); err != nil || ended {
+			return err
 		}
 	}
+}
+
+// playRound has a learner play one round, and counts its steps.
+func (r *run) playRound(ctx context.Context, st stage, learn learner) (checkpoint.Stats, error) {
+	r.rng = workload.NewRand(r.Seed, trainingSeeds+r.Rounds)
+	r.done = min(float64(r.Steps-st.from)/float64(max(st.to-st.from, 1)), 1)
+	result, err := learn(ctx)
+	if err != nil {
+		return checkpoint.Stats{}, fmt.Errorf("%s: %w", st.learner, err)
+	}
+	r.Rounds++
+	r.Steps += int64(max(result.decisions, 1)) // at least one, so that every stage ends
+	return result.Stats, nil
+}
+
+// endStage hands the best network to the next learner or, after the last, completes the model's metadata.
+func (r *run) endStage(ctx context.Context, isLast bool) error {
+	if !isLast {
+		r.Current = r.Best.Clone()
+		r.Critic = nil
+	} else if !r.Schema.Flat() {
+		if err := r.measureRange(ctx); err != nil {
+			return err
+		}
+	}
+	r.Stage++
 	return nil
 }
 
-// validate adds a point to the curve, and keeps the network if it is the best so far.
-func (r *run) validate(ctx context.Context, learner string, stats checkpoint.Stats) error {
-	costs, err := parallel.Map(ctx, len(r.validation), func(ctx context.Context, i int) (float64, error) {
-		result, err := r.validation[i].Play(ctx, Greedy(r.Schema, r.Current), scenario.Options{})
-		if err != nil {
-			return 0, err
+// report saves the checkpoint if that is due, and calls Progress.
+func (r *run) report() error {
+	if time.Since(r.saved) >= r.Interval {
+		if err := r.save(); err != nil {
+			return err
 		}
-		return result.Cost, nil
-	})
-	if err != nil {
-		return fmt.Errorf("validating: %w", err)
 	}
-	cost := mean(costs)
-	if r.Best == nil || cost < r.BestCost {
-		r.Best, r.BestCost = r.blinded(r.Current), cost
+	if r.Progress != nil {
+		r.Progress(r.Checkpoint)
 	}
-	r.Curve = append(r.Curve, checkpoint.Point{Learner: learner, Steps: r.Steps, Seconds: r.Seconds, Validation: cost, Stats: stats})
 	return nil
 }
 

@@ -16,9 +16,10 @@ func Map[T any](ctx context.Context, n int, f func(ctx context.Context, i int) (
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range n {
 		group.Go(func() (err error) {
-			if err = ctx.Err(); err == nil {
-				results[i], err = f(ctx, i)
+			if err := ctx.Err(); err != nil {
+				return err
 			}
+			results[i], err = f(ctx, i)
 			return err
 		})
 	}

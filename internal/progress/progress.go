@@ -13,6 +13,13 @@ import (
 	"github.com/berth/berth/trainer/checkpoint"
 )
 
+const (
+	barWidth       = 25
+	terminalRedraw = 200 * time.Millisecond
+	// logRedraw is long because a log file keeps every drawing.
+	logRedraw = 10 * time.Second
+)
+
 // Bar shows steps done, time left and the best validation cost. Failing to draw it is not an error.
 type Bar struct {
 	out   io.Writer
@@ -26,18 +33,27 @@ func New(out io.Writer, steps int64) *Bar { return &Bar{out: out, steps: steps} 
 // Update redraws the bar.
 func (b *Bar) Update(c *checkpoint.Checkpoint) {
 	if b.bar == nil {
-		redraw := 10 * time.Second // a log file keeps every drawing
-		if file, ok := b.out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-			redraw = 200 * time.Millisecond
-		}
-		b.bar = progressbar.NewOptions64(b.steps, progressbar.OptionSetWriter(b.out), progressbar.OptionThrottle(redraw),
-			progressbar.OptionSetWidth(25), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
+		b.bar = newBar(b.out, b.steps)
 	}
 	done := min(c.Steps, b.steps)
 	// The checkpoint's own clock gives the right time left on a resumed run too.
 	left := time.Duration(c.Seconds*float64(b.steps-done)/float64(done)) * time.Second
 	b.bar.Describe(fmt.Sprintf("best cost %.5g, %s left", c.BestCost, left))
 	_ = b.bar.Set64(done)
+}
+
+func newBar(out io.Writer, steps int64) *progressbar.ProgressBar {
+	redraw := logRedraw
+	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		redraw = terminalRedraw
+	}
+	return progressbar.NewOptions64(steps,
+		progressbar.OptionSetWriter(out),
+		progressbar.OptionThrottle(redraw),
+		progressbar.OptionSetWidth(barWidth),
+		progressbar.OptionSetPredictTime(false),
+		progressbar.OptionSetElapsedTime(false),
+	)
 }
 
 // Close ends the bar's line.

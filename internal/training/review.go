@@ -6,11 +6,22 @@ import (
 	"fmt"
 
 	"github.com/berth/berth/baselines"
+	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/internal/output"
 	"github.com/berth/berth/internal/report"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/models/ort"
+)
+
+const (
+	// trainedName and beforeName label the new model and the one that it started from.
+	trainedName = "trained"
+	beforeName  = "before"
+	// defaultSeeds is how many episodes are played of a load that suggests no number.
+	defaultSeeds = 10
+	// leastGain is the least share by which the cost must fall to be worth a change of model.
+	leastGain = 0.001
 )
 
 // Review is how a trained model does on load that neither training nor selection saw.
@@ -28,61 +39,95 @@ func (r *Review) Tables() []output.Table {
 
 // Page is the review as a report.
 func (r *Review) Page() *report.Page {
-	page := r.Comparison.Page("before")
+	page := r.Comparison.Page(beforeName)
 	page.Verdict = r.Verdict
 	return page
 }
 
 // Review compares a model file with the model that it started from and with every heuristic.
-func (s *Setup) Review(ctx context.Context, library ort.Library, file []byte) (_ *Review, err error) {
-	plan := evaluate.Plan{Scenario: s.name, Load: s.Test, Against: s.Job.Rules.Heuristic, FirstSeed: 1}
-	if plan.Load == nil {
-		if plan.Load, err = s.Load(); err != nil {
+func (s *Setup) Review(ctx context.Context, library ort.Library, file []byte) (*Review, error) {
+	load, err := s.testLoad()
+	if err != nil {
+		return nil, err
+	}
+	policies, err := s.rivals(ctx, library, file)
+	if err != nil {
+		return nil, err
+	}
+	plan := evaluate.Plan{
+		Scenario:  s.name,
+		Load:      load,
+		Policies:  policies,
+		Against:   s.Job.Rules.Heuristic,
+		Seeds:     cmp.Or(load.Seeds, defaultSeeds),
+		FirstSeed: 1,
+	}
+	c, err := evaluate.Compare(ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	r := &Review{Comparison: c, Gained: true, Verdict: c.Verdict("")}
+	before := c.Find(beforeName)
+	if before == nil {
+		return r, nil
+	}
+	gain, err := s.gain(ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	trained := &c.Results[0]
+	r.Gained = gain >= leastGain
+	r.Verdict = append(r.Verdict, c.Judge(trained, before, "the model that it started from"), describeGain(gain))
+	return r, nil
+}
+
+// testLoad is the held-out part of the trace or, with none, the load that evaluation uses.
+func (s *Setup) testLoad() (*scenario.Load, error) {
+	if s.Test != nil {
+		return s.Test, nil
+	}
+	return s.Load()
+}
+
+// rivals lists the trained model, then the one that it started from if any, then the heuristics.
+func (s *Setup) rivals(ctx context.Context, library ort.Library, file []byte) ([]evaluate.Policy, error) {
+	trained, err := models.Load(ctx, library, trainedName, file)
+	if err != nil {
+		return nil, err
+	}
+	policies := []evaluate.Policy{evaluate.OfModel(trained)}
+	if s.Start != nil {
+		before, err := models.Load(ctx, library, beforeName, s.Start)
+		if err != nil {
 			return nil, err
 		}
-	}
-	for i, file := range [][]byte{file, s.Start} {
-		if file != nil {
-			model, err := models.Load(ctx, library, []string{"trained", "before"}[i], file)
-			if err != nil {
-				return nil, err
-			}
-			plan.Policies = append(plan.Policies, evaluate.OfModel(model))
-		}
+		policies = append(policies, evaluate.OfModel(before))
 	}
 	heuristics, err := evaluate.Finder{}.FindAll(ctx, s.name, baselines.Names(s.name))
 	if err != nil {
 		return nil, err
 	}
-	plan.Policies, plan.Seeds = append(plan.Policies, heuristics...), cmp.Or(plan.Load.Seeds, 10)
-	c, err := evaluate.Compare(ctx, plan)
-	if err != nil {
-		return nil, err
-	}
-	r, trained := &Review{Comparison: c, Gained: true, Verdict: c.Verdict("")}, &c.Results[0]
-	if before := c.Find("before"); before != nil {
-		r.Verdict = append(r.Verdict, c.Judge(trained, before, "the model that it started from"))
-		gain, err := s.gain(ctx, plan)
-		if r.Gained = gain >= leastGain; err != nil {
-			return nil, err
-		} else if r.Gained {
-			r.Verdict = append(r.Verdict, fmt.Sprintf("Training lowered the cost on the test part by %.2f%%.", 100*gain))
-		} else {
-			r.Verdict = append(r.Verdict, fmt.Sprintf("Training gained nothing: the cost on the test part changed by %+.2f%%. Keep the model that you have.", -100*gain+0))
-		}
-	}
-	return r, nil
+	return append(policies, heuristics...), nil
 }
 
-// leastGain is the least fall in cost that is worth a change of model.
-const leastGain = 0.001
+// describeGain says in a sentence whether the new model is worth having.
+func describeGain(gain float64) string {
+	if gain >= leastGain {
+		return fmt.Sprintf("Training lowered the cost on the test part by %.2f%%.", 100*gain)
+	}
+	change := -100*gain + 0 // adding zero turns -0 into 0
+	return fmt.Sprintf("Training gained nothing: the cost on the test part changed by %+.2f%%. "+
+		"Keep the model that you have.", change)
+}
 
 // gain is the share by which the first policy's cost is below the second's, on episodes of the
 // test part that are drawn as those of training were.
 func (s *Setup) gain(ctx context.Context, plan evaluate.Plan) (float64, error) {
-	source, seeds := plan.Load.Source, plan.Seeds
+	source := plan.Load.Source
+	seeds := plan.Seeds
 	if plan.Load.Excerpts != nil {
-		source, seeds = plan.Load.Excerpts, s.Job.Config.Validation
+		source = plan.Load.Excerpts
+		seeds = s.Job.Config.Validation
 	}
 	costs, err := evaluate.Costs(ctx, source, seeds, [2]evaluate.Policy(plan.Policies))
 	return 1 - costs[0]/costs[1], err

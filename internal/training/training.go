@@ -2,15 +2,13 @@
 package training
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"strings"
 
-	"github.com/spf13/pflag"
-
-	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/scenario/all"
 	"github.com/berth/berth/export"
@@ -22,16 +20,21 @@ import (
 // Setup is every setting that decides what a run learns.
 type Setup struct {
 	// Flags holds the settings. They are recorded in the model.
-	Flags *pflag.FlagSet
-	// Job, Scenario and Note are complete after Prepare. Note says what the run learns from.
+	Flags *config.Flags
+	// Input names the trace and what goes with it.
+	Input scenario.Input
+
+	// Job and Scenario are complete after Prepare.
 	Job      trainer.Job
 	Scenario scenario.Scenario
-	Note     string
-	Input    scenario.Input
-	// Test is the part of a trace that training is kept from, and Start the model file that it begins with. Each may be nil.
-	Test  *scenario.Load
+	// Note says what the run learns from.
+	Note string
+	// Test is the part of a trace that training never sees, or nil.
+	Test *scenario.Load
+	// Start is the model file that the run begins with, or nil.
 	Start []byte
 
+	// name, from and paper are the flags --scenario, --from and --paper.
 	name, from string
 	paper      bool
 	scenarios  all.Scenarios
@@ -39,14 +42,8 @@ type Setup struct {
 
 // New returns a setup with no setting made.
 func New() *Setup {
-	s := &Setup{Flags: pflag.NewFlagSet("training", pflag.ContinueOnError), scenarios: all.New()}
-	f := s.Flags
-	s.Job.Flags(f)
-	s.scenarios.Flags(f)
-	f.StringVar(&s.name, "scenario", "pack", "one of "+strings.Join(rules.Names(), ", "))
-	f.BoolVar(&s.paper, "paper", false, "train the paper's flat network on its set-up and reward (default: only with the paper's own learners)")
-	f.StringVar(&s.from, "from", "", "model to fine-tune: an .onnx file, a shipped model, or scratch (default: with --trace the shipped model, else scratch)")
-	s.Input.Flags(f)
+	s := &Setup{Flags: config.NewFlags("training"), scenarios: all.New()}
+	s.bind()
 	return s
 }
 
@@ -61,16 +58,12 @@ func (s *Setup) Load() (*scenario.Load, error) {
 
 // Prepare fills in the settings not made from the shipped config, and completes the job.
 func (s *Setup) Prepare() (err error) {
-	if s.Scenario, err = s.scenarios.Find(s.name); err != nil {
+	s.Scenario, err = s.scenarios.Find(s.name)
+	if err != nil {
 		return err
 	}
 	if err := s.followRecipe(); err != nil {
 		return err
-	}
-	job := &s.Job
-	job.Rules, job.Schema, job.Training, s.Note = s.Scenario.Rules(), s.Scenario.Rules().Schema, s.Scenario.Training(), "Training on generated load"
-	if s.Input.Trace != "" {
-		s.Note = "Training on " + s.Input.Trace
 	}
 	if err := s.chooseLoad(); err != nil {
 		return err
@@ -78,18 +71,24 @@ func (s *Setup) Prepare() (err error) {
 	if err := s.chooseStart(); err != nil {
 		return err
 	}
-	job.Settings = config.Values(s.Flags)
-	maps.DeleteFunc(job.Settings, func(key, _ string) bool {
+	s.Job.Settings = s.recordedSettings()
+	return nil
+}
+
+// recordedSettings is what the model says about its training. It leaves out other scenarios' settings.
+func (s *Setup) recordedSettings() map[string]string {
+	settings := config.Values(s.Flags)
+	maps.DeleteFunc(settings, func(key, _ string) bool {
 		owner, _, _ := strings.Cut(key, "-")
 		return s.scenarios[owner] != nil && owner != s.name
 	})
-	// A model is passed around, and its owner's folders are nobody else's business.
+	// Models are shared with others, so they record only the names of files, and not their folders.
 	for _, key := range []string{"trace", "hosts", "mapping", "from", "colocate-online"} {
-		if path := job.Settings[key]; path != "" {
-			job.Settings[key] = filepath.Base(path)
+		if path := settings[key]; path != "" {
+			settings[key] = filepath.Base(path)
 		}
 	}
-	return nil
+	return settings
 }
 
 // followRecipe takes defaults from the config of a paper's learner, of fine-tuning, or of the shipped model.
@@ -99,15 +98,23 @@ func (s *Setup) followRecipe() error {
 		if s.from == "" && s.Input.Trace != "" {
 			s.from = s.name
 		}
-		if recipe, _ = models.Recipe(s.name); s.from != "" && s.from != scratch {
-			recipe, _ = models.Recipe(s.name + ".tune")
+		name := s.name
+		if s.fineTunes() {
+			name += ".tune"
 		}
+		recipe, _ = models.Recipe(name)
 	}
 	return config.FromYAML(s.Flags, "the shipped config", recipe)
 }
 
+// chooseLoad sets the episodes that the job learns from, and the features that it sees.
 func (s *Setup) chooseLoad() (err error) {
 	job := &s.Job
+	job.Rules = s.Scenario.Rules()
+	job.Schema = job.Rules.Schema
+	job.Training = s.Scenario.Training()
+	s.Note = "Training on " + cmp.Or(s.Input.Trace, "generated load")
+
 	paper, hasPaper := s.Scenario.(scenario.Paper)
 	splitter, splits := s.Scenario.(scenario.Splitter)
 	switch {
@@ -130,26 +137,41 @@ func (s *Setup) chooseLoad() (err error) {
 // scratch is the --from that starts with a new network.
 const scratch = "scratch"
 
-func (s *Setup) chooseStart() (err error) {
-	if s.from == "" || s.from == scratch {
+// fineTunes reports whether the run begins with a trained model.
+func (s *Setup) fineTunes() bool { return s.from != "" && s.from != scratch }
+
+// chooseStart gives the job the network that --from names, if any.
+func (s *Setup) chooseStart() error {
+	if !s.fineTunes() {
 		return nil
 	}
-	var shipped bool
-	if s.Start, shipped = models.Shipped(s.from); !shipped {
-		if s.Start, err = models.ReadFile(s.from); err != nil {
-			return fmt.Errorf("--from is not a shipped model or %q, and: %w", scratch, err)
-		}
+	file, err := readModel(s.from)
+	if err != nil {
+		return fmt.Errorf("--from is not a shipped model or %q, and: %w", scratch, err)
 	}
-	m, err := models.Inspect(s.from, s.Start)
+	m, err := models.Inspect(s.from, file)
 	if err != nil {
 		return err
 	}
-	if s.Job.Start, err = export.Network(s.Start); err != nil {
+	net, err := export.Network(file)
+	if err != nil {
 		return fmt.Errorf("--from %s: %w", s.from, err)
 	}
-	if want := s.Job.Schema; m.Schema.Name != want.Name || m.Schema.Hosts != want.Hosts || s.Job.Start.In() != len(want.Columns)*max(want.Rows, 1) {
+	want := s.Job.Schema
+	inputs := len(want.Columns) * max(want.Rows, 1)
+	if m.Schema.Name != want.Name || m.Schema.Hosts != want.Hosts || net.In() != inputs {
 		return fmt.Errorf("--from %s has the features %s, and this run has %s", s.from, m.Schema.Name, want.Name)
 	}
+	s.Start = file
+	s.Job.Start = net
 	s.Note += ", starting from " + s.from + " " + m.Version
 	return nil
+}
+
+// readModel returns the shipped model of that name, or else the file at that path.
+func readModel(nameOrPath string) ([]byte, error) {
+	if file, shipped := models.Shipped(nameOrPath); shipped {
+		return file, nil
+	}
+	return models.ReadFile(nameOrPath)
 }

@@ -69,19 +69,29 @@ func Load(dir string) (*Checkpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := new(Checkpoint)
-	err = json.Unmarshal(data, c)
-	switch {
-	case c.Format > Format:
-		err = fmt.Errorf("its format is %d, and this Berth reads up to %d: upgrade Berth", c.Format, Format)
-	case err == nil:
-		err = errors.Join(c.Best.Check(), c.Current.Check())
-	}
-	if err == nil && (len(c.Probe) == 0 || len(c.Probe)%c.Best.In() != 0) {
-		err = errors.New("its probe does not fit its network")
-	}
+	c, err := decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", path(dir), err)
+	}
+	return c, nil
+}
+
+// decode parses a checkpoint, and checks that it can be resumed and exported.
+func decode(data []byte) (*Checkpoint, error) {
+	c := new(Checkpoint)
+	err := json.Unmarshal(data, c)
+	// A newer format may well fail to parse, and its number explains more than the parser can.
+	if c.Format > Format {
+		return nil, fmt.Errorf("its format is %d, and this Berth reads up to %d: upgrade Berth", c.Format, Format)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(c.Best.Check(), c.Current.Check()); err != nil {
+		return nil, err
+	}
+	if len(c.Probe) == 0 || len(c.Probe)%c.Best.In() != 0 {
+		return nil, errors.New("its probe does not fit its network")
 	}
 	return c, nil
 }
@@ -95,17 +105,27 @@ func (c *Checkpoint) Save(dir string) error {
 	if err := renameio.WriteFile(path(dir), data, 0o644); err != nil {
 		return err
 	}
-	rows := [][]string{{"learner", "steps", "seconds", "validation_cost", "training_cost", "loss", "value_loss", "entropy", "explained_variance"}}
-	for _, p := range c.Curve {
-		row := []string{p.Learner, strconv.FormatInt(p.Steps, 10)}
-		for _, value := range []float64{p.Seconds, p.Validation, p.Cost, p.Loss, p.ValueLoss, p.Entropy, p.ExplainedVariance} {
-			row = append(row, strconv.FormatFloat(value, 'g', 6, 64))
-		}
-		rows = append(rows, row)
-	}
 	var curve bytes.Buffer
-	if err := csv.NewWriter(&curve).WriteAll(rows); err != nil {
+	if err := csv.NewWriter(&curve).WriteAll(c.curveRows()); err != nil {
 		return err
 	}
 	return renameio.WriteFile(filepath.Join(dir, "curve.csv"), curve.Bytes(), 0o644)
+}
+
+// curveRows is the learning curve as a table, with a heading.
+func (c *Checkpoint) curveRows() [][]string {
+	const digits = 6
+	rows := [][]string{{
+		"learner", "steps", "seconds", "validation_cost",
+		"training_cost", "loss", "value_loss", "entropy", "explained_variance",
+	}}
+	for _, p := range c.Curve {
+		row := []string{p.Learner, strconv.FormatInt(p.Steps, 10)}
+		values := []float64{p.Seconds, p.Validation, p.Cost, p.Loss, p.ValueLoss, p.Entropy, p.ExplainedVariance}
+		for _, value := range values {
+			row = append(row, strconv.FormatFloat(value, 'g', digits, 64))
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }

@@ -20,20 +20,24 @@ type product struct {
 	c     []float32 // [m][n]
 }
 
+// run computes C with vector instructions where the processor has them.
 func (p *product) run() {
 	if p.m > 0 && !p.vectorised() {
 		p.portable()
 	}
 }
 
+// portable computes C on any processor.
 func (p *product) portable() {
 	c := p.c[:p.m*p.n]
 	for i := range p.m {
 		copy(c[i*p.n:], p.bias[:p.n])
 	}
-	form, stride := blas.NoTrans, p.k
+	form := blas.NoTrans
+	stride := p.k
 	if p.transposed {
-		form, stride = blas.Trans, p.m
+		form = blas.Trans
+		stride = p.m
 	}
 	blas32.Implementation().Sgemm(form, blas.NoTrans, p.m, p.n, p.k, 1, p.a, stride, p.b, p.n, 1, c, p.n)
 	for i, value := range c {
@@ -46,18 +50,25 @@ func (p *product) portable() {
 // gatePortable copies grad to dst where out is positive, and zeroes the rest: ReLU's derivative.
 func gatePortable(dst, grad, out []float32) {
 	for i := range dst {
-		if dst[i] = 0; out[i] > 0 {
+		if out[i] > 0 {
 			dst[i] = grad[i]
+		} else {
+			dst[i] = 0
 		}
 	}
 }
 
-// expPortable writes e to the power of each x, none of which is positive. From -30 down it writes
-// zero: such probabilities change nothing, and would breed slow subnormal numbers.
+// leastExponent is where e to its power is taken as zero. Such probabilities change nothing, and
+// would lead to subnormal numbers, which are slow.
+const leastExponent = -30
+
+// expPortable writes e to the power of each x, none of which is positive.
 func expPortable(dst, x []float32) {
 	for i := range dst {
-		if dst[i] = 0; x[i] > -30 {
+		if x[i] > leastExponent {
 			dst[i] = float32(math.Exp(float64(x[i])))
+		} else {
+			dst[i] = 0
 		}
 	}
 }

@@ -2,7 +2,21 @@ package nn
 
 import "golang.org/x/sys/cpu"
 
-var hasAVX2, hasAVX512 = cpu.X86.HasAVX2 && cpu.X86.HasFMA, cpu.X86.HasAVX512F
+var (
+	hasAVX2   = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+	hasAVX512 = cpu.X86.HasAVX512F
+)
+
+const (
+	floatBytes = 4
+	// avx2Floats is how many numbers one AVX2 register holds.
+	avx2Floats = 8
+	// avx2Columns and avx512Columns are the most columns of a strip.
+	avx2Columns   = 16
+	avx512Columns = 32
+	// avx512Rows is the fewest rows that stripAVX512 takes.
+	avx512Rows = 8
+)
 
 // strip describes some columns of a product to the assembly. Strides are in bytes.
 type strip struct {
@@ -30,54 +44,81 @@ func stripAVX512(s *strip, columns uint32)
 //go:noescape
 func dotsAVX2(s *strip)
 
+// gateAVX2 is gatePortable for a multiple of 8 values.
+//
 //go:noescape
 func gateAVX2(dst, grad, out *float32, n int)
 
+// expAVX2 is expPortable for a multiple of 8 values.
+//
 //go:noescape
 func expAVX2(dst, x *float32, n int)
 
-var lanes = [32]int32{-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1}
+// lanes is 16 lanes that are on, then 16 that are off. The mask of n columns starts at 16-n.
+var lanes = [2 * avx2Columns]int32{-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1}
 
+// vectorised computes C a strip of columns at a time, or reports that this processor cannot.
 func (p *product) vectorised() bool {
 	if !hasAVX2 || p.k == 0 {
 		return false
 	}
-	_, _, _, _ = p.a[p.m*p.k-1], p.b[p.k*p.n-1], p.bias[p.n-1], p.c[p.m*p.n-1] // the assembly checks no bounds
-	s := strip{a: &p.a[0], m: p.m, k: p.k, aRow: 4 * p.k, aStep: 4, stride: 4 * p.n, floor: p.floor}
-	if p.transposed {
-		s.aRow, s.aStep = 4, 4*p.m
+	// The assembly checks no bounds, so a slice that is too short must panic here.
+	_ = p.a[p.m*p.k-1]
+	_ = p.b[p.k*p.n-1]
+	_ = p.bias[p.n-1]
+	_ = p.c[p.m*p.n-1]
+	s := strip{
+		a: &p.a[0], m: p.m, k: p.k, floor: p.floor,
+		aRow: floatBytes * p.k, aStep: floatBytes, stride: floatBytes * p.n,
 	}
-	for j := 0; j < p.n; {
-		width := min(16, p.n-j)
-		switch s.b, s.bias, s.c, s.mask = &p.b[j], &p.bias[j], &p.c[j], &lanes[16-width]; {
-		case p.n == 1 && !p.transposed && p.k%8 == 0:
+	if p.transposed {
+		s.aRow = floatBytes
+		s.aStep = floatBytes * p.m
+	}
+	for column := 0; column < p.n; {
+		width := min(avx2Columns, p.n-column)
+		s.b = &p.b[column]
+		s.bias = &p.bias[column]
+		s.c = &p.c[column]
+		s.mask = &lanes[avx2Columns-width]
+		switch {
+		case p.n == 1 && !p.transposed && p.k%avx2Floats == 0:
 			dotsAVX2(&s)
-		case hasAVX512 && p.m >= 8:
-			width = min(32, p.n-j)
+		case hasAVX512 && p.m >= avx512Rows:
+			width = min(avx512Columns, p.n-column)
 			stripAVX512(&s, 1<<width-1)
 		default:
 			stripAVX2(&s)
 		}
-		j += width
+		column += width
 	}
 	return true
 }
 
+// vectorPart is how many of n values the assembly takes: as many as fill whole registers.
+func vectorPart(n int) int {
+	if !hasAVX2 {
+		return 0
+	}
+	return n - n%avx2Floats
+}
+
+// gate is a faster gatePortable.
 func gate(dst, grad, out []float32) {
-	done := 0
-	if hasAVX2 && len(dst) >= 8 {
-		done = len(dst) &^ 7
-		_, _ = grad[done-1], out[done-1]
+	done := vectorPart(len(dst))
+	if done > 0 {
+		_ = grad[done-1] // the assembly checks no bounds
+		_ = out[done-1]
 		gateAVX2(&dst[0], &grad[0], &out[0], done)
 	}
 	gatePortable(dst[done:], grad[done:], out[done:])
 }
 
+// exp is a faster expPortable.
 func exp(dst, x []float32) {
-	done := 0
-	if hasAVX2 && len(dst) >= 8 {
-		done = len(dst) &^ 7
-		_ = x[done-1]
+	done := vectorPart(len(dst))
+	if done > 0 {
+		_ = x[done-1] // the assembly checks no bounds
 		expAVX2(&dst[0], &x[0], done)
 	}
 	expPortable(dst[done:], x[done:])

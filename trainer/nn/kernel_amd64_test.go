@@ -8,7 +8,8 @@ import (
 
 // The same seed must give the same model on a processor with AVX-512 and on one without.
 func TestBothInstructionSetsGiveTheSameBits(t *testing.T) {
-	has, rng := hasAVX512, rand.New(rand.NewPCG(3, 3))
+	has := hasAVX512
+	rng := rand.New(rand.NewPCG(3, 3))
 	defer func() { hasAVX512 = has }()
 	for range 200 {
 		net := New(rng, 1+rng.IntN(40), 1+rng.IntN(70), 1)

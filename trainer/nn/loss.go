@@ -60,75 +60,33 @@ type Critic struct {
 }
 
 func (p Policy) build(w *worker, scores *G.Node) *G.Node {
-	both := softmax(w, scores, p.Temperature)
-	logProb, entropy := w.half(both, 0), w.half(both, 1)
+	logProb, entropy := logProbAndEntropy(w, scores, p.Temperature)
 	advantage := w.field("advantage", func(c *Choice) float32 { return c.Target })
 	gain := G.Must(G.HadamardProd(logProb, advantage))
 	if p.Clip > 0 {
-		ratio := G.Must(G.Exp(G.Must(G.Sub(logProb, w.field("old", func(c *Choice) float32 { return c.LogProb })))))
+		oldLogProb := w.field("old", func(c *Choice) float32 { return c.LogProb })
+		ratio := G.Must(G.Exp(G.Must(G.Sub(logProb, oldLogProb))))
 		// Clipping binds only on the side that the advantage pushes towards.
 		bound := w.field("bound", func(c *Choice) float32 { return c.Target + p.Clip*max(c.Target, -c.Target) })
 		gain = G.Must(G.MinBetween(G.Must(G.HadamardProd(ratio, advantage)), bound))
 	}
-	gain = G.Must(G.Add(gain, G.Must(G.Mul(entropy, G.NewConstant(p.Entropy)))))
-	return G.Must(G.Neg(G.Must(G.Sum(gain))))
+	bonus := G.Must(G.Mul(entropy, G.NewConstant(p.Entropy)))
+	return negatedSum(G.Must(G.Add(gain, bonus)))
 }
 
 func (Value) build(w *worker, output *G.Node) *G.Node {
 	target := w.field("target", func(c *Choice) float32 { return c.Target })
-	return G.Must(G.Sum(G.Must(G.Square(G.Must(G.Sub(taken(w, output), target))))))
+	miss := G.Must(G.Sub(taken(w, output), target))
+	return G.Must(G.Sum(G.Must(G.Square(miss))))
 }
 
 func (c Critic) build(w *worker, scores *G.Node) *G.Node {
 	action := probabilities(w, scores)
-	bonus := G.Must(G.Mul(w.half(softmax(w, scores, 1), 1), G.NewConstant(c.Entropy)))
-	state, width := w.net.In(), c.Net.In()
-	joined := gather(size(action)/w.net.Out()*width, func(visit func(to, input, from int)) {
-		for i := range w.rows * width {
-			if row, column := i/width, i%width; column < state {
-				visit(i, 1, row*state+column)
-			} else {
-				visit(i, 0, row*(width-state)+column-state)
-			}
-		}
-	}, action, w.input)
-	value, _ := w.stack(c.Net, joined, false)
-	return G.Must(G.Neg(G.Must(G.Sum(G.Must(G.Add(taken(w, value), bonus))))))
+	entropy := w.half(softmax(w, scores, 1), entropyHalf)
+	bonus := G.Must(G.Mul(entropy, G.NewConstant(c.Entropy)))
+	value, _ := w.stack(c.Net, inputBeside(w, action), false)
+	return negatedSum(G.Must(G.Add(taken(w, value), bonus)))
 }
 
-// gather builds a vector, otherwise zero, from the elements of its inputs that pairs names.
-// Gradients flow to the first input.
-func gather(n int, pairs func(visit func(to, input, from int)), in ...*G.Node) *G.Node {
-	diffable := make([]bool, len(in))
-	diffable[0] = true
-	return apply(&op{
-		name:     "gather",
-		diffable: diffable,
-		do: func(out []float32, in [][]float32) {
-			clear(out)
-			pairs(func(to, input, from int) { out[to] = in[input][from] })
-		},
-		diff: func(in G.Nodes, _, grad *G.Node) G.Nodes {
-			grads := make(G.Nodes, len(in))
-			grads[0] = apply(&op{name: "scatter", do: func(out []float32, in [][]float32) {
-				clear(out)
-				pairs(func(to, input, from int) {
-					if input == 0 {
-						out[from] += in[0][to]
-					}
-				})
-			}}, size(in[0]), grad)
-			return grads
-		},
-	}, n, in...)
-}
-
-// taken is the output that each choice took. A sample's outputs are as many as its rows imply.
-func taken(w *worker, output *G.Node) *G.Node {
-	width := size(output) / w.maxRows
-	return gather(w.maxChoices, func(visit func(to, input, from int)) {
-		for i, c := range w.choices {
-			visit(i, 0, c.row*width+c.Output(c.Taken))
-		}
-	}, output)
-}
+// negatedSum turns gains into a loss.
+func negatedSum(gains *G.Node) *G.Node { return G.Must(G.Neg(G.Must(G.Sum(gains)))) }

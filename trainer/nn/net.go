@@ -3,6 +3,7 @@
 package nn
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -34,6 +35,7 @@ func (l *Layer) Weights() []float32 { return l.Params[:l.In*l.Out] }
 // Bias is [Out].
 func (l *Layer) Bias() []float32 { return l.Params[l.In*l.Out:] }
 
+// noFloor is the floor of a product that has no ReLU.
 var noFloor = float32(math.Inf(-1))
 
 // forward writes rows×Out values to y.
@@ -56,12 +58,15 @@ type Net []*Layer
 // New returns a net with the given widths, input first: ReLU between layers and a linear output.
 // The last layer starts small, so that a new policy is close to uniform.
 func New(rng *rand.Rand, widths ...int) Net {
+	const lastLayerShrink = 10
 	net := make(Net, len(widths)-1)
 	for i := range net {
-		l := &Layer{In: widths[i], Out: widths[i+1], Activation: ReLU, Params: make([]float32, (widths[i]+1)*widths[i+1])}
-		deviation := math.Sqrt(2 / float64(l.In))
+		in, out := widths[i], widths[i+1]
+		l := &Layer{In: in, Out: out, Activation: ReLU, Params: make([]float32, (in+1)*out)}
+		deviation := math.Sqrt(2 / float64(in)) // He et al. 2015
 		if i == len(net)-1 {
-			l.Activation, deviation = Linear, deviation/10
+			l.Activation = Linear
+			deviation /= lastLayerShrink
 		}
 		for j := range l.Weights() {
 			l.Params[j] = float32(deviation * rng.NormFloat64())
@@ -81,7 +86,7 @@ func (n Net) Out() int { return n[len(n)-1].Out }
 func (n Net) Clone() Net {
 	clone := make(Net, len(n))
 	for i, l := range n {
-		clone[i] = &Layer{l.In, l.Out, l.Activation, slices.Clone(l.Params)}
+		clone[i] = &Layer{In: l.In, Out: l.Out, Activation: l.Activation, Params: slices.Clone(l.Params)}
 	}
 	return clone
 }
@@ -98,18 +103,29 @@ func (n Net) Approach(other Net, tau float32) {
 // Check reports a net whose layers do not fit together or hold a value that is not finite.
 func (n Net) Check() error {
 	if len(n) == 0 {
-		return fmt.Errorf("the network has no layers")
+		return errors.New("the network has no layers")
 	}
 	for i, l := range n {
-		if l == nil || l.In < 1 || l.Out < 1 || len(l.Params) != (l.In+1)*l.Out || i > 0 && l.In != n[i-1].Out ||
-			!slices.Contains([]Activation{Linear, ReLU, Tanh}, l.Activation) {
+		if !l.wellFormed() || (i > 0 && l.In != n[i-1].Out) {
 			return fmt.Errorf("layer %d of the network is malformed", i)
 		}
-		if slices.ContainsFunc(l.Params, func(p float32) bool { return p*0 != 0 }) {
+		if slices.ContainsFunc(l.Params, notFinite) {
 			return fmt.Errorf("layer %d of the network has a weight that is not finite", i)
 		}
 	}
 	return nil
+}
+
+// wellFormed reports whether there is a layer, with a known activation and the parameters of its shape.
+func (l *Layer) wellFormed() bool {
+	if l == nil || l.In < 1 || l.Out < 1 || len(l.Params) != (l.In+1)*l.Out {
+		return false
+	}
+	return l.Activation == Linear || l.Activation == ReLU || l.Activation == Tanh
+}
+
+func notFinite(value float32) bool {
+	return math.IsNaN(float64(value)) || math.IsInf(float64(value), 0)
 }
 
 // Scratch is the memory of a forward pass. The zero value is ready to use.
@@ -119,10 +135,13 @@ type Scratch [2][]float32
 func (n Net) Forward(x []float32, scratch *Scratch) []float32 {
 	rows := len(x) / n.In()
 	for i, l := range n {
-		y := &scratch[i%2]
-		*y = slices.Grow((*y)[:0], rows*l.Out)[:rows*l.Out]
+		y := &scratch[i%2] // the layers take turns, so none writes over its input
+		*y = resized(*y, rows*l.Out)
 		l.forward(x, rows, *y)
 		x = *y
 	}
 	return x
 }
+
+// resized returns n values of no set content, in buffer's memory if they fit.
+func resized(buffer []float32, n int) []float32 { return slices.Grow(buffer[:0], n)[:n] }

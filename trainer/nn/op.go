@@ -11,6 +11,12 @@ import (
 	"gorgonia.org/tensor"
 )
 
+// minVector is the least length of a vector, since Gorgonia takes a vector of one for a scalar.
+const minVector = 2
+
+// compute writes an op's output from its inputs.
+type compute func(out []float32, in [][]float32)
+
 // op is a fused Gorgonia operation from vectors to a vector. It owns its output.
 //
 // A graph's shapes are fixed, but batches differ in size. So a vector is as long as the largest
@@ -20,9 +26,10 @@ type op struct {
 	arity  int
 	output *tensor.Dense
 	values []float32 // the output's backing
-	do     func(out []float32, in [][]float32)
+	do     compute
 	// diff returns the gradient for each input, nil where there is none.
-	diff     func(in G.Nodes, out, grad *G.Node) G.Nodes
+	diff func(in G.Nodes, out, grad *G.Node) G.Nodes
+	// diffable says which inputs have a gradient.
 	diffable []bool
 	inputs   [][]float32
 }
@@ -31,10 +38,20 @@ var _ G.SDOp = (*op)(nil)
 
 // apply adds an op with an output of the given size to the inputs' graph.
 func apply(o *op, size int, in ...*G.Node) *G.Node {
-	o.values = make([]float32, max(size, 2)) // Gorgonia takes a vector of one for a scalar
+	o.values = make([]float32, max(size, minVector))
 	o.output = tensor.New(tensor.WithBacking(o.values))
-	o.arity, o.inputs = len(in), make([][]float32, len(in))
+	o.arity = len(in)
+	o.inputs = make([][]float32, len(in))
 	return G.Must(G.ApplyOp(o, in...))
+}
+
+// unary adds an op of one input, with n outputs. The inputs of backward are the op's output and the
+// gradient of that output.
+func unary(name string, x *G.Node, n int, forward, backward compute) *G.Node {
+	diff := func(_ G.Nodes, out, grad *G.Node) G.Nodes {
+		return G.Nodes{apply(&op{name: name + " gradient", do: backward}, size(x), out, grad)}
+	}
+	return apply(&op{name: name, diffable: []bool{true}, do: forward, diff: diff}, n, x)
 }
 
 func (o *op) Arity() int { return o.arity }

@@ -29,6 +29,7 @@ type Optimiser struct {
 	workers []*worker
 }
 
+// param shows a layer's parameters and their gradient to Gorgonia's solver.
 type param struct{ value, grad *tensor.Dense }
 
 func (p param) Value() G.Value         { return p.value }
@@ -38,7 +39,9 @@ func (p param) Grad() (G.Value, error) { return p.grad, nil }
 func NewOptimiser(net Net, loss Loss, rate float64) *Optimiser {
 	o := &Optimiser{Rate: rate, net: net, loss: loss, solver: G.NewAdamSolver(), grads: Zeros(net)}
 	for i, l := range net {
-		o.params = append(o.params, param{tensor.New(tensor.WithBacking(l.Params)), tensor.New(tensor.WithBacking(o.grads[i]))})
+		value := tensor.New(tensor.WithBacking(l.Params))
+		grad := tensor.New(tensor.WithBacking(o.grads[i]))
+		o.params = append(o.params, param{value: value, grad: grad})
 	}
 	return o
 }
@@ -70,22 +73,14 @@ func (o *Optimiser) Gradient(batch []Sample) (loss float64, grads [][]float32, e
 	if choices == 0 {
 		return 0, nil, errors.New("the batch has no choices to learn from")
 	}
-	shares := min(max(o.Shares, 1), len(batch))
-	for len(o.workers) < shares {
-		o.workers = append(o.workers, &worker{net: o.net, loss: o.loss, sums: Zeros(o.net)})
-	}
-	share := func(i int) error { return o.workers[i].run(batch[i*len(batch)/shares : (i+1)*len(batch)/shares]) }
-	var group errgroup.Group
-	for i := 1; i < shares; i++ {
-		group.Go(func() error { return share(i) })
-	}
-	if err := errors.Join(share(0), group.Wait()); err != nil {
+	workers, err := o.runShares(batch)
+	if err != nil {
 		return 0, nil, err
 	}
 	for _, grad := range o.grads {
 		clear(grad)
 	}
-	for _, w := range o.workers[:shares] {
+	for _, w := range workers {
 		loss += w.total / float64(choices)
 		for i, grad := range o.grads {
 			add(grad, w.sums[i], 1/float32(choices))
@@ -95,6 +90,25 @@ func (o *Optimiser) Gradient(batch []Sample) (loss float64, grads [][]float32, e
 		return 0, nil, fmt.Errorf("the loss is %v: lower the learning rate", loss)
 	}
 	return loss, o.grads, nil
+}
+
+// runShares splits a batch among workers, runs them in parallel, and returns those that it used.
+func (o *Optimiser) runShares(batch []Sample) ([]*worker, error) {
+	shares := min(max(o.Shares, 1), len(batch))
+	for len(o.workers) < shares {
+		o.workers = append(o.workers, &worker{net: o.net, loss: o.loss, sums: Zeros(o.net)})
+	}
+	runShare := func(i int) error {
+		start := i * len(batch) / shares
+		end := (i + 1) * len(batch) / shares
+		return o.workers[i].run(batch[start:end])
+	}
+	var others errgroup.Group
+	for i := 1; i < shares; i++ {
+		others.Go(func() error { return runShare(i) })
+	}
+	err := runShare(0) // on this goroutine, so that a small batch starts none
+	return o.workers[:shares], errors.Join(err, others.Wait())
 }
 
 // Apply takes one step against a gradient, given for each layer.

@@ -2,15 +2,26 @@ package nn
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/blas/blas32"
 	G "gorgonia.org/gorgonia"
 )
 
-// half is the first or second half of what softmax returns.
+// The two halves of what softmax returns.
+const (
+	logProbHalf = iota
+	entropyHalf
+)
+
+// logProbAndEntropy gives each choice the log-probability of the option taken, and its entropy.
+func logProbAndEntropy(w *worker, scores *G.Node, temperature float32) (logProb, entropy *G.Node) {
+	both := softmax(w, scores, temperature)
+	return w.half(both, logProbHalf), w.half(both, entropyHalf)
+}
+
+// half is one half of what softmax returns.
 func (w *worker) half(both *G.Node, which int) *G.Node {
-	return gather(w.maxChoices, func(visit func(to, input, from int)) {
+	return gather(w.maxChoices, func(visit copier) {
 		for i := range w.choices {
 			visit(i, 0, which*w.maxChoices+i)
 		}
@@ -20,36 +31,58 @@ func (w *worker) half(both *G.Node, which int) *G.Node {
 // softmax is each choice's log-probability of the option taken, then each choice's entropy.
 // Gorgonia's own SoftMax can return NaN on masked rows, and would work on padding.
 func softmax(w *worker, scores *G.Node, temperature float32) *G.Node {
-	var logs, probs []float32 // of every option of every choice, kept for the gradient
+	s := &choiceSoftmax{w: w, temperature: temperature}
+	return unary("softmax", scores, 2*w.maxChoices, s.forward, s.backward)
+}
+
+// choiceSoftmax is the softmax over the options of each choice of a chunk.
+type choiceSoftmax struct {
+	w           *worker
+	temperature float32
+	// logs and probs hold every option of every choice, from forward until backward.
+	logs, probs []float32
+}
+
+func (s *choiceSoftmax) forward(out []float32, in [][]float32) {
+	w, temperature := s.w, s.temperature
 	width := w.net.Out()
-	forward := func(out []float32, in [][]float32) {
-		logs, probs = logs[:0], probs[:0]
-		for i, c := range w.choices {
-			start := len(logs)
-			logs, probs = slices.Grow(logs, c.count)[:start+c.count], slices.Grow(probs, c.count)[:start+c.count]
-			for option, scores, own := 0, in[0][c.row*width:], logs[start:]; option < len(own); option++ {
-				own[option] = scores[c.Output(option)] / temperature
-			}
-			out[w.maxChoices+i] = Softmax(logs[start:], probs[start:])
-			out[i] = logs[start+c.Taken]
-		}
+	options := 0
+	for _, c := range w.choices {
+		options += c.count
 	}
-	backward := func(dst []float32, in [][]float32) {
-		clear(dst[:w.rows*width])
-		at := 0
-		for i, c := range w.choices {
-			entropy, byLog, byEntropy := in[0][w.maxChoices+i], in[1][i]/temperature, in[1][w.maxChoices+i]/temperature
-			grads, logs := dst[c.row*width:], logs[at:][:c.count]
-			for option, p := range probs[at:][:c.count] {
-				grads[c.Output(option)] -= p * (byLog + byEntropy*(logs[option]+entropy))
-			}
-			grads[c.Output(c.Taken)] += byLog
-			at += c.count
+	s.logs = resized(s.logs, options)
+	s.probs = resized(s.probs, options)
+	at := 0
+	for i, c := range w.choices {
+		scores := in[0][c.row*width:]
+		logs := s.logs[at:][:c.count]
+		for option := range logs {
+			logs[option] = scores[c.Output(option)] / temperature
 		}
+		out[w.maxChoices+i] = Softmax(logs, s.probs[at:][:c.count])
+		out[i] = logs[c.Taken]
+		at += c.count
 	}
-	return apply(&op{name: "softmax", diffable: []bool{true}, do: forward, diff: func(_ G.Nodes, out, grad *G.Node) G.Nodes {
-		return G.Nodes{apply(&op{name: "softmax gradient", do: backward}, size(scores), out, grad)}
-	}}, 2*w.maxChoices, scores)
+}
+
+func (s *choiceSoftmax) backward(dst []float32, in [][]float32) {
+	w := s.w
+	out, grad := in[0], in[1]
+	width := w.net.Out()
+	clear(dst[:w.rows*width])
+	at := 0
+	for i, c := range w.choices {
+		entropy := out[w.maxChoices+i]
+		logProbGrad := grad[i] / s.temperature
+		entropyGrad := grad[w.maxChoices+i] / s.temperature
+		scoreGrads := dst[c.row*width:]
+		logs := s.logs[at:][:c.count]
+		for option, p := range s.probs[at:][:c.count] {
+			scoreGrads[c.Output(option)] -= p * (logProbGrad + entropyGrad*(logs[option]+entropy))
+		}
+		scoreGrads[c.Output(c.Taken)] += logProbGrad
+		at += c.count
+	}
 }
 
 // Softmax turns logits into log-probabilities in place, writes the probabilities, and returns the entropy.
@@ -67,9 +100,11 @@ func Softmax(logits, probs []float32) (entropy float32) {
 	exp(probs, logits)
 	var sum, weighted float32
 	for i, p := range probs {
-		sum, weighted = sum+p, weighted+p*logits[i]
+		sum += p
+		weighted += p * logits[i]
 	}
-	logSum, perSum := float32(math.Log(float64(sum))), 1/sum
+	logSum := float32(math.Log(float64(sum)))
+	perSum := 1 / sum
 	for i := range logits {
 		logits[i] -= logSum
 		probs[i] *= perSum
@@ -89,14 +124,13 @@ func probabilities(w *worker, scores *G.Node) *G.Node {
 	}
 	backward := func(dst []float32, in [][]float32) {
 		for row := range w.rows {
-			probs, grad := in[0][row*width:][:width], in[1][row*width:][:width]
+			probs := in[0][row*width:][:width]
+			grad := in[1][row*width:][:width]
 			expected := blas32.Implementation().Sdot(width, probs, 1, grad, 1)
 			for i, p := range probs {
 				dst[row*width+i] = p * (grad[i] - expected)
 			}
 		}
 	}
-	return apply(&op{name: "probabilities", diffable: []bool{true}, do: forward, diff: func(_ G.Nodes, out, grad *G.Node) G.Nodes {
-		return G.Nodes{apply(&op{name: "probabilities gradient", do: backward}, size(scores), out, grad)}
-	}}, size(scores), scores)
+	return unary("probabilities", scores, size(scores), forward, backward)
 }

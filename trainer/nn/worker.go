@@ -20,6 +20,7 @@ type worker struct {
 	rows    int
 	choices []choice
 
+	// The graph, and the largest chunk that it takes.
 	maxRows, maxChoices int
 	graph               *G.ExprGraph
 	machine             G.VM
@@ -33,8 +34,8 @@ type worker struct {
 // choice is a Choice placed in a chunk.
 type choice struct {
 	*Choice
-	row   int // its sample's first
-	count int // of options
+	row   int // the first row of its sample
+	count int // the number of its options
 }
 
 // field is a vector that holds one number for each choice.
@@ -43,10 +44,13 @@ type field struct {
 	of     func(*Choice) float32
 }
 
+// vector adds an input to the graph, which reads values in place.
 func (w *worker) vector(name string, values []float32) *G.Node {
-	return G.NewVector(w.graph, tensor.Float32, G.WithName(name), G.WithShape(len(values)), G.WithValue(tensor.New(tensor.WithBacking(values))))
+	value := tensor.New(tensor.WithBacking(values))
+	return G.NewVector(w.graph, tensor.Float32, G.WithName(name), G.WithShape(len(values)), G.WithValue(value))
 }
 
+// field adds an input to the graph, which load fills with one number from each choice.
 func (w *worker) field(name string, of func(*Choice) float32) *G.Node {
 	values := make([]float32, w.maxChoices)
 	w.fields = append(w.fields, field{values, of})
@@ -57,44 +61,68 @@ func (w *worker) field(name string, of func(*Choice) float32) *G.Node {
 func (w *worker) stack(net Net, x *G.Node, learns bool) (output *G.Node, params G.Nodes) {
 	for i, l := range net {
 		params = append(params, w.vector(fmt.Sprint("layer ", i, learns), l.Params))
-		x = dense(l, x, params[i], func() int { return w.rows }, i > 0 || !learns, learns)
+		forInput := i > 0 || !learns
+		x = dense(l, x, params[i], func() int { return w.rows }, forInput, learns)
 	}
 	return x, params
 }
 
 // build makes the graph, for chunks of at most so many rows and choices.
 func (w *worker) build(rows, choices int) (err error) {
-	w.maxRows, w.maxChoices, w.graph, w.fields = max(rows, 2), max(choices, 2), G.NewGraph(), nil
+	w.maxRows = max(rows, minVector)
+	w.maxChoices = max(choices, minVector)
+	w.graph = G.NewGraph()
+	w.fields = nil
 	w.inputs = make([]float32, w.maxRows*w.net.In())
 	w.input = w.vector("input", w.inputs)
 	output, params := w.stack(w.net, w.input, true)
 	cost := w.loss.build(w, output)
 	G.Read(cost, &w.cost)
-	if w.grads, err = G.Grad(cost, params...); err != nil {
+	w.grads, err = G.Grad(cost, params...)
+	if err != nil {
 		return fmt.Errorf("differentiating the loss: %w", err)
 	}
 	w.machine = G.NewTapeMachine(w.graph)
 	return nil
 }
 
-// chunkValues bounds a chunk's activations in its widest layer, where samples are small enough.
-const chunkValues = 1 << 17
+// The size of a chunk. One sample that is larger still gets a chunk that holds it.
+const (
+	// chunkValues bounds the activations in the widest layer, but never to fewer than chunkRows rows.
+	chunkValues  = 1 << 17
+	chunkRows    = 64
+	chunkChoices = 512
+)
+
+// chunkSize is the rows and choices that a chunk of these samples should have room for.
+func (w *worker) chunkSize(samples []Sample) (rows, choices int) {
+	widest := 0
+	for _, l := range w.net {
+		widest = max(widest, l.In, l.Out)
+	}
+	var mostRows, mostChoices, allRows, allChoices int
+	for _, s := range samples {
+		n := len(s.Input) / w.net.In()
+		mostRows = max(mostRows, n)
+		mostChoices = max(mostChoices, len(s.Choices))
+		allRows += n
+		allChoices += len(s.Choices)
+	}
+	rowLimit := max(chunkValues/widest, chunkRows)
+	rows = max(1, mostRows, min(allRows, rowLimit))
+	choices = max(1, mostChoices, min(allChoices, chunkChoices))
+	return rows, choices
+}
 
 // run sets sums and total from samples.
 func (w *worker) run(samples []Sample) error {
-	widest, rows, choices, allRows, allChoices := 0, 1, 1, 0, 0
-	for i, l := range w.net {
-		widest = max(widest, l.In, l.Out)
-		clear(w.sums[i])
-	}
 	w.total = 0
-	for _, s := range samples {
-		n := len(s.Input) / w.net.In()
-		rows, choices, allRows, allChoices = max(rows, n), max(choices, len(s.Choices)), allRows+n, allChoices+len(s.Choices)
+	for _, sum := range w.sums {
+		clear(sum)
 	}
-	rows, choices = max(rows, min(allRows, max(chunkValues/widest, 64))), max(choices, min(allChoices, 512))
-	if rows > w.maxRows || choices > w.maxChoices {
-		if err := w.build(max(rows+rows/4, w.maxRows), max(choices, w.maxChoices)); err != nil {
+	if rows, choices := w.chunkSize(samples); rows > w.maxRows || choices > w.maxChoices {
+		spare := rows / 4 // so that a slightly larger batch needs no new graph
+		if err := w.build(max(rows+spare, w.maxRows), max(choices, w.maxChoices)); err != nil {
 			return err
 		}
 	}
@@ -114,8 +142,9 @@ func (w *worker) run(samples []Sample) error {
 
 // load copies as many samples as fit into the graph's inputs, and returns the rest.
 func (w *worker) load(samples []Sample) []Sample {
-	w.rows, w.choices = 0, w.choices[:0]
-	for ; len(samples) > 0; samples = samples[1:] {
+	w.rows = 0
+	w.choices = w.choices[:0]
+	for len(samples) > 0 {
 		s := &samples[0]
 		rows := len(s.Input) / w.net.In()
 		if w.rows+rows > w.maxRows || len(w.choices)+len(s.Choices) > w.maxChoices {
@@ -123,13 +152,14 @@ func (w *worker) load(samples []Sample) []Sample {
 		}
 		copy(w.inputs[w.rows*w.net.In():], s.Input)
 		for i := range s.Choices {
-			c := choice{&s.Choices[i], w.rows, len(s.Choices[i].Options)}
+			c := choice{Choice: &s.Choices[i], row: w.rows, count: len(s.Choices[i].Options)}
 			if c.Options == nil {
 				c.count = rows * w.net.Out()
 			}
 			w.choices = append(w.choices, c)
 		}
 		w.rows += rows
+		samples = samples[1:]
 	}
 	for _, f := range w.fields {
 		clear(f.values)
