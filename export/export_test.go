@@ -41,12 +41,22 @@ func (p twin) Score(ctx context.Context, d *decide.Decision, scores []float32) e
 
 func TestONNXScoresEqualTheTrainers(t *testing.T) {
 	for _, name := range []string{
-		"pack --algo imitation --steps 100000", "consolidate --algo imitation", "colocate --algo imitation", "dispatch --algo imitation", "queue --algo imitation",
-		"consolidate --algo a2c --steps 100", "colocate --algo a2c", "colocate --algo reinforce", "dispatch --algo ddpg", "dispatch --algo dqn", "queue --algo q-learning",
+		"pack --algo imitation --steps 100000",
+		"consolidate --algo imitation",
+		"colocate --algo imitation",
+		"dispatch --algo imitation",
+		"queue --algo imitation",
+		"consolidate --algo a2c --steps 100",
+		"colocate --algo a2c",
+		"colocate --algo reinforce",
+		"dispatch --algo ddpg",
+		"dispatch --algo dqn",
+		"queue --algo q-learning",
 	} {
 		setup := training.New()
 		job := &setup.Job
-		if err := cmp.Or(setup.Flags.Parse(strings.Fields("--steps 1000 --validation-episodes 2 --validations 1 --scenario "+name)), setup.Prepare()); err != nil {
+		args := strings.Fields("--steps 1000 --validation-episodes 2 --validations 1 --scenario " + name)
+		if err := cmp.Or(setup.Flags.Parse(args), setup.Prepare()); err != nil {
 			t.Fatal(err)
 		}
 		c, err := trainer.Train(t.Context(), job)
@@ -63,7 +73,8 @@ func TestONNXScoresEqualTheTrainers(t *testing.T) {
 		}
 		policy := twin{model, trainer.Greedy(job.Schema, c.Best), new(float64), new(int)}
 		episode, _ := job.Training(1)
-		if _, err := episode.Play(t.Context(), policy, scenario.Options{}); err != nil || *policy.worst > 1e-5 || *policy.rows < 500 {
+		_, err = episode.Play(t.Context(), policy, scenario.Options{})
+		if err != nil || *policy.worst > 1e-5 || *policy.rows < 500 {
 			t.Errorf("%s: %d scores differ by up to %g; %v", name, *policy.rows, *policy.worst, err)
 		}
 	}

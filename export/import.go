@@ -24,33 +24,48 @@ func Network(file []byte) (nn.Net, error) {
 	if err != nil {
 		return nil, err
 	}
-	constants := map[string]*onnx.TensorProto{}
-	for _, t := range model.GetGraph().GetInitializer() {
-		constants[t.GetName()] = t
-	}
-	var net nn.Net
-	for _, node := range model.GetGraph().GetNode() {
-		switch op, in := node.GetOpType(), node.GetInput(); {
-		case op == "Gemm" && len(in) == 3:
-			weights, bias := values(constants[in[1]]), values(constants[in[2]])
-			net = append(net, &nn.Layer{In: len(weights) / max(len(bias), 1), Out: len(bias), Params: slices.Concat(weights, bias)})
-		case (op == string(nn.ReLU) || op == string(nn.Tanh)) && net != nil:
-			net[len(net)-1].Activation = nn.Activation(op)
-		case op != "Reshape":
-			return nil, fmt.Errorf("it has a %.40s node, and only Gemm, Relu, Tanh and Reshape can be trained further", op)
-		}
-	}
-	if err := net.Check(); err != nil {
+	net, err := layers(model.GetGraph())
+	if err != nil {
 		return nil, err
 	}
-	if rows := slices.Concat(metadata.Check.Features...); len(rows) < net.In() || !metadata.Check.Matches(net.Forward(rows, new(nn.Scratch))) {
+	rows := slices.Concat(metadata.Check.Features...)
+	if len(rows) < net.In() || !metadata.Check.Matches(net.Forward(rows, new(nn.Scratch))) {
 		return nil, errors.New("read as a chain of dense layers, it does not give its check vectors")
 	}
 	return net, nil
 }
 
+// layers reads a graph's nodes in order as dense layers, and checks that they fit together.
+func layers(graph *onnx.GraphProto) (nn.Net, error) {
+	constants := map[string]*onnx.TensorProto{}
+	for _, t := range graph.GetInitializer() {
+		constants[t.GetName()] = t
+	}
+	var net nn.Net
+	for _, node := range graph.GetNode() {
+		op, in := node.GetOpType(), node.GetInput()
+		activation := nn.Activation(op)
+		switch {
+		case op == "Gemm" && len(in) == 3: // the rows, the weights and the bias
+			net = append(net, layer(values(constants[in[1]]), values(constants[in[2]])))
+		case (activation == nn.ReLU || activation == nn.Tanh) && net != nil:
+			net[len(net)-1].Activation = activation
+		case op != "Reshape":
+			return nil, fmt.Errorf("it has a %.40s node, and only Gemm, Relu, Tanh and Reshape can be trained further",
+				op)
+		}
+	}
+	return net, net.Check()
+}
+
+func layer(weights, bias []float32) *nn.Layer {
+	return &nn.Layer{In: len(weights) / max(len(bias), 1), Out: len(bias), Params: slices.Concat(weights, bias)}
+}
+
+// values returns a tensor's numbers, which an exporter may store as raw bytes or as a list.
 func values(t *onnx.TensorProto) []float32 {
-	raw := make([]float32, len(t.GetRawData())/4)
-	_, _ = binary.Decode(t.GetRawData(), binary.LittleEndian, raw) // it is long enough
+	const floatBytes = 4
+	raw := make([]float32, len(t.GetRawData())/floatBytes)
+	_, _ = binary.Decode(t.GetRawData(), binary.LittleEndian, raw) // it cannot fail, since raw is sized to the data
 	return append(raw, t.GetFloatData()...)
 }

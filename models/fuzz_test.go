@@ -13,8 +13,10 @@ import (
 func FuzzStoredFiles(f *testing.F) {
 	pack, _ := Shipped("pack")
 	f.Add(pack)
-	f.Add([]byte(`{"format":1,"models":{"pack":{"scenario":"pack","versions":["0123456789ab"],"active":"0123456789ab","earlier":[""]}}}`))
-	f.Add([]byte(`{"format":1,"model":{"scenario":"pack","schema":"pack","schema_version":1},"probe":[1],"best":[{"in":1,"out":1,"params":[1,2]}],"current":[{"in":1,"out":1,"params":[1,2]}]}`))
+	f.Add([]byte(`{"format":1,"models":{"pack":{"scenario":"pack","versions":["0123456789ab"],` +
+		`"active":"0123456789ab","earlier":[""]}}}`))
+	f.Add([]byte(`{"format":1,"model":{"scenario":"pack","schema":"pack","schema_version":1},"probe":[1],` +
+		`"best":[{"in":1,"out":1,"params":[1,2]}],"current":[{"in":1,"out":1,"params":[1,2]}]}`))
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, file []byte) {
 		if m, err := Inspect("fuzzed", file); err == nil && m.Schema == nil {
@@ -23,7 +25,11 @@ func FuzzStoredFiles(f *testing.F) {
 		if net, err := export.Network(file); err == nil && net.Check() != nil {
 			t.Error("a malformed network was imported")
 		}
-		_, _ = os.WriteFile(filepath.Join(dir, "checkpoint.json"), file, 0o644), os.WriteFile(filepath.Join(dir, "index.json"), file, 0o644)
+		for _, name := range []string{"checkpoint.json", "index.json"} {
+			if err := os.WriteFile(filepath.Join(dir, name), file, 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
 		if c, err := checkpoint.Load(dir); err == nil {
 			_, _ = export.ONNX(c)
 		}

@@ -19,6 +19,8 @@ import (
 const (
 	trialTimeout = 10 * time.Second
 	trialBytes   = 400 << 20
+	// memoryPoll is how often its memory is measured.
+	memoryPoll = 10 * time.Millisecond
 )
 
 // IsolatedTrial runs "berth models trial" on a file, so that a model which crashes ONNX Runtime,
@@ -30,29 +32,48 @@ func IsolatedTrial(ctx context.Context, name string, file []byte) error {
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	defer time.AfterFunc(trialTimeout, func() { stop(fmt.Errorf("is too slow: its trial run took over %s", trialTimeout)) }).Stop()
+	timeout := time.AfterFunc(trialTimeout, func() {
+		stop(fmt.Errorf("is too slow: its trial run took over %s", trialTimeout))
+	})
+	defer timeout.Stop()
+
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, self, "models", "trial", "--onnxruntime", ort.Path(), "--", name)
-	// It gets none of the server's secrets.
-	cmd.Stdin, cmd.Stderr, cmd.Env = bytes.NewReader(file), &stderr, []string{"LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")}
+	cmd.Stdin = bytes.NewReader(file)
+	cmd.Stderr = &stderr
+	cmd.Env = []string{"LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")} // it gets none of the server's secrets
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	go func() { // where there is no /proc, only the time is bounded
-		for process, err := procfs.NewProc(cmd.Process.Pid); err == nil && ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
-			var stat procfs.ProcStat
-			if stat, err = process.Stat(); stat.ResidentMemory() > trialBytes {
-				stop(fmt.Errorf("is too large: its trial run took over %d MiB", trialBytes>>20))
-			}
-		}
-	}()
+	go watchMemory(ctx, cmd.Process.Pid, stop)
 	err = cmd.Wait()
-	if message, reported := strings.CutPrefix(strings.TrimSpace(stderr.String()), "berth: "); err == nil {
+	if err == nil {
 		return nil
-	} else if reported {
+	}
+	if message, reported := strings.CutPrefix(strings.TrimSpace(stderr.String()), "berth: "); reported {
 		return errors.New(message)
-	} else if ctx.Err() != nil {
+	}
+	if ctx.Err() != nil {
 		return fmt.Errorf("model %q %w", name, context.Cause(ctx))
 	}
 	return fmt.Errorf("model %q crashed its trial run: %w", name, err)
+}
+
+// watchMemory calls stop if a process takes more than trialBytes before ctx ends. Where there is no
+// /proc it does nothing, and only the time is bounded.
+func watchMemory(ctx context.Context, pid int, stop context.CancelCauseFunc) {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return
+	}
+	for ctx.Err() == nil {
+		stat, err := process.Stat()
+		if err != nil {
+			return
+		}
+		if stat.ResidentMemory() > trialBytes {
+			stop(fmt.Errorf("is too large: its trial run took over %d MiB", trialBytes>>20))
+		}
+		time.Sleep(memoryPoll)
+	}
 }

@@ -27,30 +27,44 @@ func (c *Catalog) Add(ctx context.Context, name string, file []byte) (string, er
 		return "", ErrNoFolder
 	}
 	if _, isBaseline := baselines.Find("", name); isBaseline || !validName.MatchString(name) {
-		return "", fmt.Errorf("%w: the name %.80q must be up to 64 letters, digits, dots, dashes and underscores, and no baseline's", ErrRefused, name)
+		return "", fmt.Errorf("%w: the name %.80q must be up to 64 letters, digits, dots, dashes and underscores, "+
+			"and no baseline's", ErrRefused, name)
 	}
 	m, err := Inspect(name, file)
-	if err == nil {
-		err = c.trial(ctx, name, file)
-	}
 	if err != nil {
-		return "", fmt.Errorf("%w: %w", ErrRefused, err)
+		return "", refused(err)
+	}
+	if err := c.trial(ctx, name, file); err != nil {
+		return "", refused(err)
 	}
 	return m.Version, c.change(func(index *store.Index) error {
-		line := index.Models[name]
-		if line == nil {
-			if line = (&store.Line{Scenario: m.Rules.Scenario}); c.base[name] != nil {
-				line.Scenario = c.base[name].Rules.Scenario
-			}
+		if err := c.enlist(index, name, m); err != nil {
+			return err
 		}
-		if line.Scenario != m.Rules.Scenario {
-			return fmt.Errorf("%w: %q is a model for %s, and this file is for %s", ErrRefused, name, line.Scenario, m.Rules.Scenario)
-		}
-		if index.Models[name] = line; !slices.Contains(line.Versions, m.Version) {
-			line.Versions = append(line.Versions, m.Version)
-		}
-		return store.Dir(c.config.Dir).Put(file)
+		return c.folder().Put(file)
 	})
+}
+
+func refused(why error) error { return fmt.Errorf("%w: %w", ErrRefused, why) }
+
+// enlist adds a model to the versions of a name. A name never changes its scenario.
+func (c *Catalog) enlist(index *store.Index, name string, m *Model) error {
+	line := index.Models[name]
+	if line == nil {
+		line = &store.Line{Scenario: m.Rules.Scenario}
+		if base := c.base[name]; base != nil {
+			line.Scenario = base.Rules.Scenario
+		}
+	}
+	if line.Scenario != m.Rules.Scenario {
+		return refused(fmt.Errorf("%q is a model for %s, and this file is for %s",
+			name, line.Scenario, m.Rules.Scenario))
+	}
+	if !slices.Contains(line.Versions, m.Version) {
+		line.Versions = append(line.Versions, m.Version)
+	}
+	index.Models[name] = line
+	return nil
 }
 
 // Gate compares a candidate with the active model, which is nil if there is none that runs. Its
@@ -88,7 +102,9 @@ func (c *Catalog) Rollback(ctx context.Context, name string) error {
 		if last < 0 {
 			return fmt.Errorf("%w: %q has no earlier version to return to", ErrRefused, name)
 		}
-		if line.Active, line.Earlier = line.Earlier[last], line.Earlier[:last]; line.Active == "" {
+		line.Active = line.Earlier[last]
+		line.Earlier = line.Earlier[:last]
+		if line.Active == "" {
 			return nil
 		}
 		return c.vet(ctx, name, line.Active, nil)
@@ -100,32 +116,39 @@ func (c *Catalog) vet(ctx context.Context, name, version string, gate Gate) erro
 	if c.config.Dir == "" {
 		return ErrNoFolder
 	}
-	index, err := store.Dir(c.config.Dir).Index()
+	index, err := c.folder().Index()
 	if err != nil {
 		return err
 	}
 	if line := index.Models[name]; line == nil || !slices.Contains(line.Versions, version) {
 		return fmt.Errorf("version %.80q of %.80q %w", version, name, ErrUnknown)
 	}
-	var candidate, current *Model
-	file, err := store.Dir(c.config.Dir).File(version)
-	if err == nil {
-		candidate, err = Load(ctx, c.config.Library, name, file)
-	}
+	file, err := c.folder().File(version)
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrRefused, err)
+		return refused(err)
+	}
+	candidate, err := Load(ctx, c.config.Library, name, file)
+	if err != nil {
+		return refused(err)
 	}
 	if gate != nil {
-		active, shadow := c.Acquire(name)
-		defer active.Release()
-		if shadow.Release(); active != nil {
-			current, _ = active.Model() // one that does not load is no rival
-		}
-		err = gate(ctx, candidate, current)
+		err = c.askGate(ctx, name, candidate, gate)
 	}
 	return errors.Join(err, candidate.Close())
 }
 
+// askGate has a gate compare a candidate with the active model of a name.
+func (c *Catalog) askGate(ctx context.Context, name string, candidate *Model, gate Gate) error {
+	entry := c.acquireActive(name)
+	defer entry.Release()
+	var active *Model
+	if entry != nil {
+		active, _ = entry.Model() // one that does not load counts as none
+	}
+	return gate(ctx, candidate, active)
+}
+
+// changeLine is change for one name, which must be in the index.
 func (c *Catalog) changeLine(name string, change func(*store.Line) error) error {
 	return c.change(func(index *store.Index) error {
 		if index.Models[name] == nil {
@@ -135,14 +158,15 @@ func (c *Catalog) changeLine(name string, change func(*store.Line) error) error 
 	})
 }
 
+// change edits the folder's index, and returns once the result has taken traffic.
 func (c *Catalog) change(change func(*store.Index) error) error {
 	if c.config.Dir == "" {
 		return ErrNoFolder
 	}
 	c.changing.Lock()
 	defer c.changing.Unlock()
-	if err := store.Dir(c.config.Dir).Update(change); err != nil {
+	if err := c.folder().Update(change); err != nil {
 		return err
 	}
-	return c.refresh(true)
+	return c.refresh(beforeTraffic)
 }

@@ -65,18 +65,29 @@ func Inspect(name string, file []byte) (*Model, error) {
 	if err := proto.Unmarshal(file, &parsed); err != nil || parsed.GetGraph() == nil {
 		return nil, fmt.Errorf("model %q is not an ONNX file", name)
 	}
-	m := &Model{Model: decide.Model{Label: name}, Version: store.Version(file)}
-	err := selfContained(parsed.ProtoReflect())
-	if err == nil {
-		m.Metadata, err = format.Read(&parsed)
-	}
-	if err == nil {
-		m.Rules, m.Schema, err = rules.Schema(m.Metadata.Scenario, m.Metadata.Schema, m.Metadata.SchemaVersion, m.Metadata.Hosts)
-	}
+	m, err := identify(&parsed)
 	if err != nil {
 		return nil, fmt.Errorf("model %q: %w", name, err)
 	}
+	m.Label = name
+	m.Version = store.Version(file)
 	return m, nil
+}
+
+// identify checks that a parsed file is safe to load, and finds its scenario and its features.
+func identify(parsed *onnx.ModelProto) (*Model, error) {
+	if err := selfContained(parsed.ProtoReflect()); err != nil {
+		return nil, err
+	}
+	metadata, err := format.Read(parsed)
+	if err != nil {
+		return nil, err
+	}
+	r, schema, err := rules.Schema(metadata.Scenario, metadata.Schema, metadata.SchemaVersion, metadata.Hosts)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{Model: decide.Model{Schema: schema}, Rules: r, Metadata: metadata}, nil
 }
 
 // Load returns a model that has reproduced its check vectors. The caller must Close it.
@@ -88,7 +99,8 @@ func Load(ctx context.Context, library ort.Library, name string, file []byte) (*
 	if err := library.Start(ctx); err != nil {
 		return nil, err
 	}
-	if m.session, err = ort.Open(file); err != nil {
+	m.session, err = ort.Open(file)
+	if err != nil {
 		return nil, fmt.Errorf("model %q: %w", name, err)
 	}
 	m.Network = m.session
@@ -101,8 +113,10 @@ func Load(ctx context.Context, library ort.Library, name string, file []byte) (*
 // Close frees the model.
 func (m *Model) Close() error { return m.session.Close() }
 
+// check runs the model on its check vectors, and compares the scores with its trainer's.
 func (m *Model) check() error {
-	check, width := m.Metadata.Check, len(m.Schema.Columns)
+	check := m.Metadata.Check
+	width := len(m.Schema.Columns)
 	if len(check.Features) == 0 || len(check.Features) != len(check.Scores) ||
 		slices.ContainsFunc(check.Features, func(row []float32) bool { return len(row) != width }) {
 		return fmt.Errorf("its check vectors must be rows of %d features, with one score each", width)
@@ -111,12 +125,15 @@ func (m *Model) check() error {
 		return fmt.Errorf("its berth.range has %d entries for %d features", n, width)
 	}
 	scores := make([]float32, len(check.Scores))
-	if err := m.session.Run(&feature.Matrix{Data: slices.Concat(check.Features...), Rows: len(scores), Width: width}, scores); err != nil {
+	input := &feature.Matrix{Data: slices.Concat(check.Features...), Rows: len(scores), Width: width}
+	if err := m.session.Run(input, scores); err != nil {
 		return fmt.Errorf("running its check vectors: %w", err)
 	}
 	if !check.Matches(scores) {
-		n := min(len(scores), 4)
-		return fmt.Errorf("its check vectors do not hold: the first score %v, and its trainer gave %v", scores[:n], check.Scores[:n])
+		const shown = 4
+		n := min(len(scores), shown)
+		return fmt.Errorf("its check vectors do not hold: the first score %v, and its trainer gave %v",
+			scores[:n], check.Scores[:n])
 	}
 	return nil
 }

@@ -32,11 +32,15 @@ func TestEveryScenarioShipsAModelAndItsConfig(t *testing.T) {
 }
 
 func TestConcurrentCallsGetTheSerialResults(t *testing.T) {
-	m, rng := load(t, "pack"), rand.New(rand.NewPCG(1, 1))
-	inputs, serial := make([]feature.Matrix, 64), make([][]float32, 64)
+	m := load(t, "pack")
+	rng := rand.New(rand.NewPCG(1, 1))
+	width := len(m.Schema.Columns)
+	inputs := make([]feature.Matrix, 64)
+	serial := make([][]float32, len(inputs))
 	for i := range inputs {
-		rows, width := 1+i*4999/63, len(m.Schema.Columns)
-		inputs[i], serial[i] = feature.Matrix{Rows: rows, Width: width, Data: make([]float32, rows*width)}, make([]float32, rows)
+		rows := 1 + i*4999/63 // from 1 to 5,000
+		inputs[i] = feature.Matrix{Rows: rows, Width: width, Data: make([]float32, rows*width)}
+		serial[i] = make([]float32, rows)
 		for j := range inputs[i].Data {
 			inputs[i].Data[j] = rng.Float32()
 		}

@@ -41,10 +41,13 @@ type Check struct {
 	Scores   []float32   `json:"scores"`
 }
 
+// tolerance is the rounding error that a score may have: relative for a score above 1, and else absolute.
+const tolerance = 1e-4
+
 // Matches reports whether scores are the trainer's, but for rounding.
 func (c *Check) Matches(scores []float32) bool {
 	return len(scores) > 0 && slices.EqualFunc(scores, c.Scores, func(got, want float32) bool {
-		return math.Abs(float64(got-want)) <= 1e-4*max(1, math.Abs(float64(want)))
+		return math.Abs(float64(got-want)) <= tolerance*max(1, math.Abs(float64(want)))
 	})
 }
 
@@ -55,6 +58,23 @@ type property struct {
 	required bool
 }
 
+func (p property) encode() (string, error) {
+	if text, isText := p.value.(*string); isText {
+		return *text, nil
+	}
+	data, err := json.Marshal(p.value)
+	return string(data), err
+}
+
+func (p property) decode(entry string) error {
+	if text, isText := p.value.(*string); isText {
+		*text = entry
+		return nil
+	}
+	return json.Unmarshal([]byte(entry), p.value)
+}
+
+// properties points to each field of m, in the order of the file.
 func (m *Metadata) properties() []property {
 	return []property{
 		{"berth.scenario", &m.Scenario, true},
@@ -74,15 +94,11 @@ const versionKey = "berth.format"
 func (m *Metadata) Write(model *onnx.ModelProto) error {
 	model.MetadataProps = []*onnx.StringStringEntryProto{{Key: versionKey, Value: strconv.Itoa(Version)}}
 	for _, p := range m.properties() {
-		entry := &onnx.StringStringEntryProto{Key: p.key}
-		if text, ok := p.value.(*string); ok {
-			entry.Value = *text
-		} else if data, err := json.Marshal(p.value); err != nil {
+		value, err := p.encode()
+		if err != nil {
 			return fmt.Errorf("encoding %s: %w", p.key, err)
-		} else {
-			entry.Value = string(data)
 		}
-		model.MetadataProps = append(model.MetadataProps, entry)
+		model.MetadataProps = append(model.MetadataProps, &onnx.StringStringEntryProto{Key: p.key, Value: value})
 	}
 	return nil
 }
@@ -99,16 +115,14 @@ func Read(model *onnx.ModelProto) (*Metadata, error) {
 	m := new(Metadata)
 	for _, p := range m.properties() {
 		entry, present := entries[p.key]
-		text, isText := p.value.(*string)
-		switch {
-		case !present && p.required:
+		if !present && p.required {
 			return nil, fmt.Errorf("its metadata lacks %s", p.key)
-		case isText:
-			*text = entry
-		case present:
-			if err := json.Unmarshal([]byte(entry), p.value); err != nil {
-				return nil, fmt.Errorf("its metadata %s: %w", p.key, err)
-			}
+		}
+		if !present {
+			continue
+		}
+		if err := p.decode(entry); err != nil {
+			return nil, fmt.Errorf("its metadata %s: %w", p.key, err)
 		}
 	}
 	return m, nil

@@ -28,6 +28,15 @@ func check(err error) {
 	}
 }
 
+// renameOutput gives the graph's scores another name, so that more nodes can follow them.
+func renameOutput(g *onnx.GraphProto, name string) {
+	g.Node[len(g.Node)-1].Output[0] = name
+}
+
+func addNode(g *onnx.GraphProto, operator, output string, inputs ...string) {
+	g.Node = append(g.Node, &onnx.NodeProto{OpType: operator, Output: []string{output}, Input: inputs})
+}
+
 // Numbered returns a model that decides as the shipped one does, and has another version for each n.
 func Numbered(n int) []byte {
 	return Changed(func(m *onnx.ModelProto) { m.DocString = fmt.Sprint(n) })
@@ -36,8 +45,8 @@ func Numbered(n int) []byte {
 // Contrary returns a sound model that takes the worst host.
 func Contrary() []byte {
 	return Changed(func(m *onnx.ModelProto) {
-		last := m.Graph.Node[len(m.Graph.Node)-1]
-		last.Output[0], m.Graph.Node = "liked", append(m.Graph.Node, &onnx.NodeProto{OpType: "Neg", Input: []string{"liked"}, Output: []string{format.Output}})
+		renameOutput(m.Graph, "liked")
+		addNode(m.Graph, "Neg", format.Output, "liked")
 		metadata, err := format.Read(m)
 		check(err)
 		for i := range metadata.Check.Scores {
@@ -55,29 +64,39 @@ func Broken() map[string][]byte {
 		})
 	}
 	return map[string][]byte{
-		"not an ONNX file":   Numbered(0)[:200],
-		"berth.format":       Changed(func(m *onnx.ModelProto) { m.MetadataProps = nil }),
-		"pack v99":           set("berth.schema_version", "99"),
-		"unknown scenario":   set("berth.scenario", "chess"),
-		"its trainer gave":   Changed(func(m *onnx.ModelProto) { m.Graph.Initializer[len(m.Graph.Initializer)-2].FloatData[0]++ }),
+		"not an ONNX file": Numbered(0)[:200],
+		"berth.format":     Changed(func(m *onnx.ModelProto) { m.MetadataProps = nil }),
+		"pack v99":         set("berth.schema_version", "99"),
+		"unknown scenario": set("berth.scenario", "chess"),
+		"its trainer gave": Changed(func(m *onnx.ModelProto) {
+			lastBias := m.Graph.Initializer[len(m.Graph.Initializer)-2]
+			lastBias.FloatData[0]++
+		}),
 		"Runtime refused it": Changed(func(m *onnx.ModelProto) { m.Graph.Node[0].OpType = "Nonsense" }),
 		"has a Loop":         Changed(func(m *onnx.ModelProto) { m.Graph.Node[0].OpType = "Loop" }),
 		"an outside file": Changed(func(m *onnx.ModelProto) {
 			weights := m.Graph.Initializer[0]
-			weights.DataLocation, weights.ExternalData = onnx.TensorProto_EXTERNAL, []*onnx.StringStringEntryProto{{Key: "location", Value: "weights.bin"}}
+			weights.DataLocation = onnx.TensorProto_EXTERNAL
+			weights.ExternalData = []*onnx.StringStringEntryProto{{Key: "location", Value: "weights.bin"}}
 		}),
 	}
 }
 
-// Wasteful returns a sound model that also sums a square of so many numbers a side on each call.
+// Wasteful returns a sound model that, on each call, also works through side × side zeros.
 func Wasteful(side int64) []byte {
 	return Changed(func(m *onnx.ModelProto) {
 		g := m.Graph
-		g.Node[len(g.Node)-1].Output[0] = "plain"
-		g.Initializer = append(g.Initializer, &onnx.TensorProto{Name: "shape", DataType: int32(onnx.TensorProto_INT64), Dims: []int64{2}, Int64Data: []int64{side, side}})
-		for _, step := range [][]string{{"ReduceMax", "top", "plain"}, {"Sub", "zero", "top", "top"}, {"Expand", "square", "zero", "shape"},
-			{"Sin", "still", "square"}, {"ReduceMax", "none", "still"}, {"Squeeze", "scalar", "none"}, {"Add", format.Output, "plain", "scalar"}} {
-			g.Node = append(g.Node, &onnx.NodeProto{OpType: step[0], Output: step[1:2], Input: step[2:]})
-		}
+		renameOutput(g, "plain")
+		g.Initializer = append(g.Initializer, &onnx.TensorProto{
+			Name: "shape", DataType: int32(onnx.TensorProto_INT64), Dims: []int64{2}, Int64Data: []int64{side, side},
+		})
+		// The zeros are made from the scores and added back to them, so ONNX Runtime cannot skip the work.
+		addNode(g, "ReduceMax", "top", "plain")
+		addNode(g, "Sub", "zero", "top", "top")
+		addNode(g, "Expand", "square", "zero", "shape")
+		addNode(g, "Sin", "still", "square")
+		addNode(g, "ReduceMax", "none", "still")
+		addNode(g, "Squeeze", "scalar", "none")
+		addNode(g, "Add", format.Output, "plain", "scalar")
 	})
 }

@@ -25,8 +25,15 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// pinned is the version that is fetched.
-const pinned = "1.23.2"
+const (
+	// pinned is the version that is fetched.
+	pinned = "1.23.2"
+	// fetchTimeout bounds a fetch, with the wait for another process's.
+	fetchTimeout = 10 * time.Minute
+	lockRetry    = 50 * time.Millisecond
+	// maxBytes bounds an archive, and the library in it.
+	maxBytes = 1 << 30
+)
 
 // source is a gzipped tar archive that holds the library.
 type source struct {
@@ -43,13 +50,14 @@ type source struct {
 // sources lists Microsoft's archives for this platform: its npm package, which honours the user's
 // mirror, and then its release on GitHub.
 func sources() (list []source) {
-	arch := map[string]string{"amd64": "x64", "arm64": "arm64"}[runtime.GOARCH]
-	file := map[string]string{"linux": "libonnxruntime.so.1", "darwin": "libonnxruntime.*.dylib"}[runtime.GOOS]
-	if _, err := exec.LookPath("npm"); err == nil && arch != "" && file != "" {
+	if member, ok := npmMember(); ok && hasNPM() {
 		list = append(list, source{
-			name: "the npm package onnxruntime-node", open: npmPack, member: path.Join("package/bin/napi-v6", runtime.GOOS, arch, file),
+			name:   "the npm package onnxruntime-node",
+			open:   npmPack,
+			member: member,
 			digest: "OBTsG0W8ddBVOeVVVychpVBS87A9YV5sa2hJ6lc025T97Le+J4v++PwSC4XFs1C62SWyNdof0Mh4KvnZgtt4aw==",
-			hash:   sha512.New, encode: base64.StdEncoding.EncodeToString,
+			hash:   sha512.New,
+			encode: base64.StdEncoding.EncodeToString,
 		})
 	}
 	const releases = "https://github.com/microsoft/onnxruntime/releases/download/v" + pinned
@@ -64,8 +72,33 @@ func sources() (list []source) {
 	return list
 }
 
+func hasNPM() bool {
+	_, err := exec.LookPath("npm")
+	return err == nil
+}
+
+// npmMember is the path of this platform's library in the npm package, if that has one.
+func npmMember() (pattern string, ok bool) {
+	var arch, file string
+	switch runtime.GOARCH {
+	case "amd64":
+		arch = "x64"
+	case "arm64":
+		arch = "arm64"
+	}
+	switch runtime.GOOS {
+	case "linux":
+		file = "libonnxruntime.so.1"
+	case "darwin":
+		file = "libonnxruntime.*.dylib"
+	}
+	return path.Join("package/bin/napi-v6", runtime.GOOS, arch, file), arch != "" && file != ""
+}
+
+// npmPack has npm download the package into a scratch folder, and opens it.
 func npmPack(ctx context.Context, scratch string) (io.ReadCloser, error) {
-	command := exec.CommandContext(ctx, "npm", "pack", "--loglevel=error", "--ignore-scripts", "onnxruntime-node@"+pinned)
+	const spec = "onnxruntime-node@" + pinned
+	command := exec.CommandContext(ctx, "npm", "pack", "--loglevel=error", "--ignore-scripts", spec)
 	command.Dir = scratch
 	if output, err := command.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%w: %.300s", err, output)
@@ -73,6 +106,7 @@ func npmPack(ctx context.Context, scratch string) (io.ReadCloser, error) {
 	return os.Open(filepath.Join(scratch, "onnxruntime-node-"+pinned+".tgz"))
 }
 
+// release is an archive at a URL, with the library in its lib folder.
 func release(url, file, digest string) source {
 	open := func(ctx context.Context, _ string) (io.ReadCloser, error) {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
@@ -88,23 +122,26 @@ func release(url, file, digest string) source {
 		}
 		return response.Body, nil
 	}
-	return source{name: url, open: open, member: "*/lib/" + file, digest: digest, hash: sha256.New, encode: hex.EncodeToString}
+	return source{
+		name: url, open: open, member: "*/lib/" + file,
+		digest: digest, hash: sha256.New, encode: hex.EncodeToString,
+	}
 }
 
 // fetch installs the library at target from the first source that works. Processes that race for
 // it take turns, and the later ones find it there.
 func fetch(ctx context.Context, target string, from []source) error {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return err
 	}
 	lock := flock.New(target + ".lock")
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
 		return err
 	}
 	defer lock.Close()
-	if _, err := os.Stat(target); err == nil {
+	if exists(target) {
 		return nil
 	}
 	failures := []error{fmt.Errorf("could not fetch it for %s/%s", runtime.GOOS, runtime.GOARCH)}
@@ -121,7 +158,6 @@ func fetch(ctx context.Context, target string, from []source) error {
 
 // install unpacks the library beside target, and puts it in place only if the archive's hash holds.
 func (s source) install(ctx context.Context, target string) error {
-	const maxBytes = 1 << 30
 	scratch, err := os.MkdirTemp("", "berth-onnxruntime")
 	if err != nil {
 		return err
@@ -139,26 +175,33 @@ func (s source) install(ctx context.Context, target string) error {
 	defer func() { _ = library.Cleanup() }() // nothing is left to clean once it is in place
 	sum := s.hash()
 	hashed := io.TeeReader(io.LimitReader(archive, maxBytes), sum)
-	unzipped, err := gzip.NewReader(hashed)
-	if err != nil {
+	if err := extract(library, hashed, s.member); err != nil {
 		return err
 	}
-	members := tar.NewReader(unzipped)
-	for found := false; !found; {
-		header, err := members.Next()
-		if err != nil {
-			return fmt.Errorf("looking for %s: %w", s.member, err)
-		}
-		found, _ = path.Match(s.member, path.Clean(header.Name))
-	}
-	if _, err := io.Copy(library, io.LimitReader(members, maxBytes)); err != nil {
-		return err
-	}
-	if _, err := io.Copy(io.Discard, hashed); err != nil {
+	if _, err := io.Copy(io.Discard, hashed); err != nil { // the hash covers the rest of the archive too
 		return err
 	}
 	if digest := s.encode(sum.Sum(nil)); digest != s.digest {
 		return fmt.Errorf("the archive's hash is %s, not the pinned %s", digest, s.digest)
 	}
 	return library.CloseAtomicallyReplace()
+}
+
+// extract copies the first member of a gzipped tar archive whose path matches a pattern.
+func extract(dst io.Writer, archive io.Reader, pattern string) error {
+	unzipped, err := gzip.NewReader(archive)
+	if err != nil {
+		return err
+	}
+	members := tar.NewReader(unzipped)
+	for {
+		header, err := members.Next()
+		if err != nil {
+			return fmt.Errorf("looking for %s: %w", pattern, err)
+		}
+		if found, _ := path.Match(pattern, path.Clean(header.Name)); found {
+			_, err := io.Copy(dst, io.LimitReader(members, maxBytes))
+			return err
+		}
+	}
 }

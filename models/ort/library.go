@@ -27,6 +27,7 @@ type Library struct {
 }
 
 var (
+	// starting guards the loading of the library, and loaded, which is its path.
 	starting sync.Mutex
 	loaded   string
 )
@@ -53,7 +54,9 @@ func (l Library) Start(ctx context.Context) error {
 	}
 	path, err := l.Cached(ctx)
 	if err != nil {
-		return errors.Join(append(failures, fmt.Errorf("no ONNX Runtime: %w; install version %s or newer and give its path as --onnxruntime", err, Oldest))...)
+		err = fmt.Errorf("no ONNX Runtime: %w; install version %s or newer and give its path as --onnxruntime",
+			err, Oldest)
+		return errors.Join(append(failures, err)...)
 	}
 	return load(path)
 }
@@ -78,23 +81,38 @@ func Path() string {
 	return loaded
 }
 
+// systemDirs is where package managers put shared libraries.
+var systemDirs = []string{
+	"/usr/local/lib", "/opt/homebrew/lib", "/usr/lib", "/usr/lib64",
+	"/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu",
+}
+
+// libraryNames is what the library may be called, in order of preference.
+var libraryNames = []string{"libonnxruntime.so.1", "libonnxruntime.so", "libonnxruntime.dylib"}
+
 // installed lists the copies in the usual places.
 func installed() (paths []string) {
 	dirs := filepath.SplitList(os.Getenv("LD_LIBRARY_PATH"))
 	if prefix := os.Getenv("CONDA_PREFIX"); prefix != "" {
 		dirs = append(dirs, filepath.Join(prefix, "lib"))
 	}
-	dirs = append(dirs, "/usr/local/lib", "/opt/homebrew/lib", "/usr/lib", "/usr/lib64", "/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu")
-	for _, dir := range dirs {
-		for _, name := range []string{"libonnxruntime.so.1", "libonnxruntime.so", "libonnxruntime.dylib"} {
-			// A relative folder would load code from wherever Berth happens to be run.
-			if _, err := os.Stat(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
-				paths = append(paths, filepath.Join(dir, name))
+	for _, dir := range append(dirs, systemDirs...) {
+		if !filepath.IsAbs(dir) { // it would load code from wherever Berth happens to be run
+			continue
+		}
+		for _, name := range libraryNames {
+			if path := filepath.Join(dir, name); exists(path) {
+				paths = append(paths, path)
 				break
 			}
 		}
 	}
 	return paths
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // Cached returns the path of the cached library, fetching it first if it is not there.
@@ -108,7 +126,7 @@ func (l Library) Cached(ctx context.Context) (string, error) {
 		dir = filepath.Join(base, "berth")
 	}
 	path := filepath.Join(dir, "onnxruntime-"+pinned+"-"+runtime.GOOS+"-"+runtime.GOARCH, "libonnxruntime")
-	if _, err := os.Stat(path); err == nil {
+	if exists(path) {
 		return path, nil
 	}
 	if l.Offline {

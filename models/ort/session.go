@@ -29,10 +29,12 @@ func Open(model []byte) (_ *Session, err error) {
 	defer func() { err = errors.Join(err, options.Destroy()) }()
 	// Calls are small and many, so each runs on its caller's thread and there is no pool. Memory
 	// patterns are planned for each input shape, and every call may have another.
-	if err := errors.Join(options.SetIntraOpNumThreads(1), options.SetInterOpNumThreads(1), options.SetMemPattern(false)); err != nil {
+	err = errors.Join(options.SetIntraOpNumThreads(1), options.SetInterOpNumThreads(1), options.SetMemPattern(false))
+	if err != nil {
 		return nil, err
 	}
-	session, err := onnxruntime.NewDynamicAdvancedSessionWithONNXData(model, []string{format.Input}, []string{format.Output}, options)
+	inputs, outputs := []string{format.Input}, []string{format.Output}
+	session, err := onnxruntime.NewDynamicAdvancedSessionWithONNXData(model, inputs, outputs, options)
 	if err != nil {
 		return nil, fmt.Errorf("ONNX Runtime refused it: %w", err)
 	}

@@ -23,6 +23,13 @@ import (
 // Format is the version of the folder's layout and index.
 const Format = 1
 
+const (
+	indexFile   = "index.json"
+	versionsDir = "versions"
+	// versionBytes is how much of a file's hash makes its version.
+	versionBytes = 6
+)
+
 // Dir is a model folder.
 type Dir string
 
@@ -46,7 +53,7 @@ type Line struct {
 // Version names a model file by its content.
 func Version(file []byte) string {
 	sum := sha256.Sum256(file)
-	return hex.EncodeToString(sum[:6])
+	return hex.EncodeToString(sum[:versionBytes])
 }
 
 var validVersion = regexp.MustCompile(`^[0-9a-f]{12}$`)
@@ -58,15 +65,8 @@ func (d Dir) path(parts ...string) string {
 // Index reads the index. A folder without one has no versions.
 func (d Dir) Index() (*Index, error) {
 	index := &Index{Format: Format}
-	text, err := os.ReadFile(d.path("index.json"))
-	if err == nil {
-		err = json.Unmarshal(text, index)
-	}
-	if index.Format > Format {
-		err = fmt.Errorf("its format is %d, and this Berth reads up to %d: upgrade Berth", index.Format, Format)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("reading %s: %w", d.path("index.json"), err)
+	if err := index.read(d.path(indexFile)); err != nil {
+		return nil, fmt.Errorf("reading %s: %w", d.path(indexFile), err)
 	}
 	if index.Models == nil {
 		index.Models = map[string]*Line{}
@@ -75,12 +75,29 @@ func (d Dir) Index() (*Index, error) {
 	return index, nil
 }
 
+// read fills the index from a file, if there is one.
+func (index *Index) read(path string) error {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	err = json.Unmarshal(text, index)
+	// A newer format may well fail to parse, and its number explains more than the parser can.
+	if index.Format > Format {
+		return fmt.Errorf("its format is %d, and this Berth reads up to %d: upgrade Berth", index.Format, Format)
+	}
+	return err
+}
+
 // File returns a stored version, which must still match its name.
 func (d Dir) File(version string) ([]byte, error) {
 	if !validVersion.MatchString(version) {
 		return nil, fmt.Errorf("%.40q is not a version: %w", version, fs.ErrNotExist)
 	}
-	file, err := os.ReadFile(d.path("versions", version+".onnx"))
+	file, err := os.ReadFile(d.path(versionsDir, version+".onnx"))
 	if err == nil && Version(file) != version {
 		err = fmt.Errorf("the stored version %s has been changed; add the model again", version)
 	}
@@ -89,10 +106,11 @@ func (d Dir) File(version string) ([]byte, error) {
 
 // Put stores a file. No name has it until Update says so.
 func (d Dir) Put(file []byte) error {
-	if err := os.MkdirAll(d.path("versions"), 0o755); err != nil {
+	dir := d.path(versionsDir)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	return renameio.WriteFile(d.path("versions", Version(file)+".onnx"), file, 0o444, renameio.WithTempDir(d.path("versions")))
+	return renameio.WriteFile(filepath.Join(dir, Version(file)+".onnx"), file, 0o444, renameio.WithTempDir(dir))
 }
 
 // Update changes the index. Processes that do so at once take turns.
@@ -113,15 +131,16 @@ func (d Dir) Update(change func(*Index) error) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(d.path("index.json"), text, 0o644, renameio.WithTempDir(string(d)))
+	return renameio.WriteFile(d.path(indexFile), text, 0o644, renameio.WithTempDir(string(d)))
 }
 
 // Activate makes a version the active one, and remembers the one before.
 func (l *Line) Activate(version string) {
 	const remembered = 100
 	if version != l.Active {
-		l.Earlier, l.Active = append(l.Earlier, l.Active), version
+		l.Earlier = append(l.Earlier, l.Active)
 		l.Earlier = slices.Delete(l.Earlier, 0, max(0, len(l.Earlier)-remembered))
+		l.Active = version
 	}
 	if l.Shadow == version {
 		l.Shadow = ""
