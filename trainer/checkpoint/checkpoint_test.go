@@ -15,7 +15,9 @@ import (
 func sound() *Checkpoint {
 	net := nn.Net{{In: 2, Out: 1, Params: []float32{1, 2, 3}}}
 	point := Point{Learner: "es", Steps: 40, Seconds: 1.5, Validation: 1.0 / 3, Stats: Stats{1, 2, 3, 4, 5}}
-	return &Checkpoint{Format: Format, Steps: 40, Current: net, Best: net, Probe: []float32{4, 5}, Curve: []Point{point}}
+	return &Checkpoint{
+		Format: Format, Steps: 40, Current: net, Best: net, Probe: []float32{4, 5}, Curve: []Point{point},
+	}
 }
 
 func TestASavedRunLoadsUnchangedAndHasACurve(t *testing.T) {

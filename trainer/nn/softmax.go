@@ -44,7 +44,8 @@ type choiceSoftmax struct {
 }
 
 func (s *choiceSoftmax) forward(out []float32, in [][]float32) {
-	w, temperature := s.w, s.temperature
+	w := s.w
+	temperature := s.temperature
 	width := w.net.Out()
 	options := 0
 	for _, c := range w.choices {
