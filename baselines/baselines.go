@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
+	"github.com/berth/berth/env/feature"
 )
 
 // Baseline is a heuristic for one scenario.
@@ -43,52 +44,62 @@ func Names(scenario string) []string {
 // scorer writes a score for each action of a decision.
 type scorer func(d *decide.Decision, scores []float32)
 
+// shortlist returns the actions that a heuristic considers.
+type shortlist func(in *feature.Input) []cluster.Action
+
 // heuristic is the Policy of a scorer.
 type heuristic struct {
-	name   string
-	score  scorer
-	traits decide.Traits
+	name       string
+	score      scorer
+	shortlist  shortlist
+	positional bool
 }
 
-func (h *heuristic) Name() string          { return h.name }
-func (h *heuristic) Traits() decide.Traits { return h.traits }
+func (h *heuristic) Name() string                                 { return h.name }
+func (h *heuristic) Positional() bool                             { return h.positional }
+func (h *heuristic) Shortlist(in *feature.Input) []cluster.Action { return h.shortlist(in) }
 
 func (h *heuristic) Score(_ context.Context, d *decide.Decision, scores []float32) error {
 	h.score(d, scores)
 	return nil
 }
 
-// pure is a baseline that keeps no state and scores identical hosts alike.
+// pure is a baseline that only chooses hosts, keeps no state, and scores identical hosts alike.
 func pure(scenario, name string, score scorer) Baseline {
-	return Baseline{scenario, name, func(uint64) decide.Policy { return &heuristic{name: name, score: score} }}
-}
-
-// stateful is a baseline whose choice depends on its earlier ones.
-func stateful(scenario, name string, build func(seed uint64) scorer) Baseline {
-	return Baseline{scenario, name, func(seed uint64) decide.Policy {
-		return &heuristic{name: name, score: build(seed), traits: decide.Traits{Positional: true}}
+	return Baseline{scenario, name, func(uint64) decide.Policy {
+		return &heuristic{name: name, score: score, shortlist: feature.HostsOnly}
 	}}
 }
 
-// rule scores one action.
-type rule func(s *cluster.State, a cluster.Action) float32
-
-func (r rule) score(d *decide.Decision, scores []float32) {
-	for i, a := range d.Actions {
-		scores[i] = r(d.State, a)
-	}
+// stateful is a baseline whose choice of a host depends on its earlier ones.
+func stateful(scenario, name string, build func(seed uint64) scorer) Baseline {
+	return Baseline{scenario, name, func(seed uint64) decide.Policy {
+		return &heuristic{name: name, score: build(seed), shortlist: feature.HostsOnly, positional: true}
+	}}
 }
 
 // ranking is a baseline that orders the waiting tasks by next, and picks each one's host by place.
-func ranking(scenario, name string, next, place scorer, careful bool) Baseline {
+func ranking(scenario, name string, next, place scorer, considered shortlist) Baseline {
 	score := func(d *decide.Decision, scores []float32) {
-		if d.Actions[0].Kind == cluster.Next {
+		if d.Actions[0].Verb == cluster.Next {
 			next(d, scores)
 		} else {
 			place(d, scores)
 		}
 	}
 	return Baseline{scenario, name, func(uint64) decide.Policy {
-		return &heuristic{name: name, score: score, traits: decide.Traits{Ranks: true, Careful: careful}}
+		return &heuristic{name: name, score: score, shortlist: considered}
 	}}
+}
+
+// rule scores one action.
+type rule func(d *decide.Decision, a cluster.Action) float32
+
+// each returns the scorer that applies a rule to every action.
+func each(r rule) scorer {
+	return func(d *decide.Decision, scores []float32) {
+		for i, a := range d.Actions {
+			scores[i] = r(d, a)
+		}
+	}
 }

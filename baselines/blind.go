@@ -19,30 +19,38 @@ func random(seed uint64) scorer {
 		clear(scores)
 		mu.Lock()
 		defer mu.Unlock()
-		chosen, hosts := 0, 0
-		for i := 0; d.State.HasCards() && i < len(scores); i++ { // a host may be on offer once for each card
-			if i == 0 || d.Actions[i].Host != d.Actions[i-1].Host {
-				if hosts++; rng.IntN(hosts) == 0 {
-					chosen = i
-				}
-			}
+		if d.State.HasCards() {
+			scores[drawHost(d, rng)] = 1
+		} else {
+			scores[rng.IntN(len(scores))] = 1
 		}
-		if hosts == 0 {
-			chosen = rng.IntN(len(scores))
-		}
-		scores[chosen] = 1
 	}
+}
+
+// drawHost returns the first action of a random host, where a host may be on offer once for each of its cards.
+func drawHost(d *decide.Decision, rng *rand.Rand) (chosen int) {
+	hosts := 0
+	for i, a := range d.Actions {
+		if i > 0 && a.Host == d.Actions[i-1].Host {
+			continue
+		}
+		hosts++
+		if rng.IntN(hosts) == 0 {
+			chosen = i
+		}
+	}
+	return chosen
 }
 
 // roundRobin takes the next feasible host after the one that it chose last.
 func roundRobin(uint64) scorer {
-	var next atomic.Int32
+	var next atomic.Int64
 	return func(d *decide.Decision, scores []float32) {
-		hosts := int32(len(d.State.Hosts))
-		from := next.Load() % hosts
+		s, hosts := d.State, len(d.State.Hosts())
+		from := int(next.Load()) % hosts
 		for i, a := range d.Actions {
-			scores[i] = -float32((a.Host - from + hosts) % hosts)
+			scores[i] = -float32((s.Rank(a.Host) - from + hosts) % hosts)
 		}
-		next.Store(d.Actions[decide.Best(scores)].Host + 1)
+		next.Store(int64(s.Rank(d.Actions[decide.Best(scores)].Host) + 1))
 	}
 }

@@ -8,33 +8,35 @@ import (
 
 // The first two look ahead on the online forecast. The rest are the AC-TS paper's, and do not.
 var colocating = []Baseline{
-	ranking("colocate", "critical-first", criticalFirst, rule(aligned).score, true),
-	ranking("colocate", "longest-first", rule(longest).score, rule(aligned).score, true),
+	ranking("colocate", "critical-first", criticalFirst, each(aligned), feature.LastingHosts),
+	ranking("colocate", "longest-first", each(longest), each(aligned), feature.LastingHosts),
 	pure("colocate", "first-fit", firstFit),
 	stateful("colocate", "random", random),
-	ranking("colocate", "shortest-first", rule(shortest).score, firstFit, false),
-	ranking("colocate", "least-cost-first", rule(cheapest).score, firstFit, false),
+	ranking("colocate", "shortest-first", each(shortest), firstFit, feature.NeverWait),
+	ranking("colocate", "least-cost-first", each(cheapest), firstFit, feature.NeverWait),
 	stateful("colocate", "round-robin", roundRobin),
 }
 
-func aligned(s *cluster.State, a cluster.Action) float32 { return 16 * feature.Alignment(s, a) }
+func aligned(d *decide.Decision, a cluster.Action) float32 { return 16 * feature.Alignment(d.State, a) }
 
-func longest(_ *cluster.State, a cluster.Action) float32 { return float32(a.Task.Duration.Value) }
+func longest(_ *decide.Decision, a cluster.Action) float32 { return float32(a.Task.Lifetime.Seconds) }
 
-func shortest(_ *cluster.State, a cluster.Action) float32 { return -float32(a.Task.Duration.Value) }
+func shortest(_ *decide.Decision, a cluster.Action) float32 { return -float32(a.Task.Lifetime.Seconds) }
 
-func cheapest(s *cluster.State, a cluster.Action) float32 {
-	cpu, other := feature.Shares(s, a.Task)
+func cheapest(d *decide.Decision, a cluster.Action) float32 {
+	cpu, other := feature.Shares(d.State, a.Task.Request)
 	return -feature.LogCost(a.Task, cpu, other)
 }
 
-// criticalFirst starts the tasks that would outlast the rest of the work, longest first. Otherwise it
-// takes the cheapest, which moves the queue along and so brings long tasks in the backlog into view.
+// criticalFirst starts the tasks that would outlast the rest of the work, longest first. Otherwise it takes the
+// cheapest, which moves the queue along and so brings long tasks in the backlog into view.
 func criticalFirst(d *decide.Decision, scores []float32) {
-	remaining, _ := feature.Remaining(d.State)
+	remaining, _ := feature.Remaining(&d.Input)
 	for i, a := range d.Actions {
-		if scores[i] = cheapest(d.State, a); a.Task.Duration.Value >= feature.Critical*remaining {
-			scores[i] = feature.LogSeconds(a.Task.Duration.Value) / 8
+		if seconds := a.Task.Lifetime.Seconds; seconds >= feature.Critical*remaining {
+			scores[i] = feature.LogSeconds(seconds) / 8
+		} else {
+			scores[i] = cheapest(d, a)
 		}
 	}
 }

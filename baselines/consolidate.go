@@ -4,192 +4,123 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
 )
 
 var consolidating = []Baseline{
-	steps{keep: meanPlus(2, 1), place: snugWithin(withHysteresis), evict: mostCPU, drain: leastWorth}.baseline("mean-headroom"),
-	steps{keep: below(1), place: snugWithin(below(1)), evict: mostCPU, drain: leastWorth}.baseline("greedy-drain"),
-	steps{keep: localRegression, place: leastAddedPower, evict: leastMemory, drain: leastLoaded}.baseline("lr-mmt"),
-	steps{keep: below(0.8), place: leastAddedPower, evict: leastMemory, drain: leastLoaded}.baseline("thr-mmt"),
-	steps{keep: medianDeviation, place: leastAddedPower, evict: leastMemory, drain: leastLoaded}.baseline("mad-mmt"),
-	steps{keep: medianDeviation, place: leastAddedPower, evict: mostCorrelated, drain: leastLoaded}.baseline("mad-mc"),
+	snug("mean-headroom", meanPlus(2, 1), withHysteresis),
+	snug("greedy-drain", below(1), below(1)),
+	beloglazov("lr-mmt", localRegression, leastMemory),
+	beloglazov("thr-mmt", below(0.8), leastMemory),
+	beloglazov("mad-mmt", medianDeviation, leastMemory),
+	beloglazov("mad-mc", medianDeviation, mostCorrelated),
 	stateful("consolidate", "pond", pond),
-	{"consolidate", "genetic", func(seed uint64) decide.Policy {
-		return &heuristic{name: "genetic", score: genetic(seed), traits: decide.Traits{Assigns: true}}
-	}},
+	{"consolidate", "genetic", genetic},
 }
 
-// steps is a rule for each step of a plan. A negative score refuses a target or calls a host overloaded.
+// steps is a rule for each step of a plan. A negative score calls the step risky: a target that should not take the
+// task, or a host that is overloaded.
 type steps struct{ keep, place, evict, drain rule }
 
 func (st steps) score(d *decide.Decision, scores []float32) {
-	[...]rule{cluster.Place: st.place, cluster.Drain: st.drain, cluster.Keep: st.keep, cluster.Evict: st.evict}[d.Actions[0].Kind].score(d, scores)
-}
-
-func (st steps) baseline(name string) Baseline { return pure("consolidate", name, st.score) }
-
-// below calls a host overloaded above a fixed share of its CPU.
-func below(threshold float32) rule {
-	return func(s *cluster.State, a cluster.Action) float32 {
-		return threshold - s.Outlook(int(a.Host), a.Task).Now
+	switch d.Actions[0].Verb {
+	case cluster.Keep:
+		each(st.keep)(d, scores)
+	case cluster.Evict:
+		each(st.evict)(d, scores)
+	case cluster.Drain:
+		each(st.drain)(d, scores)
+	default:
+		each(st.place)(d, scores)
 	}
 }
 
-// meanPlus calls a host overloaded when its mean use and so many deviations pass a share of its CPU.
-func meanPlus(deviations, threshold float32) rule {
-	return func(s *cluster.State, a cluster.Action) float32 {
-		o := s.Outlook(int(a.Host), a.Task)
-		return threshold - o.Mean - deviations*float32(math.Sqrt(float64(o.Variance)))
-	}
+// snug fills hosts as far as accept allows.
+func snug(name string, keep, accept rule) Baseline {
+	rules := steps{keep: keep, place: snugWithin(accept), evict: mostCPU, drain: leastWorth}
+	return pure("consolidate", name, rules.score)
 }
 
-// withHysteresis fills a target short of where it would be called overloaded, so that a small rise
-// does not send a task on again. Where demand is foreseen there is no such rise.
-func withHysteresis(s *cluster.State, a cluster.Action) float32 {
-	if s.Foreseen {
-		return meanPlus(2, 1)(s, a)
-	}
-	return meanPlus(2, 0.9)(s, a)
+// beloglazov is a policy of Beloglazov and Buyya (2012): one rule finds overloads, and another picks what to evict.
+func beloglazov(name string, keep, evict rule) Baseline {
+	rules := steps{keep: keep, place: leastAddedPower, evict: evict, drain: leastLoaded}
+	return pure("consolidate", name, rules.score)
 }
 
-// shortHistory is the fixed threshold that stands in until there are enough samples, as in CloudSim.
-const shortHistory = 0.7
-
-// localRegression calls a host overloaded if 1.2 times its next sample, by regression, reaches 100%.
-func localRegression(s *cluster.State, a cluster.Action) float32 {
-	o := s.Outlook(int(a.Host), a.Task)
-	if o.Samples < 10 {
-		return shortHistory - o.Now
-	}
-	return 1 - 1.2*o.Trend
-}
-
-// medianDeviation calls a host overloaded above 1 less 2.5 median absolute deviations of its use.
-func medianDeviation(s *cluster.State, a cluster.Action) float32 {
-	var buffer [cluster.HistoryLength]float64
-	now, loads := s.Outlook(int(a.Host), a.Task).Now, hostHistory(s, a, buffer[:])
-	if len(loads) < 12 {
-		return shortHistory - now
-	}
-	centre := median(loads)
-	for i, load := range loads {
-		loads[i] = math.Abs(load - centre)
-	}
-	return 1 - 2.5*float32(median(loads)) - now
-}
-
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
-}
-
-// hostHistory sums the histories of a host's tasks, and of the action's if that is joining, as
-// shares of the host's CPU. The latest samples are aligned.
-func hostHistory(s *cluster.State, a cluster.Action, buffer []float64) []float64 {
-	longest := 0
-	add := func(t *cluster.Task) {
-		longest = max(longest, len(t.History))
-		for i, sum := 0, buffer[len(buffer)-len(t.History):]; i < len(t.History); i++ {
-			sum[i] += float64(t.History[i])
-		}
-	}
-	for _, t := range s.Hosts[a.Host].Tasks {
-		add(t)
-	}
-	if a.Task != nil && a.Kind != cluster.Evict {
-		add(a.Task)
-	}
-	loads := buffer[len(buffer)-longest:]
-	for i := range loads {
-		loads[i] *= float64(s.Shape(int(a.Host)).PerUnit[s.CPU])
-	}
-	return loads
-}
+// perCPU turns an amount of CPU into a share of a host's.
+func perCPU(s *cluster.State, h cluster.HostIndex) float32 { return s.Shape(h).PerUnit[s.CPU] }
 
 // addedWatts is what the task would add to the host's draw, waking it included.
 func addedWatts(s *cluster.State, a cluster.Action) float64 {
-	h, load := &s.Hosts[a.Host], s.Load(int(a.Host))
 	if len(s.Resources) == 0 {
 		return 0
 	}
-	added := h.Power.Watts(load + float64(a.Task.Use()[s.CPU])*float64(s.Shape(int(a.Host)).PerUnit[s.CPU]))
-	if !h.Empty() {
-		added -= h.Power.Watts(load)
+	power, load := s.Host(a.Host).Power, s.Load(a.Host)
+	added := power.Watts(load + float64(a.Task.Use()[s.CPU])*float64(perCPU(s, a.Host)))
+	if !s.Empty(a.Host) {
+		added -= power.Watts(load)
 	}
 	return added
 }
 
-func leastAddedPower(s *cluster.State, a cluster.Action) float32 {
-	return float32(1 / (1 + math.Abs(addedWatts(s, a))))
+func leastAddedPower(d *decide.Decision, a cluster.Action) float32 {
+	return float32(1 / (1 + math.Abs(addedWatts(d.State, a))))
 }
 
 // snugWithin takes the fullest host that a rule accepts, and wakes the most efficient.
 func snugWithin(accept rule) rule {
-	return func(s *cluster.State, a cluster.Action) float32 {
-		if host := int(a.Host); s.Hosts[host].Empty() {
-			return s.Shape(host).Efficiency
-		} else if s.Measured() && (s.Hosts[host].Profiled() || len(a.Task.History) > 0) && accept(s, a) < 0 {
-			return -1
-		} else if !s.Measured() {
+	return func(d *decide.Decision, a cluster.Action) float32 {
+		s := d.State
+		switch {
+		case s.Empty(a.Host):
+			return s.Shape(a.Host).Efficiency
+		case !s.Measured():
 			return 1 / (1 + imbalance(s, a))
+		case feature.HasHistory(s, a.Host, a.Task) && accept(d, a) < 0:
+			return -1
 		}
-		return feature.Fullest(s, int(a.Host), a.Task)
+		return feature.Fullest(s, a.Host, a.Task)
 	}
 }
 
-// imbalance is how much the task widens the gap between the host's fullest and emptiest resources,
-// with a little weight on the room left. It is not negative.
+// imbalance is how much the task widens the gap between the host's fullest and emptiest resources, with a little
+// weight on the room left. It is not negative.
 func imbalance(s *cluster.State, a cluster.Action) float32 {
-	free, perUnit := s.Free(int(a.Host)), s.Shape(int(a.Host)).PerUnit
+	free, perUnit := s.Free(a.Host), s.Shape(a.Host).PerUnit
 	var lowBefore, highBefore, low, high float32 = 1, 0, 1, 0
 	for r, request := range a.Task.Request {
-		if perUnit[r] > 0 {
-			before, after := float32(free[r])*perUnit[r], float32(free[r]-request)*perUnit[r]
-			lowBefore, highBefore, low, high = min(lowBefore, before), max(highBefore, before), min(low, after), max(high, after)
+		if perUnit[r] == 0 {
+			continue
 		}
+		before, after := float32(max(free[r], 0))*perUnit[r], float32(max(free[r]-request, 0))*perUnit[r]
+		lowBefore = min(lowBefore, before)
+		highBefore = max(highBefore, before)
+		low = min(low, after)
+		high = max(high, after)
 	}
-	return 1 + (high-low)*(high-low) - (highBefore-lowBefore)*(highBefore-lowBefore) + 0.01*high
+	gapBefore, gap := highBefore-lowBefore, high-low
+	return 1 + gap*gap - gapBefore*gapBefore + 0.01*high
 }
 
-func leastLoaded(s *cluster.State, a cluster.Action) float32 {
-	return 1 / (1 + float32(s.Load(int(a.Host))))
+func leastLoaded(d *decide.Decision, a cluster.Action) float32 {
+	return 1 / (1 + float32(d.State.Load(a.Host)))
 }
 
 // leastWorth empties first the hosts that do least for their watts: the inefficient, then the idle.
-func leastWorth(s *cluster.State, a cluster.Action) float32 {
-	return 1 / (1 + 4*s.Shape(int(a.Host)).Efficiency + feature.Fullest(s, int(a.Host), nil))
+func leastWorth(d *decide.Decision, a cluster.Action) float32 {
+	return 1 / (1 + 4*d.State.Shape(a.Host).Efficiency + feature.Fullest(d.State, a.Host, nil))
 }
 
-func mostCPU(s *cluster.State, a cluster.Action) float32 {
-	return float32(a.Task.Use()[s.CPU]) * s.Shape(int(a.Host)).PerUnit[s.CPU]
+func mostCPU(d *decide.Decision, a cluster.Action) float32 {
+	return float32(a.Task.Use()[d.State.CPU]) * perCPU(d.State, a.Host)
 }
 
 // leastMemory is minimum migration time.
-func leastMemory(s *cluster.State, a cluster.Action) float32 {
-	if memory := slices.Index(s.Resources, "memory"); memory >= 0 {
+func leastMemory(d *decide.Decision, a cluster.Action) float32 {
+	if memory := slices.Index(d.State.Resources, "memory"); memory >= 0 {
 		return -float32(max(a.Task.Use()[memory], a.Task.Request[memory]))
 	}
 	return 0
-}
-
-// mostCorrelated evicts the task whose use follows the rest of its host's most closely.
-func mostCorrelated(s *cluster.State, a cluster.Action) float32 {
-	var buffer [cluster.HistoryLength]float64
-	rest, own := hostHistory(s, a, buffer[:]), make([]float64, len(a.Task.History))
-	rest = rest[len(rest)-len(own):]
-	for i, sample := range a.Task.History {
-		own[i] = float64(sample) * float64(s.Shape(int(a.Host)).PerUnit[s.CPU])
-		rest[i] -= own[i]
-	}
-	if len(own) > 2 {
-		if correlation := stat.Correlation(own, rest, nil); math.Abs(correlation) <= 2 { // false for NaN
-			return float32(correlation)
-		}
-	}
-	return -1
 }

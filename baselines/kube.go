@@ -40,15 +40,17 @@ func kubeScores(d *decide.Decision, scores []float32, score func(used, capacity 
 	scored := kubeResources(d.State)
 	used, capacity := make([]float64, 0, len(scored)), make([]float64, 0, len(scored))
 	for i, a := range d.Actions {
-		h := &d.State.Hosts[a.Host]
-		used, capacity = used[:0], capacity[:0]
+		h := d.State.Host(a.Host)
+		used = used[:0]
+		capacity = capacity[:0]
 		for _, r := range scored {
 			if h.Capacity[r] > 0 {
-				used = append(used, float64(h.Used[r]+a.Task.Request[r]))
+				used = append(used, float64(d.State.Used(a.Host, r)+a.Task.Request[r]))
 				capacity = append(capacity, float64(h.Capacity[r]))
 			}
 		}
-		if scores[i] = 0; len(used) > 0 {
+		scores[i] = 0
+		if len(used) > 0 {
 			scores[i] = float32(score(used, capacity))
 		}
 	}

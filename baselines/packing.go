@@ -22,7 +22,7 @@ var packing = []Baseline{
 }
 
 // opening scores an empty host: below every host in use, and the largest first.
-func opening(s *cluster.State, host int) float32 {
+func opening(s *cluster.State, host cluster.HostIndex) float32 {
 	return s.Shape(host).Size - float32(len(s.Resources)) - 32
 }
 
@@ -31,15 +31,14 @@ func opening(s *cluster.State, host int) float32 {
 func bestFit(d *decide.Decision, scores []float32) {
 	s := d.State
 	for i, a := range d.Actions {
-		host := int(a.Host)
-		if s.Hosts[host].Empty() {
-			scores[i] = opening(s, host)
+		if s.Empty(a.Host) {
+			scores[i] = opening(s, a.Host)
 			continue
 		}
 		var left float32
-		free, perUnit := s.Free(host), s.Shape(host).PerUnit
+		free, perUnit := s.Free(a.Host), s.Shape(a.Host).PerUnit
 		for r, request := range a.Task.Request {
-			left += float32(free[r]-request) * perUnit[r]
+			left += float32(max(free[r]-request, 0)) * perUnit[r]
 		}
 		scores[i] = -left
 	}
@@ -49,8 +48,8 @@ func bestFit(d *decide.Decision, scores []float32) {
 // al., "Multi-Resource Packing for Cluster Schedulers", SIGCOMM 2014).
 func dotProduct(d *decide.Decision, scores []float32) {
 	for i, a := range d.Actions {
-		if host := int(a.Host); d.State.Hosts[host].Empty() {
-			scores[i] = opening(d.State, host)
+		if d.State.Empty(a.Host) {
+			scores[i] = opening(d.State, a.Host)
 		} else {
 			scores[i] = feature.Alignment(d.State, a)
 		}
@@ -65,7 +64,7 @@ func leastStranded(d *decide.Decision, scores []float32) {
 	var fit feature.Fit
 	demand.Reset(d.State, d.Actions[0].Task)
 	for i, a := range d.Actions {
-		demand.Measure(int(a.Host), &fit)
+		demand.Measure(a.Host, &fit)
 		scores[i] -= 1000 * fit.NewlyStranded
 	}
 }
@@ -75,8 +74,8 @@ func leastStranded(d *decide.Decision, scores []float32) {
 func alignByEndTime(d *decide.Decision, scores []float32) {
 	bestFit(d, scores)
 	for i, a := range d.Actions {
-		if end := d.State.Hosts[a.Host].LastEnd(); end.Known && a.Task.Duration.Known {
-			scores[i] -= max(0, feature.LogSeconds(a.Task.Duration.Value)-feature.LogSeconds(end.Value-d.State.Now))
+		if end := d.State.LastEnd(a.Host); end.Known && a.Task.Lifetime.Known() {
+			scores[i] -= max(0, feature.LogSeconds(a.Task.Lifetime.Seconds)-feature.LogSeconds(end.Value-d.State.Now))
 		}
 	}
 }
@@ -85,7 +84,7 @@ func alignByEndTime(d *decide.Decision, scores []float32) {
 // that typical tasks cannot use. Its rounding matters, since it leaves close calls to the first host.
 func fgd(d *decide.Decision, scores []float32) {
 	var fragments feature.Fragments
-	fragments.Reset(d.State, d.Actions[0].Task)
+	fragments.Reset(&d.Input)
 	for i, a := range d.Actions {
 		before, after, _ := fragments.Measure(a)
 		scores[i] = float32(math.Floor(100 / (1 + math.Exp(float64(after-before)/cluster.Unit))))

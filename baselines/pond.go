@@ -8,54 +8,72 @@ import (
 	"github.com/berth/berth/env/decide"
 )
 
-// pond is pessimistic-optimistic online dispatching (Liu, Li, Shi and Ying, arXiv 2010.09995).
-// It is optimistic about reward, by an upper confidence bound on the power that each class of task
-// leaves unspent on each class of host. It is pessimistic about overload, by a virtual queue for each
-// host of use above 80%. It takes the greatest weight: the bound less the queue.
-func pond(uint64) scorer {
-	const classes, tightness, tradeOff = 8, 0.8, 2.0
-	type arm struct{ pulls, reward float64 }
-	var arms [classes][2 * classes]arm
-	var pulls float64
-	var mu sync.Mutex
-	armOf := func(s *cluster.State, a cluster.Action) *arm {
-		shape := s.Shape(int(a.Host))
-		size := float64(a.Task.Use()[s.CPU]) / float64(max(s.Largest(s.CPU), 1))
-		host := int(shape.Efficiency * (classes - 1))
-		if s.Hosts[a.Host].Empty() {
-			host += classes
-		}
-		return &arms[int(math.Sqrt(min(size, 1))*(classes-1))][host]
+const (
+	// pondClasses is how many classes of size a task falls in, and of efficiency a host.
+	pondClasses = 8
+	// pondTightness is the load above which a host's virtual queue grows.
+	pondTightness = 0.8
+	// pondTradeOff weighs reward against that queue.
+	pondTradeOff = 2.0
+)
+
+// arm is what has been seen of one class of task on one class of host.
+type arm struct{ pulls, reward float64 }
+
+// bandit is pessimistic-optimistic online dispatching (Liu, Li, Shi and Ying, arXiv 2010.09995). It is optimistic
+// about reward, by an upper confidence bound on the power that each class of task leaves unspent on each class of
+// host. It is pessimistic about overload, by a virtual queue for each host. It takes the greatest bound less queue.
+type bandit struct {
+	mu sync.Mutex
+	// arms is [task][host]. Empty hosts have classes of their own, after the others.
+	arms  [pondClasses][2 * pondClasses]arm
+	pulls float64
+}
+
+func pond(uint64) scorer { return new(bandit).score }
+
+func (b *bandit) score(d *decide.Decision, scores []float32) {
+	s := d.State
+	if len(s.Resources) == 0 {
+		clear(scores)
+		return
 	}
-	queue := func(s *cluster.State, a cluster.Action) (length float64) {
-		var buffer [cluster.HistoryLength]float64
-		for _, load := range hostHistory(s, a, buffer[:]) {
-			length = max(0, length+load-tightness)
-		}
-		return length
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	steps{keep: shortQueue, place: b.weight, evict: leastMemory, drain: leastLoaded}.score(d, scores)
+	if a := d.Actions[decide.Best(scores)]; a.Verb == cluster.Place {
+		pulled := b.armOf(s, a)
+		pulled.reward += 1 - addedWatts(s, a)/max(s.Host(a.Host).Power.Watts(1), 1)
+		pulled.pulls++
+		b.pulls++
 	}
-	rules := steps{evict: leastMemory, drain: leastLoaded,
-		keep: func(s *cluster.State, a cluster.Action) float32 { return float32(1 - tightness - queue(s, a)) },
-		place: func(s *cluster.State, a cluster.Action) float32 {
-			bound := 2.0
-			if arm := armOf(s, a); arm.pulls > 0 {
-				bound = arm.reward/arm.pulls + math.Sqrt(math.Log(pulls)/arm.pulls)/8
-			}
-			return float32(tradeOff*bound - queue(s, a))
-		}}
-	return func(d *decide.Decision, scores []float32) {
-		if len(d.State.Resources) == 0 {
-			clear(scores)
-			return
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		rules.score(d, scores)
-		if a := d.Actions[decide.Best(scores)]; a.Kind == cluster.Place {
-			arm := armOf(d.State, a)
-			arm.reward += 1 - addedWatts(d.State, a)/max(d.State.Hosts[a.Host].Power.Watts(1), 1)
-			arm.pulls++
-			pulls++
-		}
+}
+
+func (b *bandit) armOf(s *cluster.State, a cluster.Action) *arm {
+	size := float64(a.Task.Use()[s.CPU]) / float64(max(s.Largest(s.CPU), 1))
+	hostClass := int(s.Shape(a.Host).Efficiency * (pondClasses - 1))
+	if s.Empty(a.Host) {
+		hostClass += pondClasses
 	}
+	return &b.arms[int(math.Sqrt(min(size, 1))*(pondClasses-1))][hostClass]
+}
+
+func (b *bandit) weight(d *decide.Decision, a cluster.Action) float32 {
+	bound := 2.0 // above any reward, so that every arm is tried
+	if seen := b.armOf(d.State, a); seen.pulls > 0 {
+		bound = seen.reward/seen.pulls + math.Sqrt(math.Log(b.pulls)/seen.pulls)/8
+	}
+	return float32(pondTradeOff*bound - virtualQueue(d.State, a))
+}
+
+func shortQueue(d *decide.Decision, a cluster.Action) float32 {
+	return float32(1 - pondTightness - virtualQueue(d.State, a))
+}
+
+func virtualQueue(s *cluster.State, a cluster.Action) (length float64) {
+	var buffer historyBuffer
+	for _, load := range hostHistory(s, a, &buffer) {
+		length = max(0, length+load-pondTightness)
+	}
+	return length
 }

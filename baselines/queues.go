@@ -10,33 +10,35 @@ import (
 
 var dispatching = []Baseline{
 	pure("dispatch", "earliest-finish", earliestFinish),
-	pure("dispatch", "first-idle", rule(firstIdle).score),
+	pure("dispatch", "first-idle", each(firstIdle)),
 	stateful("dispatch", "round-robin", roundRobin),
 	stateful("dispatch", "random", random),
 }
 
 func earliestFinish(d *decide.Decision, scores []float32) {
 	for i, a := range d.Actions {
-		scores[i] = -float32(d.State.Backlog(int(a.Host)) + d.State.Service(a.Task, int(a.Host)))
+		scores[i] = -float32(d.State.Backlog(a.Host) + d.State.Service(a.Task, a.Host))
 	}
 }
 
 // firstIdle takes the VM that is, or was, idle first.
-func firstIdle(s *cluster.State, a cluster.Action) float32 {
-	return float32(s.Now - s.Hosts[a.Host].BusyUntil.Value)
+func firstIdle(d *decide.Decision, a cluster.Action) float32 {
+	return float32(d.State.Now - d.State.BusyUntil(a.Host))
 }
 
 var queueing = []Baseline{
-	ranking("queue", "length-age", lengthLessAge, fastest, false),
-	ranking("queue", "shortest-first", rule(leastLength).score, fastest, false),
-	ranking("queue", "earliest-deadline", rule(earliestDeadline).score, fastest, false),
-	ranking("queue", "fcfs", rule(oldest).score, fastest, false),
+	ranking("queue", "length-age", lengthLessAge, fastest, feature.NeverWait),
+	ranking("queue", "shortest-first", each(leastLength), fastest, feature.NeverWait),
+	ranking("queue", "earliest-deadline", each(earliestDeadline), fastest, feature.NeverWait),
+	ranking("queue", "fcfs", each(oldest), fastest, feature.NeverWait),
 	inArrivalOrder("random", random),
 	inArrivalOrder("round-robin", roundRobin),
 }
 
 func inArrivalOrder(name string, place func(seed uint64) scorer) Baseline {
-	return Baseline{"queue", name, func(seed uint64) decide.Policy { return InArrivalOrder(&heuristic{name: name, score: place(seed)}) }}
+	return Baseline{"queue", name, func(seed uint64) decide.Policy {
+		return InArrivalOrder(stateful("queue", name, place).New(seed))
+	}}
 }
 
 // InArrivalOrder returns a policy that takes the oldest task first, and lets another choose its host.
@@ -44,13 +46,13 @@ func InArrivalOrder(place decide.Policy) decide.Policy { return firstCome{place}
 
 type firstCome struct{ decide.Policy }
 
-func (firstCome) Traits() decide.Traits { return decide.Traits{Ranks: true} }
+func (firstCome) Shortlist(in *feature.Input) []cluster.Action { return feature.NeverWait(in) }
 
 func (f firstCome) Score(ctx context.Context, d *decide.Decision, scores []float32) error {
-	if d.Actions[0].Kind != cluster.Next {
+	if d.Actions[0].Verb != cluster.Next {
 		return f.Policy.Score(ctx, d, scores)
 	}
-	rule(oldest).score(d, scores)
+	each(oldest)(d, scores)
 	return nil
 }
 
@@ -58,24 +60,29 @@ func (f firstCome) Score(ctx context.Context, d *decide.Decision, scores []float
 func fastest(d *decide.Decision, scores []float32) {
 	speed := feature.MeanSpeed(d.State)
 	for i, a := range d.Actions {
-		scores[i] = float32(a.Task.Length.Value/speed/d.State.Service(a.Task, int(a.Host))) - 1
+		scores[i] = float32(a.Task.Work.Length.Value/speed/d.State.Service(a.Task, a.Host)) - 1
 	}
 }
 
-func oldest(s *cluster.State, a cluster.Action) float32 { return float32(s.Now - a.Task.Born.Value) }
+func oldest(d *decide.Decision, a cluster.Action) float32 {
+	return float32(d.State.Now - a.Task.Born.Value)
+}
 
-func leastLength(_ *cluster.State, a cluster.Action) float32 { return -float32(a.Task.Length.Value) }
+func leastLength(_ *decide.Decision, a cluster.Action) float32 {
+	return -float32(a.Task.Work.Length.Value)
+}
 
-func earliestDeadline(s *cluster.State, a cluster.Action) float32 {
-	return float32(s.Now - a.Task.Deadline.Value)
+func earliestDeadline(d *decide.Decision, a cluster.Action) float32 {
+	return float32(d.State.Now - a.Task.Work.Deadline.Value)
 }
 
 // lengthLessAge takes the least run time less a quarter of the wait, so that no task starves.
 func lengthLessAge(d *decide.Decision, scores []float32) {
 	s := d.State
 	speed := feature.MeanSpeed(s)
-	unit, _ := feature.QueueUnit(s, speed)
+	unit, _ := feature.QueueUnit(&d.Input, speed)
 	for i, a := range d.Actions {
-		scores[i] = float32((feature.AgeWeight*(s.Now-a.Task.Born.Value) - a.Task.Length.Value/speed) / unit / 2)
+		age, service := s.Now-a.Task.Born.Value, a.Task.Work.Length.Value/speed
+		scores[i] = float32((feature.AgeWeight*age - service) / unit / 2)
 	}
 }

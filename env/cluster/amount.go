@@ -21,9 +21,6 @@ var (
 	ErrTooLarge  = errors.New("is above the largest amount, 4Pi")
 )
 
-// Vector holds one amount for each of a State's resources.
-type Vector []int64
-
 // ParseAmount reads a number or a Kubernetes quantity as thousandths, rounded down and up.
 // Capacities take the first and requests the second, so rounding never overfills a host.
 func ParseAmount(text []byte) (down, up int64, err error) { return ParseScaled(text, 0) }
@@ -38,30 +35,16 @@ func ParseScaled(text []byte, powerOfTen int) (down, up int64, err error) {
 	if negative || text[0] == '+' {
 		text = text[1:]
 	}
-	var mantissa uint64
-	digits, point, end := 0, -1, 0
-	for ; end < len(text); end++ {
-		if c := text[end] - '0'; c <= 9 {
-			mantissa = mantissa*10 + uint64(c)
-			digits++
-		} else if text[end] == '.' && point < 0 {
-			point = digits
-		} else {
-			break
-		}
-	}
-	tens, twos, ok := parseSuffix(text[end:])
-	if !ok || digits == 0 {
+	number := scanDecimal(text)
+	tens, twos, ok := parseSuffix(text[number.length:])
+	if !ok || number.digits == 0 {
 		return 0, 0, ErrNotAmount
 	}
-	tens += 3 + powerOfTen
-	if point >= 0 {
-		tens -= digits - point
-	}
-	if digits <= 19 && tens > -len(powersOfTen) && tens < len(powersOfTen) && bits.Len64(mantissa)+twos <= 64 {
-		down, up, err = scale(mantissa<<twos, tens)
+	tens += 3 + powerOfTen - number.decimals
+	if number.fitsWord(tens, twos) {
+		down, up, err = scale(number.mantissa<<twos, tens)
 	} else {
-		down, up, err = scaleBig(strings.Replace(string(text[:end]), ".", "", 1), tens, twos)
+		down, up, err = scaleBig(strings.Replace(string(text[:number.length]), ".", "", 1), tens, twos)
 	}
 	if negative && (up > 0 || err != nil) {
 		return 0, 0, ErrNegative
@@ -69,7 +52,42 @@ func ParseScaled(text []byte, powerOfTen int) (down, up int64, err error) {
 	return down, up, err
 }
 
-var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
+// decimal is the digits that a quantity starts with.
+type decimal struct {
+	// mantissa is the digits without their point. It has wrapped around if there are over 19.
+	mantissa uint64
+	// decimals counts the digits after the point, and length the bytes that were read.
+	digits, decimals, length int
+}
+
+func scanDecimal(text []byte) (d decimal) {
+	pastPoint := false
+	for _, c := range text {
+		switch {
+		case c >= '0' && c <= '9':
+			d.mantissa = d.mantissa*10 + uint64(c-'0')
+			d.digits++
+			if pastPoint {
+				d.decimals++
+			}
+		case c == '.' && !pastPoint:
+			pastPoint = true
+		default:
+			return d
+		}
+		d.length++
+	}
+	return d
+}
+
+// fitsWord reports whether the number can be scaled by these powers in 64-bit arithmetic.
+func (d decimal) fitsWord(tens, twos int) bool {
+	return d.digits <= 19 && max(tens, -tens) < len(powersOfTen) && bits.Len64(d.mantissa)+twos <= 64
+}
+
+var powersOfTen = [...]uint64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
+}
 
 // parseSuffix returns the powers of ten and of two that a quantity's suffix stands for.
 func parseSuffix(suffix []byte) (tens, twos int, ok bool) {
@@ -95,7 +113,8 @@ func scale(n uint64, tens int) (down, up int64, err error) {
 	if tens >= 0 {
 		high, n = bits.Mul64(n, powersOfTen[tens])
 	} else {
-		n, rest = n/powersOfTen[-tens], n%powersOfTen[-tens]
+		rest = n % powersOfTen[-tens]
+		n /= powersOfTen[-tens]
 	}
 	if high != 0 || n > MaxAmount {
 		return 0, 0, ErrTooLarge

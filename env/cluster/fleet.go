@@ -1,12 +1,13 @@
 package cluster
 
 import (
-	"encoding/binary"
+	"maps"
 	"math"
 	"slices"
+	"strings"
 )
 
-// Shape is what hosts with the same capacity and power curve share.
+// Shape is what hosts with the same Offer share.
 type Shape struct {
 	// PerUnit is 1/capacity for each resource, or 0 where the host has none.
 	PerUnit []float32
@@ -18,35 +19,112 @@ type Shape struct {
 	Pool int
 }
 
-// kind is the hosts of one Shape. While they are empty they differ only in ID and labels.
+// kind is the hosts that have one Offer, and are either all schedulable or all not.
 type kind struct {
 	Shape
-	first      *Host
-	members    []int32 // ascending
-	offered    uint64  // the last scan that offered an empty member
-	firstEmpty int     // index in members; len(members) if none
-	empty      int     // members that are
+	offer    Offer
+	cordoned bool
+	// hosts counts them, and empty those that are empty. A kind may have no hosts left.
+	hosts, empty int
+
+	// members lists them in the order of IDs. firstEmpty is a place in that list, or its length.
+	members    []HostIndex
+	firstEmpty int
+	// offered is the number of the last scan that offered an empty member.
+	offered uint64
 }
 
-// fleet keeps a State's totals, and an index that lets a decision skip identical empty hosts.
+func (k *kind) includes(h *Host) bool {
+	return slices.Equal(k.offer.Capacity, h.Capacity) && slices.Equal(k.offer.Power, h.Power) &&
+		k.offer.Price == h.Price && k.offer.Cards == h.Cards && k.cordoned == h.Unschedulable
+}
+
+// hash only narrows the search for a host's kind. The method includes decides.
+func hash(h *Host) uint64 {
+	const multiplier = 0x9e3779b97f4a7c15
+	sum := math.Float64bits(h.Price.Value)
+	for _, amount := range h.Capacity {
+		sum = (sum^sum>>32)*multiplier + uint64(amount)
+	}
+	for _, watts := range h.Power {
+		sum = (sum^sum>>32)*multiplier + math.Float64bits(watts)
+	}
+	return sum
+}
+
+// resourceSet has a bit for each resource.
+type resourceSet [MaxResources / 64]uint64
+
+// fleet sorts a State's hosts into kinds and pools, and keeps their totals.
 type fleet struct {
-	kinds    []kind
-	pools    [][]total // [pool][resource] in use
-	capacity []total
-	used     []total
-	spare    []total // free on hosts in use
-	largest  Vector
-	rare     []bool
-	// distinct has a bit for each host in use and for the first empty host of each kind.
-	distinct HostSet
+	kinds       []kind
+	kindsByHash map[uint64][]int32
+	// pools is [pool][resource]: what is in use on the pool's hosts.
+	pools     [][]total
+	poolBySet map[resourceSet]int
+	// spare is what is free on the hosts that are in use.
+	capacity, used, spare []total
 
-	kindOf, poolOf map[string]int
-	scans          uint64
-	key            []byte
+	largest Vector
+	rare    []bool
 }
 
-// Shape returns a host's shape. The caller must not change it.
-func (s *State) Shape(host int) *Shape { return &s.kinds[s.Hosts[host].kind].Shape }
+func (f *fleet) resetFleet(resources int) {
+	*f = fleet{
+		kinds:       f.kinds[:0],
+		kindsByHash: map[uint64][]int32{},
+		poolBySet:   map[resourceSet]int{},
+		capacity:    zeroed(f.capacity, resources),
+		used:        zeroed(f.used, resources),
+		spare:       zeroed(f.spare, resources),
+	}
+}
+
+func (f *fleet) cloneFleet() fleet {
+	clone := fleet{
+		kinds:       slices.Clone(f.kinds),
+		kindsByHash: make(map[uint64][]int32, len(f.kindsByHash)),
+		poolBySet:   maps.Clone(f.poolBySet),
+		capacity:    slices.Clone(f.capacity),
+		used:        slices.Clone(f.used),
+		spare:       slices.Clone(f.spare),
+		largest:     slices.Clone(f.largest),
+		rare:        slices.Clone(f.rare),
+	}
+	for i := range clone.kinds {
+		clone.kinds[i].members = slices.Clone(f.kinds[i].members)
+		clone.kinds[i].offered = 0
+	}
+	for sum, kinds := range f.kindsByHash {
+		clone.kindsByHash[sum] = slices.Clone(kinds)
+	}
+	for _, pool := range f.pools {
+		clone.pools = append(clone.pools, slices.Clone(pool))
+	}
+	return clone
+}
+
+// Shape returns a host's shape.
+func (s *State) Shape(h HostIndex) *Shape {
+	if s.stale {
+		s.reindex()
+	}
+	return &s.kinds[s.loads[h].kind].Shape
+}
+
+// Largest is the most of a resource that any host has.
+func (s *State) Largest(resource int) int64 {
+	if s.stale {
+		s.reindex()
+	}
+	return s.largest[resource]
+}
+
+// Rare reports whether a resource is GPUs, or one that some hosts lack.
+func (s *State) Rare(resource int) bool {
+	s.settle()
+	return s.rare[resource]
+}
 
 // TotalCapacity is the fleet's capacity of a resource, in thousandths.
 func (s *State) TotalCapacity(resource int) float64 { return s.capacity[resource].value() }
@@ -57,166 +135,140 @@ func (s *State) TotalUsed(resource int) float64 { return s.used[resource].value(
 // FreeInUse is what is free of a resource on the hosts that are not empty, in thousandths.
 func (s *State) FreeInUse(resource int) float64 { return s.spare[resource].value() }
 
-// Largest is the most of a resource that any host has.
-func (s *State) Largest(resource int) int64 { return s.largest[resource] }
-
-// Rare reports whether a resource is GPUs, or one that some hosts lack.
-func (s *State) Rare(resource int) bool { return s.rare[resource] }
-
 // EmptyLike counts the empty hosts of a host's shape.
-func (s *State) EmptyLike(host int) int { return s.kinds[s.Hosts[host].kind].empty }
+func (s *State) EmptyLike(h HostIndex) int { return s.kinds[s.loads[h].kind].empty }
 
-// Pools counts the different sets of resources that hosts have.
-func (s *State) Pools() int { return len(s.pools) }
+// Alike reports whether two hosts have the same offer, and are both schedulable or both not.
+func (s *State) Alike(a, b HostIndex) bool { return s.loads[a].kind == s.loads[b].kind }
+
+// Pools is one more than the highest Shape.Pool.
+func (s *State) Pools() int {
+	s.settle()
+	return len(s.pools)
+}
 
 // PoolUsed is the use of a resource on the hosts of one pool, in thousandths.
 func (s *State) PoolUsed(pool, resource int) float64 { return s.pools[pool][resource].value() }
 
-func zeroed[T any](s []T, n int) []T {
-	s = Resize(s, n)
-	clear(s)
-	return s
-}
-
-func (f *fleet) reset(resources, hosts int) {
-	f.kinds, f.pools = f.kinds[:0], f.pools[:0]
-	f.capacity, f.used = zeroed(f.capacity, resources), zeroed(f.used, resources)
-	f.spare = zeroed(f.spare, resources)
-	f.largest, f.rare = zeroed(f.largest, resources), zeroed(f.rare, resources)
-	f.distinct = zeroed(f.distinct, (hosts+63)/64)
-	f.kindOf, f.poolOf = map[string]int{}, map[string]int{}
-}
-
-// join adds host i, which must follow every host added before.
-func (f *fleet) join(i int, h *Host) {
-	h.kind = int32(f.kindFor(h))
-	k := &f.kinds[h.kind]
-	h.rank = int32(len(k.members))
-	noneEmpty := k.firstEmpty == len(k.members)
-	k.members = append(k.members, int32(i))
-	if noneEmpty || !h.Empty() {
-		f.distinct.Add(i)
+// enrol adds a host and its load to the totals. With the sign -1 it takes them out.
+func (s *State) enrol(h HostIndex, sign int64) {
+	k, free, empty := &s.kinds[s.loads[h].kind], s.Free(h), s.loads[h].empty()
+	k.hosts += int(sign)
+	if empty {
+		k.empty += int(sign)
+	} else {
+		s.active += int(sign)
 	}
-	if h.Empty() {
-		k.empty++
-	} else if noneEmpty {
-		k.firstEmpty++
-	}
-	for r, capacity := range h.Capacity {
-		f.capacity[r].add(capacity, 1)
-		f.used[r].add(h.Used[r], 1)
-		if !h.Empty() {
-			f.spare[r].add(max(capacity-h.Used[r], 0), 1)
+	pool := s.pools[k.Pool]
+	for r, capacity := range k.offer.Capacity {
+		s.capacity[r].add(capacity, sign)
+		if !empty {
+			s.used[r].add(capacity-free[r], sign)
+			s.spare[r].add(max(free[r], 0), sign)
+			pool[r].add(capacity-free[r], sign)
 		}
-		f.pools[k.Pool][r].add(h.Used[r], 1)
 	}
 }
 
-// fewKinds is how many kinds are compared one by one. Further ones are looked up.
-const fewKinds = 8
-
-func (f *fleet) kindFor(h *Host) int {
-	for i := range f.kinds[:min(len(f.kinds), fewKinds)] {
-		if first := f.kinds[i].first; slices.Equal(first.Capacity, h.Capacity) && slices.Equal(first.Power, h.Power) &&
-			first.Unschedulable == h.Unschedulable && (first.Cards == nil) == (h.Cards == nil) {
+// kindOf returns a host's kind, which it adds if it is new.
+func (f *fleet) kindOf(h *Host) int32 {
+	const few = 4 // most fleets have so few kinds that comparing is quicker than hashing
+	for i := range f.kinds[:min(len(f.kinds), few)] {
+		if f.kinds[i].includes(h) {
+			return int32(i)
+		}
+	}
+	sum := hash(h)
+	for _, i := range f.kindsByHash[sum] {
+		if f.kinds[i].includes(h) {
 			return i
 		}
 	}
-	f.key = f.key[:0]
-	for _, amount := range h.Capacity {
-		f.key = binary.LittleEndian.AppendUint64(f.key, uint64(amount))
-	}
-	for _, watts := range h.Power {
-		f.key = binary.LittleEndian.AppendUint64(f.key, math.Float64bits(watts))
-	}
-	if h.Unschedulable {
-		f.key = append(f.key, 1)
-	}
-	if h.Cards != nil {
-		f.key = append(f.key, 2, 2)
-	}
-	if i, ok := f.kindOf[string(f.key)]; ok {
-		return i
-	}
-	i := len(f.kinds)
-	f.kindOf[string(f.key)] = i
-	f.kinds = slices.Grow(f.kinds, 1)[:i+1] // keeps the buffers of the kind that was here
-	k := &f.kinds[i]
-	*k = kind{first: h, members: k.members[:0],
-		Shape: Shape{PerUnit: zeroed(k.PerUnit, len(h.Capacity))}}
-	f.key = f.key[:0]
+	i := int32(len(f.kinds))
+	f.kindsByHash[sum] = append(f.kindsByHash[sum], i)
+	f.kinds = slices.Grow(f.kinds, 1)[:i+1]
+	k := &f.kinds[i] // it may have buffers from before a Reset
+	*k = kind{offer: h.Offer, cordoned: h.Unschedulable, members: k.members[:0]}
+	k.PerUnit = make([]float32, len(h.Capacity))
+	var has resourceSet
 	for r, amount := range h.Capacity {
 		if amount > 0 {
 			k.PerUnit[r] = 1 / float32(amount)
-			f.largest[r] = max(f.largest[r], amount)
-			f.key = append(f.key, byte(r))
+			has[r/64] |= 1 << (r % 64)
 		}
 	}
-	pool, ok := f.poolOf[string(f.key)]
-	if !ok {
-		pool = len(f.pools)
-		f.poolOf[string(f.key)] = pool
-		f.pools = append(f.pools, make([]total, len(h.Capacity)))
-	}
-	k.Pool = pool
+	k.Pool = f.poolOf(has)
 	return i
 }
 
-// finish fills in what depends on the whole fleet.
-func (f *fleet) finish(cpu int) {
-	if len(f.largest) == 0 {
+func (f *fleet) poolOf(has resourceSet) int {
+	pool, known := f.poolBySet[has]
+	if !known {
+		pool = len(f.pools)
+		f.poolBySet[has] = pool
+		f.pools = append(f.pools, make([]total, len(f.capacity)))
+	}
+	return pool
+}
+
+// dropUnusedKinds sorts the hosts into kinds afresh once most kinds have none, so that a fleet whose hosts keep
+// changing does not grow without bound.
+func (s *State) dropUnusedKinds() {
+	const tolerated = 64
+	if len(s.kinds) < 2*len(s.order)+tolerated {
 		return
 	}
-	best := math.SmallestNonzeroFloat64
-	perWatt := func(k *kind) float64 { return float64(k.first.Capacity[cpu]) / max(k.first.Power.Watts(1), 1e-3) }
-	for i := range f.kinds {
-		best = max(best, perWatt(&f.kinds[i]))
+	s.resetFleet(len(s.Resources))
+	s.active = 0
+	for _, h := range s.order {
+		s.loads[h].kind = s.kindOf(&s.hosts[h])
+		s.enrol(h, 1)
 	}
-	for i := range f.kinds {
-		k := &f.kinds[i]
-		k.Efficiency = float32(perWatt(k) / best)
-		var sum, count float32
-		for r, largest := range f.largest {
-			if largest > 0 {
-				sum, f.rare[r] = sum+float32(k.first.Capacity[r])/float32(largest), f.rare[r] || k.first.Capacity[r] == 0
-				count++
+}
+
+// compareKinds works out all that sets one kind against the others.
+func (s *State) compareKinds() {
+	s.largest = zeroed(s.largest, len(s.Resources))
+	s.rare = Resize(s.rare, len(s.Resources))
+	if len(s.Resources) == 0 {
+		return
+	}
+	for r, name := range s.Resources {
+		s.rare[r] = strings.HasSuffix(name, "gpu")
+	}
+	bestPerWatt := math.SmallestNonzeroFloat64
+	for i := range s.kinds {
+		if k := &s.kinds[i]; k.hosts > 0 {
+			bestPerWatt = max(bestPerWatt, k.perWatt(s.CPU))
+			for r, amount := range k.offer.Capacity {
+				s.largest[r] = max(s.largest[r], amount)
 			}
 		}
-		k.Size = sum / max(count, 1)
 	}
-}
-
-// open records that an empty host is about to take a task.
-func (f *fleet) open(hosts []Host, host int) {
-	f.distinct.Add(host)
-	for r, capacity := range hosts[host].Capacity {
-		f.spare[r].add(capacity, 1)
-	}
-	k := &f.kinds[hosts[host].kind]
-	if k.empty--; k.firstEmpty != int(hosts[host].rank) {
-		return
-	}
-	for k.firstEmpty++; k.firstEmpty < len(k.members); k.firstEmpty++ {
-		if next := int(k.members[k.firstEmpty]); hosts[next].Empty() {
-			f.distinct.Add(next)
-			return
+	for i := range s.kinds {
+		if k := &s.kinds[i]; k.hosts > 0 {
+			k.Efficiency = float32(k.perWatt(s.CPU) / bestPerWatt)
+			s.sizeUp(k)
 		}
 	}
 }
 
-// close records that a host has become empty.
-func (f *fleet) close(h *Host, host int) {
-	for r, capacity := range h.Capacity {
-		f.spare[r].add(capacity, -1)
-	}
-	k := &f.kinds[h.kind]
-	if k.empty++; int(h.rank) < k.firstEmpty {
-		previous := k.firstEmpty
-		k.firstEmpty = int(h.rank)
-		if previous == len(k.members) {
-			return
+func (k *kind) perWatt(cpu int) float64 {
+	return float64(k.offer.Capacity[cpu]) / max(k.offer.Power.Watts(1), 1e-3)
+}
+
+// sizeUp sets a kind's Size, and marks the resources that it lacks as rare.
+func (f *fleet) sizeUp(k *kind) {
+	var sum, count float32
+	for r, largest := range f.largest {
+		if largest == 0 {
+			continue
 		}
-		host = int(k.members[previous])
+		sum += float32(k.offer.Capacity[r]) / float32(largest)
+		count++
+		if k.offer.Capacity[r] == 0 {
+			f.rare[r] = true
+		}
 	}
-	f.distinct[host/64] &^= 1 << (host % 64)
+	k.Size = sum / max(count, 1)
 }

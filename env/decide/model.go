@@ -15,53 +15,74 @@ type Network interface {
 	Run(m *feature.Matrix, scores []float32) error
 }
 
-// Model is the Policy of a Network. It is as safe for concurrent use as its Network.
+// NewModel returns the policy of a network: a *Model or, for a flat schema, a *FlatModel.
+// It is as safe for concurrent use as the network.
+func NewModel(name string, schema *feature.Schema, network Network) Policy {
+	model := Model{name: name, schema: schema, network: network}
+	if schema.Flat() {
+		return &FlatModel{model}
+	}
+	return &model
+}
+
+// Model scores each action by itself, and so suits a fleet of any size.
 type Model struct {
-	Label   string
-	Schema  *feature.Schema
-	Network Network
+	name    string
+	schema  *feature.Schema
+	network Network
 }
 
 // Name implements Policy.
-func (m *Model) Name() string { return m.Label }
+func (m *Model) Name() string { return m.name }
 
-// Traits tells a paper's flat network from a scorer of single rows.
-func (m *Model) Traits() Traits {
-	if m.Schema.Flat() {
-		return Traits{Positional: true, Waits: true, Assigns: true}
+// Shortlist implements Selective: a model considers the actions that its schema describes.
+func (m *Model) Shortlist(in *feature.Input) []cluster.Action {
+	if m.schema.Shortlist == nil {
+		return in.Actions
 	}
-	return Traits{Ranks: true, Careful: true}
+	return m.schema.Shortlist(in)
 }
+
+// Score implements Policy.
+func (m *Model) Score(_ context.Context, d *Decision, scores []float32) error {
+	return m.network.Run(d.Features(m.schema), scores)
+}
+
+// FlatModel is a paper's network. It sees the whole fleet as one input, and so suits only one size of fleet.
+type FlatModel struct{ Model }
 
 // ErrUnsuited is returned when a policy was not made for a state, such as a fleet of another size.
 var ErrUnsuited = errors.New("does not suit this request")
 
-// Score implements Policy.
-func (m *Model) Score(_ context.Context, d *Decision, scores []float32) error {
-	if !m.Schema.Flat() {
-		return m.Network.Run(d.Features(m.Schema), scores)
+// Positional implements Positional: each host has its own output.
+func (*FlatModel) Positional() bool { return true }
+
+// AssignsAll tells planners that the model gives every task a host at once.
+func (*FlatModel) AssignsAll() {}
+
+// Suits returns ErrUnsuited for a fleet of another size than the model's.
+func (m *FlatModel) Suits(s *cluster.State) error {
+	if hosts := len(s.Hosts()); hosts != m.schema.Hosts {
+		return fmt.Errorf("%w: it was trained for exactly %d hosts, not %d", ErrUnsuited, m.schema.Hosts, hosts)
 	}
+	return nil
+}
+
+// Score implements Policy. The network scores every action that could exist, and those on offer are picked out.
+func (m *FlatModel) Score(_ context.Context, d *Decision, scores []float32) error {
 	if err := m.Suits(d.State); err != nil {
 		return err
 	}
-	if m.Schema.Suits != nil {
-		if err := m.Schema.Suits(d.State, d.Actions); err != nil {
+	if m.schema.Suits != nil {
+		if err := m.schema.Suits(&d.Input); err != nil {
 			return fmt.Errorf("%w: %w", ErrUnsuited, err)
 		}
 	}
-	features := d.Features(m.Schema)
+	features := d.Features(m.schema)
 	d.rows = cluster.Resize(d.rows, features.Rows)
-	err := m.Network.Run(features, d.rows)
+	err := m.network.Run(features, d.rows)
 	for i, row := range features.Candidates {
 		scores[i] = d.rows[row]
 	}
 	return err
-}
-
-// Suits reports a fleet of another size than a flat model's.
-func (m *Model) Suits(s *cluster.State) error {
-	if m.Schema.Flat() && len(s.Hosts) != m.Schema.Hosts {
-		return fmt.Errorf("%w: it was trained for exactly %d hosts, not %d", ErrUnsuited, m.Schema.Hosts, len(s.Hosts))
-	}
-	return nil
 }

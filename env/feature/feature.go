@@ -1,12 +1,40 @@
 // Package feature turns candidate actions into the rows that a network scores.
 // The simulator and the server both call it, so a model is served what it was trained on.
+//
+// Users' stored models need each released schema exactly as it was. So the files named *_v1.go are frozen: no value
+// that they give may change, and a better feature goes into a new version, in new files.
 package feature
 
-import (
-	"math"
+import "github.com/berth/berth/env/cluster"
 
-	"github.com/berth/berth/env/cluster"
-)
+// Input is all that a policy may know at one decision.
+type Input struct {
+	State   *cluster.State
+	Actions []cluster.Action
+	// Waiting is the tasks of the present round that have not started, the next one first.
+	Waiting []*cluster.Task
+	Hints
+}
+
+// Hints is what the caller knows beyond the state. Each may be left out.
+type Hints struct {
+	// BacklogCPUSeconds is the work, in thousandths, that waits behind the round's tasks.
+	BacklogCPUSeconds cluster.Optional
+	// Foreseen is true if measured use is the demand of the coming interval, and not that of the last.
+	Foreseen bool
+	// Population is the typical tasks. Without it, they are taken from those that run.
+	Population []cluster.TaskShape
+}
+
+// CPUUse describes a host with t added, if that is not nil. Where use is foreseen, nothing about it is in doubt.
+func (in *Input) CPUUse(h cluster.HostIndex, t *cluster.Task) cluster.CPUUse {
+	use := in.State.CPUUse(h, t)
+	if in.Foreseen {
+		use.Mean = use.Now
+		use.Variance = 0
+	}
+	return use
+}
 
 // Matrix is the input of a network.
 type Matrix struct {
@@ -16,6 +44,7 @@ type Matrix struct {
 	// Candidates gives each action's row. It is nil when row i is action i.
 	Candidates []int32
 
+	// These are buffers for the schemas.
 	candidates []int32
 	fragments  Fragments
 	demand     Demand
@@ -29,60 +58,32 @@ type Schema struct {
 	Name    string
 	Version int
 	Columns []string
-	// Hosts and Rows are zero if each action is one row. Otherwise the schema is flat, as the papers'
-	// are: it suits only a fleet of Hosts, and has Rows rows, one for each action that could exist.
+	// Hosts and Rows are zero if each action is one row. Otherwise the schema is flat, as the papers' are: it suits
+	// only a fleet of Hosts, and has Rows rows, one for each action that could exist.
 	Hosts, Rows int
 	// Table marks a flat schema whose input is all zeros but for a 1 at the number of the state.
 	Table bool
+	// Shortlist, if set, returns those of the actions that the schema describes. It may reuse their slice.
+	Shortlist func(in *Input) []cluster.Action
 	// Suits, if set, says why a decision cannot be encoded.
-	Suits func(s *cluster.State, actions []cluster.Action) error
+	Suits func(in *Input) error
 	// Fill writes every value of m, which has been sized.
-	Fill func(m *Matrix, s *cluster.State, actions []cluster.Action)
+	Fill func(m *Matrix, in *Input)
 }
 
-// Encode fills m, reusing its memory, with the features of actions.
-func (sc *Schema) Encode(m *Matrix, s *cluster.State, actions []cluster.Action) {
-	m.Rows, m.Width, m.Candidates = len(actions), len(sc.Columns), nil
+// Encode fills m, reusing its memory, with the features of a decision.
+func (sc *Schema) Encode(m *Matrix, in *Input) {
+	m.Rows = len(in.Actions)
+	m.Width = len(sc.Columns)
+	m.Candidates = nil
 	if sc.Flat() {
-		m.Rows, m.candidates = sc.Rows, cluster.Resize(m.candidates, len(actions))
+		m.Rows = sc.Rows
+		m.candidates = cluster.Resize(m.candidates, len(in.Actions))
 		m.Candidates = m.candidates
 	}
 	m.Data = cluster.Resize(m.Data, m.Rows*m.Width)
-	sc.Fill(m, s, actions)
+	sc.Fill(m, in)
 }
 
 // Flat reports whether a network sees all the rows as one input.
 func (sc *Schema) Flat() bool { return sc.Rows > 0 }
-
-// Log2 is a cheap, monotone stand-in for the base-2 logarithm of a positive x: exact at powers of
-// two and linear between them.
-func Log2(x float32) float32 {
-	return float32(int32(math.Float32bits(x))-127<<23) / (1 << 23)
-}
-
-// LogSeconds is Log2 of a time clipped to between one second and about a year.
-func LogSeconds(seconds float64) float32 {
-	return Log2(float32(lesser(greater(seconds, 1), 1<<25)))
-}
-
-// lesser and greater skip the NaN and signed-zero handling that slows min and max on floats.
-func lesser[T float32 | float64](a, b T) T {
-	if b < a {
-		return b
-	}
-	return a
-}
-
-func greater[T float32 | float64](a, b T) T {
-	if b > a {
-		return b
-	}
-	return a
-}
-
-func flag(b bool) float32 {
-	if b {
-		return 1
-	}
-	return 0
-}

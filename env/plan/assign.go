@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,51 +11,83 @@ import (
 	"github.com/berth/berth/env/decide"
 )
 
+// assignAll asks the policy for every task's host at once, and makes each move whose target has room at its turn.
+type assignAll struct {
+	draft
+	decision decide.Decision
+}
+
 // maxPairs bounds the tasks × hosts of a policy that scores every pair.
 const maxPairs = 2_000_000
 
-// assign asks the policy for every task's host at once, oldest task first, and makes each move
-// whose target has room at its turn.
-func (p *Planner) assign(arrivals []*cluster.Task) {
-	s, d := p.state, &p.ranking
-	var tasks []Move
-	for host := range s.Hosts {
-		for _, t := range s.Hosts[host].Tasks {
-			tasks = append(tasks, Move{Task: t, From: host})
+// Plan implements Planner.
+func (a *assignAll) Plan(ctx context.Context, s *cluster.State, request Request) (*Plan, error) {
+	a.begin(ctx, s, request)
+	tasks := a.oldestFirst()
+	if len(tasks)*len(s.Hosts()) > maxPairs {
+		return nil, fmt.Errorf("policy %q %w: it scores every task on every host, up to %d pairs",
+			a.policy.Name(), decide.ErrUnsuited, maxPairs)
+	}
+	decision := a.newDecision(&a.decision)
+	var offered []Move
+	for _, m := range tasks {
+		if a.offerHosts(decision, m) {
+			offered = append(offered, m)
 		}
 	}
-	for _, t := range arrivals {
-		tasks = append(tasks, Move{Task: t, From: -1})
+	scores := a.scores(decision)
+	if len(scores) == 0 {
+		return a.finish()
 	}
-	if len(tasks)*len(s.Hosts) > maxPairs {
-		p.err = fmt.Errorf("policy %q %w: it scores every task on every host, up to %d pairs", p.Policy.Name(), decide.ErrUnsuited, maxPairs)
-		return
+	start := 0
+	for i, m := range offered {
+		end := decision.Groups[i]
+		m.To = decision.Actions[start+decide.Best(scores[start:end])].Host
+		a.try(m)
+		start = end
+	}
+	return a.finish()
+}
+
+// oldestFirst lists every task, running or arriving, as a move that has no target yet.
+func (a *assignAll) oldestFirst() (tasks []Move) {
+	for _, h := range a.state.Hosts() {
+		for _, running := range a.state.Tasks(h) {
+			tasks = append(tasks, Move{Task: running.Task, From: h})
+		}
+	}
+	for _, t := range a.Arrivals {
+		tasks = append(tasks, Move{Task: t, From: cluster.NoHost})
 	}
 	slices.SortFunc(tasks, func(a, b Move) int {
 		return cmp.Or(cmp.Compare(a.Task.Born.Value, b.Task.Born.Value), strings.Compare(a.Task.ID, b.Task.ID))
 	})
-	d.Reset(s)
-	tasks = slices.DeleteFunc(tasks, func(m Move) bool {
-		start := len(d.Actions)
-		for host := range s.Hosts {
-			if host == m.From || !pinned(m.Task) && p.room(m.Task, host) {
-				d.Actions = append(d.Actions, cluster.Action{Task: m.Task, Host: int32(host), Kind: cluster.Assign})
-			}
+	return tasks
+}
+
+// offerHosts adds one task's choice to the decision, and reports whether it has any host to choose.
+func (a *assignAll) offerHosts(decision *decide.Decision, m Move) bool {
+	start, pinned := len(decision.Actions), a.pin(m.Task) != ""
+	a.aim(m.Task, m.From)
+	for _, h := range a.state.Hosts() {
+		if h == m.From || !pinned && a.room(h) {
+			decision.Offer(cluster.Assign, m.Task, h)
 		}
-		if len(d.Actions) > start {
-			d.Groups = append(d.Groups, len(d.Actions))
-		}
-		return len(d.Actions) == start
-	})
-	scores := p.scores(d)
-	if len(scores) == 0 {
+	}
+	if len(decision.Actions) == start {
+		return false
+	}
+	decision.Groups = append(decision.Groups, len(decision.Actions))
+	return true
+}
+
+// try makes a move if the budgets allow it and there is still room.
+func (a *assignAll) try(m Move) {
+	if m.To == m.From || m.From != cluster.NoHost && (a.movesLeft() <= 0 || a.budgetSpent(m.Task)) {
 		return
 	}
-	for start, end := range d.Choices {
-		m := tasks[0]
-		tasks, m.To = tasks[1:], int(d.Actions[start+decide.Best(scores[start:end])].Host)
-		if m.To != m.From && (m.From < 0 || p.budget() > 0 && !spent(m.Task)) && p.room(m.Task, m.To) {
-			p.apply(m)
-		}
+	a.aim(m.Task, m.From)
+	if a.room(m.To) {
+		a.apply(m)
 	}
 }

@@ -1,168 +1,181 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/cost"
 )
 
-// rank returns the hosts in use in the order in which to empty them, and how many of the first the
-// policy wants emptied. Targets are sought from the other end.
-func (p *Planner) rank() (order []int32, wanted int) {
-	s, d := p.state, &p.ranking
-	d.Reset(s)
-	for host := range s.Hosts {
-		if !s.Hosts[host].Empty() {
-			d.Actions = append(d.Actions, cluster.Action{Host: int32(host), Kind: cluster.Drain})
-		}
-	}
-	scores := p.scores(d)
-	order = make([]int32, len(scores))
-	for i, score := range scores {
-		if order[i] = int32(i); score >= 0 || !p.profiled {
-			wanted++
-		}
-	}
-	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), int(b-a)) })
-	for i := range order {
-		order[i] = d.Actions[order[i]].Host
-	}
-	p.targets, p.cursor = append(p.targets[:0], order...), 0
-	slices.Reverse(p.targets)
-	// Hosts that must stay on in any case are filled first.
-	slices.SortStableFunc(p.targets, func(a, b int32) int { return p.freeable(a) - p.freeable(b) })
-	return order, wanted
-}
+// effort is how hard to try to empty a host.
+type effort uint8
 
-func (p *Planner) freeable(host int32) int {
-	if h := &p.state.Hosts[host]; h.Unlisted() || slices.ContainsFunc(h.Tasks, pinned) {
-		return 0
-	}
-	return 1
-}
-
-func pinned(t *cluster.Task) bool { return t.Pinned != "" }
+const (
+	// direct moves only the host's own tasks, to hosts in use.
+	direct effort = iota
+	// thorough also moves other tasks out of their way.
+	thorough
+	// forced also starts empty hosts, and takes no account of the saving.
+	forced
+)
 
 // maxFailures is how many hosts in a row may resist before a pass stops making room for tasks.
 const maxFailures = 12
 
-func (p *Planner) drainAll(order []int32, wanted int) {
-	for _, host := range p.Drain {
-		p.drain(host, true, true)
+func (g *greedy) drainAll(order []ranked) {
+	for _, h := range g.Drain {
+		g.drain(h, forced)
 	}
 	failures := 0
-	for i, host := range order {
+	for _, r := range order {
+		// Where use varies, packing every gap only leads to overloads.
+		try := thorough
+		if g.risk.applies() || failures >= maxFailures {
+			try = direct
+		}
 		switch {
-		case p.closed[host] || p.err != nil:
-		case i >= wanted:
-			p.stay(int(host), func() string { return "the policy expects that emptying it would overload other hosts, or not pay" })
-		case p.drain(int(host), false, !p.profiled && failures < maxFailures):
+		case g.closed[r.host] || g.err != nil:
+		case r.risky:
+			g.stay(r.host, func() string {
+				return "the policy expects that emptying it would overload other hosts, or not pay"
+			})
+		case g.drain(r.host, try):
 			failures = 0
-		case p.freeable(host) > 0:
+		case g.freeable(r.host):
 			failures++
 		}
 	}
 }
 
-func (p *Planner) stay(host int, why func() string) bool {
-	if p.Explain {
-		p.stays[host] = why()
-	}
-	return false
-}
-
 // drain empties a host, or else changes nothing.
-func (p *Planner) drain(host int, forced, makeRoom bool) bool {
-	s := p.state
-	h := &s.Hosts[host]
-	if h.Empty() {
+func (g *greedy) drain(h cluster.HostIndex, try effort) bool {
+	if g.state.Empty(h) {
 		return true
 	}
-	if why := p.blocked(host, forced); why != nil {
-		return p.stay(host, why)
-	}
-	mark, gain := len(p.moves), 0.0
-	p.closed[host] = true
-	defer func() { p.closed[host] = forced }()
-	for _, t := range p.largestFirst(h.Tasks) {
-		if spent(t) {
-			p.undo(mark)
-			return p.stay(host, func() string {
-				return fmt.Sprintf("the disruption budget %s allows %d more moves, too few for task %q and its fellows", t.Budget.Name, max(t.Budget.Left, 0), t.ID)
-			})
+	why := g.obstacle(h, try)
+	if why == nil {
+		before := g.mark()
+		g.closed[h] = true
+		why = g.moveAllOff(h, try)
+		g.closed[h] = try == forced
+		if why != nil {
+			g.rewind(before)
 		}
-		to := p.target(t, host, forced)
-		if to < 0 && makeRoom && !p.Direct && p.budget() > len(h.Tasks) {
-			to = p.makeRoom(t, len(h.Tasks))
-		}
-		if to < 0 {
-			moved := len(p.moves) - mark
-			p.undo(mark)
-			return p.stay(host, func() string { return p.homeless(t, moved) })
-		}
-		gain += p.watts(host) + p.watts(to)
-		p.apply(Move{t, host, to})
-		gain -= p.watts(host) + p.watts(to)
 	}
-	// Watts that are only assumed do not keep a host on, unless a gain was asked for.
-	if !forced && gain < p.MinGainWatts && (p.MinGainWatts > 0 || h.Power != nil) {
-		p.undo(mark)
-		return p.stay(host, func() string {
-			return fmt.Sprintf("emptying it would save %.1f W, below the minimum gain of %g W", gain, p.MinGainWatts)
-		})
+	if why != nil {
+		g.stay(h, why)
 	}
-	return true
+	return why == nil
 }
 
-// blocked returns the wording of what rules out emptying a host before any search, or nil.
-func (p *Planner) blocked(host int, forced bool) func() string {
-	s := p.state
-	h := &s.Hosts[host]
-	switch {
-	case slices.ContainsFunc(h.Tasks, pinned):
-		return func() string {
-			stuck := slices.DeleteFunc(p.largestFirst(h.Tasks), func(t *cluster.Task) bool { return !pinned(t) })
-			return fmt.Sprintf("task %q %s (%d of its %d tasks cannot move)", stuck[0].ID, stuck[0].Pinned, len(stuck), len(h.Tasks))
+// moveAllOff returns nil if it has emptied the host to good effect. Otherwise it returns the wording of what went
+// wrong, for use once the moves have been taken back.
+func (g *greedy) moveAllOff(h cluster.HostIndex, try effort) (why func() string) {
+	firstMove, gain := len(g.moves), 0.0
+	for _, t := range g.largestFirst(h) {
+		if g.budgetSpent(t.Task) {
+			return func() string { return g.overBudget(t.Task) }
 		}
-	case h.Unlisted():
+		to := g.homeFor(t.Task, h, try)
+		if to == cluster.NoHost {
+			moved := len(g.moves) - firstMove
+			return func() string { return g.homeless(t.Task, h, moved) }
+		}
+		gain += g.watts(h) + g.watts(to)
+		g.apply(Move{Task: t.Task, From: h, To: to})
+		gain -= g.watts(h) + g.watts(to)
+	}
+	// Unless a gain was asked for, watts keep a host on only if it states them and they are what the plan lowers.
+	wattsCount := g.MinGainWatts > 0 || g.Goal.Basis == cost.Watts && g.state.Host(h).Power != nil
+	if try != forced && wattsCount && gain < g.MinGainWatts {
+		return func() string {
+			return fmt.Sprintf("emptying it would save %.1f W, below the minimum gain of %g W", gain, g.MinGainWatts)
+		}
+	}
+	return nil
+}
+
+// homeFor finds the target of a task whose host is being emptied, or NoHost.
+func (g *greedy) homeFor(t *cluster.Task, from cluster.HostIndex, try effort) (to cluster.HostIndex) {
+	if try == forced {
+		to = g.anyTarget(t, from)
+	} else {
+		to = g.targetInUse(t, from)
+	}
+	remaining := len(g.state.Tasks(from))
+	if to == cluster.NoHost && try != direct && !g.Direct && g.movesLeft() > remaining {
+		return g.makeRoom(t, from, remaining)
+	}
+	return to
+}
+
+// obstacle returns the wording of what rules out emptying a host before any search, or nil.
+func (g *greedy) obstacle(h cluster.HostIndex, try effort) (why func() string) {
+	s, tasks := g.state, len(g.state.Tasks(h))
+	switch {
+	case g.hasPinned(h):
+		return func() string {
+			stuck := slices.DeleteFunc(g.largestFirst(h), func(t sized) bool { return g.pin(t.Task) == "" })
+			return fmt.Sprintf("task %q %s (%d of its %d tasks cannot move)",
+				stuck[0].ID, g.pin(stuck[0].Task), len(stuck), tasks)
+		}
+	case s.HasUnlisted(h):
 		return func() string {
 			return "more is used than its tasks request, and load that is not listed cannot be moved"
 		}
-	case len(h.Tasks) > p.budget():
+	case tasks > g.movesLeft():
 		return func() string {
-			return fmt.Sprintf("emptying it takes %d moves, and the budget has %d left", len(h.Tasks), p.budget())
+			return fmt.Sprintf("emptying it takes %d moves, and the budget has %d left", tasks, g.movesLeft())
 		}
+	case try == forced:
+		return nil
 	}
-	for r, used := range h.Used {
-		if elsewhere := s.FreeInUse(r) - float64(max(s.Free(host)[r], 0)); !forced && float64(used) > elsewhere {
+	for r, name := range s.Resources {
+		used, elsewhere := s.Used(h, r), s.FreeInUse(r)-float64(max(s.Free(h)[r], 0))
+		if float64(used) > elsewhere {
 			return func() string {
 				return fmt.Sprintf("its tasks request %s %s, and the other hosts in use have %s free",
-					cluster.FormatAmount(used), s.Resources[r], cluster.FormatAmount(int64(elsewhere)))
+					cluster.FormatAmount(used), name, cluster.FormatAmount(int64(elsewhere)))
 			}
 		}
 	}
 	return nil
 }
 
-func (p *Planner) homeless(t *cluster.Task, moved int) string {
+func (g *greedy) overBudget(t *cluster.Task) string {
+	budget := t.Budget()
+	return fmt.Sprintf("the disruption budget %s allows %d more moves, too few for task %q and its fellows",
+		budget.Name, max(budget.Moves-g.spent[budget], 0), t.ID)
+}
+
+func (g *greedy) homeless(t *cluster.Task, from cluster.HostIndex, moved int) string {
 	var asks []string
 	for r, amount := range t.Request {
 		if amount > 0 {
-			asks = append(asks, cluster.FormatAmount(amount)+" "+p.state.Resources[r])
+			asks = append(asks, cluster.FormatAmount(amount)+" "+g.state.Resources[r])
 		}
 	}
 	why := fmt.Sprintf("no other host in use can take task %q %v within its room, constraints and margins", t.ID, asks)
 	if moved > 0 {
-		why += fmt.Sprintf(", after %d other moves", moved)
+		return why + fmt.Sprintf(", after %d other moves", moved)
 	}
-	return why
+	return why + g.barringRule(t, from)
 }
 
-func (p *Planner) watts(host int) float64 {
-	if h := &p.state.Hosts[host]; !h.Empty() {
-		return h.Power.Watts(p.state.Load(host))
+// barringRule gives the reason of the first host in use that has room for a task and that one of its rules bars.
+func (g *greedy) barringRule(t *cluster.Task, from cluster.HostIndex) string {
+	s := g.state
+	g.aim(t, from)
+	for _, h := range g.hosts[:min(len(g.hosts), maxScanned)] {
+		if h == from || s.Empty(h) || !t.Request.Within(s.Free(h)) {
+			continue
+		}
+		if cause := g.filter.Check(h).Cause; cause > cluster.Crowded {
+			return fmt.Sprintf("; on %q, %s", s.Host(h).ID, g.filter.Why(h))
+		} else if cause == cluster.Fits && !g.filter.NoWorse(h) {
+			return fmt.Sprintf("; on %q, a soft rule or the spread floor would be less well met", s.Host(h).ID)
+		}
 	}
-	return 0
+	return ""
 }

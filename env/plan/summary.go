@@ -6,44 +6,54 @@ import (
 	"github.com/berth/berth/env/cluster"
 )
 
-// summarise describes the moves made, and takes them back.
-func (p *Planner) summarise() *Plan {
-	s, plan := p.state, &Plan{Moves: slices.Clone(p.moves), Stays: p.stays}
-	on := make([]bool, len(s.Hosts))
-	for host := range s.Hosts {
-		on[host] = !s.Hosts[host].Empty()
-		plan.WattsSaved -= p.watts(host)
-		if on[host] && p.overused(host) {
-			plan.Overloaded = append(plan.Overloaded, host)
+// finish describes the moves made.
+func (d *draft) finish() (*Plan, error) {
+	if d.err != nil {
+		return nil, d.err
+	}
+	s, plan := d.state, &Plan{Moves: slices.Clone(d.moves), Stays: d.stays}
+	on := make([]bool, s.Slots())
+	for _, h := range s.Hosts() {
+		on[h] = !s.Empty(h)
+		if !on[h] {
+			delete(plan.Stays, h)
+			continue
 		}
-		if !on[host] {
-			delete(plan.Stays, host)
-		} else if plan.Stays[host] == "" {
-			p.stay(host, func() string { return "the policy gives it tasks" })
+		plan.WattsSaved -= d.watts(h)
+		if d.overused(h) {
+			plan.Overloaded = append(plan.Overloaded, h)
+		}
+		if plan.Stays[h] == "" {
+			d.stay(h, func() string { return "the policy gives it tasks" })
 		}
 	}
-	p.undo(0)
-	for host := range s.Hosts {
-		plan.WattsSaved += p.watts(host)
-		if was := !s.Hosts[host].Empty(); was && !on[host] {
-			plan.Freed = append(plan.Freed, host)
-		} else if !was && on[host] {
-			plan.Started = append(plan.Started, host)
+	costAfter := d.Goal.Fleet(s)
+
+	d.rewind(d.origin)
+	plan.Saving = d.Goal.Fleet(s) - costAfter
+	for _, h := range s.Hosts() {
+		plan.WattsSaved += d.watts(h)
+		if wasOn := !s.Empty(h); wasOn && !on[h] {
+			plan.Freed = append(plan.Freed, h)
+		} else if !wasOn && on[h] {
+			plan.Started = append(plan.Started, h)
 		}
 	}
 	if len(plan.Moves) == 0 {
-		plan.WattsSaved = 0 // not a rounding error
-	} else if direct := shorten(plan.Moves); len(direct) < len(plan.Moves) {
-		if ordered, ok := p.order(direct); ok {
-			plan.Moves = ordered
-		}
+		plan.WattsSaved = 0 // exactly, with no error from rounding
 	}
-	return plan
+	if direct := shorten(plan.Moves); len(direct) < len(plan.Moves) && d.replay(direct) {
+		plan.Moves = slices.Clone(d.moves)
+	}
+	return plan, nil
 }
 
 // shorten joins each task's moves into one, at the turn of its last.
 func shorten(moves []Move) (direct []Move) {
-	type route struct{ from, last int }
+	type route struct {
+		from cluster.HostIndex
+		last int
+	}
 	routes := make(map[*cluster.Task]route, len(moves))
 	for i, m := range moves {
 		r, seen := routes[m.Task]
@@ -54,24 +64,28 @@ func shorten(moves []Move) (direct []Move) {
 	}
 	for i, m := range moves {
 		if r := routes[m.Task]; r.last == i && r.from != m.To {
-			direct = append(direct, Move{m.Task, r.from, m.To})
+			direct = append(direct, Move{Task: m.Task, From: r.from, To: m.To})
 		}
 	}
 	return direct
 }
 
-// order replays moves, putting off those that have no room yet. It fails if some never get any.
-func (p *Planner) order(moves []Move) (ordered []Move, ok bool) {
-	defer p.undo(0)
-	for before := -1; len(moves) > 0 && len(p.moves) > before; {
-		before = len(p.moves)
-		moves = slices.DeleteFunc(moves, func(m Move) bool {
-			fits := p.room(m.Task, m.To)
-			if fits {
-				p.apply(m)
+// replay makes moves, putting off those that have no room yet. It reports whether all of them found some.
+func (d *draft) replay(moves []Move) bool {
+	for len(moves) > 0 {
+		var later []Move
+		for _, m := range moves {
+			d.aim(m.Task, m.From)
+			if d.room(m.To) {
+				d.apply(m)
+			} else {
+				later = append(later, m)
 			}
-			return fits
-		})
+		}
+		if len(later) == len(moves) {
+			return false
+		}
+		moves = later
 	}
-	return slices.Clone(p.moves), len(moves) == 0
+	return true
 }

@@ -1,114 +1,117 @@
 package plan
 
 import (
-	"math"
-
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 )
 
-// search finds targets in time that does not grow with the fleet, as long as room is common.
-type search struct {
-	// targets is the hosts in use, those most worth keeping first.
-	targets []int32
-	// cursor is where a scan of targets starts. The hosts before it are nearly full.
-	cursor  int
-	offered decide.Decision
-	empties []cluster.Action
+// targets is where tasks may go. A search of it takes a time that does not grow with the fleet, while room is common.
+type targets struct {
+	// hosts is those in use, the ones most worth keeping first.
+	hosts []cluster.HostIndex
+	// cursor is where a scan of them starts. The hosts before it are nearly full.
+	cursor int
 }
 
 const (
-	// A policy is offered so many hosts at a time: more where it weighs risk, and may refuse them.
-	window, profiledWindow = 24, 96
-	maxWindows             = 4
+	// A policy is offered so many hosts at a time, and more where some may be too risky.
+	window, riskyWindow = 24, 96
+	maxWindows          = 4
 	// lookBack is how far the cursor stays behind the first host with room.
 	lookBack = 128
 )
 
-// room is the feasibility check, with the plan's headroom and its bound on measured use.
-func (p *Planner) room(t *cluster.Task, host int) bool {
-	s := p.state
-	if !t.Request.Within(s.Free(host)) || p.closed[host] {
-		return false
+// targetInUse returns the best host in use for a task that leaves another, or NoHost.
+func (g *greedy) targetInUse(t *cluster.Task, from cluster.HostIndex) cluster.HostIndex {
+	size := window
+	if g.risk.applies() {
+		size = riskyWindow
 	}
-	h := &s.Hosts[host]
-	if s.Measured() {
-		for r, use := range t.Use() {
-			if use > 0 && float64(h.Usage[r]+use) > p.Overload*float64(h.Capacity[r]) {
-				return false
-			}
-		}
-	}
-	for r := 0; p.Headroom > 0 && r < len(t.Request); r++ {
-		if t.Request[r] > 0 && float64(s.Free(host)[r]-t.Request[r]) < math.Round(p.Headroom*float64(h.Capacity[r])) {
-			return false
-		}
-	}
-	cause, _ := s.Check(t, host)
-	return cause == cluster.Fits && !p.overused(host)
-}
-
-// target returns the best host for t other than from, or -1. With wake, it may be an empty one.
-func (p *Planner) target(t *cluster.Task, from int, wake bool) int {
-	d, size := &p.offered, window
-	if p.profiled {
-		size = profiledWindow
-	}
-	start, scanned := p.cursor, 0
-	for range maxWindows {
-		d.Reset(p.state)
-		for first := scanned == 0; scanned < len(p.targets) && len(d.Actions) < size; scanned++ {
+	g.aim(t, from)
+	start, scanned := g.cursor, 0
+	for round := range maxWindows {
+		decision := g.newDecision(&g.offered)
+		for ; scanned < len(g.hosts) && len(decision.Actions) < size; scanned++ {
 			at := start + scanned
-			if at >= len(p.targets) {
-				at -= len(p.targets)
+			if at >= len(g.hosts) {
+				at -= len(g.hosts)
 			}
-			if host := int(p.targets[at]); p.room(t, host) && host != from && !p.state.Hosts[host].Empty() {
-				if d.Actions = append(d.Actions, cluster.Action{Task: t, Host: int32(host)}); first {
-					p.cursor, first = max(start, at-lookBack), false
-				}
+			h := g.hosts[at]
+			if !t.Request.Within(g.state.Free(h)) || h == from || g.state.Empty(h) || !g.room(h) {
+				continue
 			}
+			if round == 0 && len(decision.Actions) == 0 {
+				g.cursor = max(start, at-lookBack)
+			}
+			decision.Offer(cluster.Place, t, h)
 		}
-		if host := p.best(d); host >= 0 {
-			return host
-		}
-	}
-	if !wake {
-		return -1
-	}
-	d.Reset(p.state)
-	p.empties = p.state.Feasible(p.empties[:0], t, len(p.Drain) == 0)
-	for _, a := range p.empties {
-		if p.state.Hosts[a.Host].Empty() && p.room(t, int(a.Host)) {
-			d.Actions = append(d.Actions, a)
+		if h := g.bestSafe(decision); h != cluster.NoHost {
+			return h
 		}
 	}
-	if len(d.Actions) == 0 {
-		return -1
-	}
-	scores := p.scores(d)
-	if scores == nil {
-		return -1
-	}
-	host := d.Actions[decide.Best(scores)].Host
-	p.targets = append(p.targets, host)
-	return int(host)
+	return cluster.NoHost
 }
 
-// best returns the policy's favourite among the hosts that it accepts, or -1.
-func (p *Planner) best(d *decide.Decision) int {
-	if len(d.Actions) == 1 && !p.profiled {
-		return int(d.Actions[0].Host)
+// anyTarget is targetInUse, and failing that the best empty host.
+func (g *greedy) anyTarget(t *cluster.Task, from cluster.HostIndex) cluster.HostIndex {
+	if h := g.targetInUse(t, from); h != cluster.NoHost {
+		return h
 	}
-	for scores := p.scores(d); len(scores) > 0; {
-		i := decide.Best(scores)
-		if p.profiled && scores[i] < 0 {
+	// A host that is being drained must not stand for the empty ones that are like it.
+	decision := g.newDecision(&g.offered)
+	for _, a := range g.filter.Feasible(decision.Actions, len(g.Drain) == 0) {
+		if g.state.Empty(a.Host) && g.room(a.Host) {
+			decision.Offer(cluster.Place, t, a.Host)
+		}
+	}
+	scores := g.scores(decision)
+	if len(scores) == 0 {
+		return cluster.NoHost
+	}
+	h := decision.Actions[decide.Best(scores)].Host
+	g.hosts = append(g.hosts, h)
+	return h
+}
+
+// bestSafe returns the policy's favourite among the hosts that are not at risk, or NoHost.
+func (g *greedy) bestSafe(decision *decide.Decision) cluster.HostIndex {
+	if len(decision.Actions) == 1 && !g.risk.applies() {
+		return decision.Actions[0].Host
+	}
+	for i := range descending(g.scores(decision)) {
+		a := decision.Actions[i]
+		if g.risk.risky(decision, i) {
 			break
 		}
-		// A host that the policy would then call overloaded would only send a task back.
-		if a := d.Actions[i]; !p.atRisk(int(a.Host), a.Task) {
-			return int(a.Host)
+		// A host that would then count as overloaded would only send a task back.
+		if !g.atRisk(a.Host, a.Task) {
+			return a.Host
 		}
-		scores[i] = -1
 	}
-	return -1
+	return cluster.NoHost
+}
+
+// descending yields the indexes of scores from the highest, the earliest of equals first. Callers mostly want only
+// the first, so it does not sort.
+func descending(scores []float32) func(yield func(int) bool) {
+	return func(yield func(int) bool) {
+		if len(scores) == 0 {
+			return
+		}
+		for last := decide.Best(scores); last >= 0 && yield(last); {
+			last = nextBest(scores, last)
+		}
+	}
+}
+
+// nextBest returns the index that follows last in descending order, or -1.
+func nextBest(scores []float32, last int) int {
+	next := -1
+	for i, score := range scores {
+		follows := score < scores[last] || score == scores[last] && i > last
+		if follows && (next < 0 || score > scores[next]) {
+			next = i
+		}
+	}
+	return next
 }

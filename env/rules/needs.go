@@ -5,48 +5,63 @@ import (
 	"slices"
 
 	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/feature"
 )
 
-// need is one input of a scenario. It is a host's or a task's, by which test is set.
-type need struct {
-	field string
-	host  func(*cluster.Host) bool
-	task  func(*cluster.Task) bool
+// need names the first host or task that lacks one input of a scenario.
+type need func(in *feature.Input) error
+
+func ofHosts(field string, has func(*cluster.Host) bool) need {
+	return func(in *feature.Input) error {
+		for _, h := range in.State.Hosts() {
+			if host := in.State.Host(h); !has(host) {
+				return fmt.Errorf("hosts: %s is missing from host %q", field, host.ID)
+			}
+		}
+		return nil
+	}
 }
 
+func ofTasks(field string, has func(*cluster.Task) bool) need {
+	return func(in *feature.Input) error {
+		for i, t := range in.Waiting {
+			if !has(t) {
+				return fmt.Errorf("tasks[%d].%s is missing from task %q", i, field, t.ID)
+			}
+		}
+		return nil
+	}
+}
+
+func hostHasType(h *cluster.Host) bool { return h.Queue != nil && h.Queue.Type != "" }
+func taskHasType(t *cluster.Task) bool { return t.Work != nil && t.Work.Type != "" }
+
 var (
-	speed    = need{field: "speed", host: func(h *cluster.Host) bool { return h.Speed.Known }}
-	backlog  = need{field: "backlog_seconds", host: func(h *cluster.Host) bool { return h.BusyUntil.Known }}
-	hostType = need{field: "type", host: func(h *cluster.Host) bool { return h.Type != "" }}
-	forecast = need{field: "online_forecast", host: func(h *cluster.Host) bool { return h.Online != nil }}
-	length   = need{field: "length", task: func(t *cluster.Task) bool { return t.Length.Known }}
-	taskType = need{field: "type", task: func(t *cluster.Task) bool { return t.Type != "" }}
-	deadline = need{field: "deadline_seconds", task: func(t *cluster.Task) bool { return t.Deadline.Known }}
-	age      = need{field: "age_seconds", task: func(t *cluster.Task) bool { return t.Born.Known }}
-	duration = need{field: "duration_seconds", task: func(t *cluster.Task) bool { return t.Duration.Known }}
+	speed    = ofHosts("speed", func(h *cluster.Host) bool { return h.Queue != nil && h.Queue.Speed.Known })
+	backlog  = ofHosts("backlog_seconds", func(h *cluster.Host) bool { return h.Queue != nil && h.Queue.BusyUntil.Known })
+	forecast = ofHosts("online_forecast", func(h *cluster.Host) bool { return h.Online != nil })
+	length   = ofTasks("length", func(t *cluster.Task) bool { return t.Work != nil && t.Work.Length.Known })
+	deadline = ofTasks("deadline_seconds", func(t *cluster.Task) bool { return t.Work != nil && t.Work.Deadline.Known })
+	age      = ofTasks("age_seconds", func(t *cluster.Task) bool { return t.Born.Known })
+	duration = ofTasks("duration_seconds", func(t *cluster.Task) bool { return t.Lifetime.Known() })
 )
 
 // missing names the first input that is left out.
-func missing(s *cluster.State, tasks []*cluster.Task, needs ...need) error {
-	for _, n := range needs {
-		for i := 0; n.host != nil && i < len(s.Hosts); i++ {
-			if !n.host(&s.Hosts[i]) {
-				return fmt.Errorf("hosts: %s is missing from host %q", n.field, s.Hosts[i].ID)
-			}
-		}
-		for i := 0; n.task != nil && i < len(tasks); i++ {
-			if !n.task(tasks[i]) {
-				return fmt.Errorf("tasks[%d].%s is missing from task %q", i, n.field, tasks[i].ID)
-			}
+func missing(in *feature.Input, needs ...need) error {
+	for _, check := range needs {
+		if err := check(in); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
 // typed is the need for types: on every host and task, or on none.
-func typed(s *cluster.State, tasks []*cluster.Task) error {
-	if slices.ContainsFunc(s.Hosts, func(h cluster.Host) bool { return h.Type != "" }) || slices.ContainsFunc(tasks, taskType.task) {
-		return missing(s, tasks, hostType, taskType)
+func typed(in *feature.Input) error {
+	s := in.State
+	someHost := slices.ContainsFunc(s.Hosts(), func(h cluster.HostIndex) bool { return hostHasType(s.Host(h)) })
+	if !someHost && !slices.ContainsFunc(in.Waiting, taskHasType) {
+		return nil
 	}
-	return nil
+	return missing(in, ofHosts("type", hostHasType), ofTasks("type", taskHasType))
 }

@@ -5,16 +5,15 @@ package scenario
 import (
 	"context"
 
-	"github.com/spf13/pflag"
-
 	"github.com/berth/berth/env/decide"
+	"github.com/berth/berth/env/rules"
 )
 
 // Scenario is one scheduling problem: its fleet, arrivals, candidates, reward and metrics.
 type Scenario interface {
-	Rules() *decide.Rules
-	// Flags binds the scenario's settings, which hold their defaults until then.
-	Flags(flags *pflag.FlagSet)
+	Rules() *rules.Set
+	// Settings offers the scenario's settings.
+	Settings(Settings)
 	// Training is the wide generator that the shipped model learns from.
 	Training() Source
 	// Load returns the episodes that policies are compared on.
@@ -38,12 +37,14 @@ type Splitter interface {
 func SplitBy(part func(from, to float64) (*Load, error)) (training, validation Source, test *Load, err error) {
 	var loads [3]*Load
 	for i, bounds := range [][2]float64{{0, 0.6}, {0.6, 0.8}, {0.8, 1}} {
-		if loads[i], err = part(bounds[0], bounds[1]); err != nil {
+		loads[i], err = part(bounds[0], bounds[1])
+		if err != nil {
 			return nil, nil, nil, err
 		}
 	}
 	test = loads[2]
-	test.Notes = append(test.Notes, "Only the last fifth of the trace is played. Training used the first three fifths, and validation the fourth.")
+	test.Notes = append(test.Notes,
+		"Only the last fifth of the trace is played. Training used the first three fifths, and validation the fourth.")
 	for _, load := range loads[:2] {
 		if load.Excerpts != nil {
 			load.Source = load.Excerpts
@@ -89,6 +90,16 @@ type Options struct {
 	Reward func(reward float64)
 	// Report asks for the metrics and series that training has no use for.
 	Report bool
+	// Batch is the most tasks that arrive at one instant and are placed as one request. At 0 or 1, each is a request
+	// of its own, as schedulers send them. Scenarios that have rounds of their own do not use it.
+	Batch int
+}
+
+// Pay gives a step's reward to whoever asked for it.
+func (o *Options) Pay(reward float64) {
+	if o.Reward != nil {
+		o.Reward(reward)
+	}
 }
 
 // Result is the outcome of one play.
@@ -99,38 +110,6 @@ type Result struct {
 	Decisions int
 	// Finished is true if the episode came to an end of its own, and was not just cut off.
 	Finished bool
-	// Metrics starts with the one that the scenario is about.
+	// Metrics starts with the one that the scenario is about, for which lower is better.
 	Metrics []Metric
-}
-
-// Metric is one figure. Its name ends in its unit.
-type Metric struct {
-	Name  string
-	Value float64
-	// Series, if set, splits Value over equal spans of time.
-	Series []float64
-	// Samples, if set, is the values that Value is the mean of.
-	Samples []float64
-}
-
-// Metric returns the named metric, or the zero Metric.
-func (r *Result) Metric(name string) Metric {
-	for _, m := range r.Metrics {
-		if m.Name == name {
-			return m
-		}
-	}
-	return Metric{}
-}
-
-// Increments turns a running total, sampled at the start of each of n spans, into a series.
-func Increments(samples []float64, final float64, n int) []float64 {
-	if len(samples) < n {
-		return nil
-	}
-	series := make([]float64, n)
-	for i := n - 1; i >= 0; i-- {
-		series[i], final = final-samples[i], samples[i]
-	}
-	return series
 }

@@ -12,19 +12,23 @@ const MigrationCost = 0.1
 // migration is a live migration under way. Its reservation holds the task's request on the target.
 type migration struct {
 	reservation cluster.Task
-	to          int
+	to          cluster.HostIndex
 	lands       float64
 }
 
+var migrating = &cluster.Mobility{Pin: "is migrating"}
+
 // Migrate moves r to another host over so many seconds. Until then both hosts are charged for it.
-func (s *Sim) Migrate(r *Run, to int, seconds float64) {
+func (s *Sim) Migrate(r *Run, to cluster.HostIndex, seconds float64) {
 	s.release(r)
-	r.move = &migration{to: to, lands: s.State.Now + seconds,
-		reservation: cluster.Task{ID: r.ID, Request: r.Request, Usage: slices.Clone(r.Usage), Pinned: "is migrating", Owner: r}}
-	if usage := r.move.reservation.Usage; usage != nil {
-		usage[s.State.CPU] = int64(MigrationCost * float64(usage[s.State.CPU]))
+	reservation := cluster.Task{ID: r.Task.ID, Request: r.Task.Request, Mobility: migrating}
+	if r.Task.Usage != nil {
+		use := slices.Clone(r.Task.Use())
+		use[s.State.CPU] = int64(MigrationCost * float64(use[s.State.CPU]))
+		reservation.Usage = &cluster.Usage{Now: use}
 	}
-	s.State.Add(&r.move.reservation, to)
+	r.move = &migration{reservation: reservation, to: to, lands: s.State.Now + seconds}
+	s.State.Apply(cluster.Start{Task: &r.move.reservation, Host: to})
 	s.Meter(to)
 	s.events.push(event{at: r.move.lands, run: r, lands: true})
 }
@@ -36,8 +40,7 @@ func (s *Sim) land(r *Run) {
 	}
 	from, to := r.Host, r.move.to
 	s.release(r)
-	s.State.Remove(&r.Task, from)
-	s.State.Add(&r.Task, to)
+	s.State.Apply(cluster.Move{Task: r.Task, From: from, To: to})
 	r.Host = to
 	s.Meter(from)
 	s.Meter(to)
@@ -46,7 +49,7 @@ func (s *Sim) land(r *Run) {
 // release frees the target of r's migration, if it has one.
 func (s *Sim) release(r *Run) {
 	if r.move != nil {
-		s.State.Remove(&r.move.reservation, r.move.to)
+		s.State.Apply(cluster.Stop{Task: &r.move.reservation, Host: r.move.to})
 		s.Meter(r.move.to)
 		r.move = nil
 	}

@@ -1,4 +1,4 @@
-// Package sim is the event loop that every scenario runs on, with its ledger of time and energy.
+// Package sim is the event loop that every scenario runs on, with its ledger of time, energy and money.
 package sim
 
 import (
@@ -12,29 +12,33 @@ import (
 
 // Run is a job inside the simulator. Policies see only its Task.
 type Run struct {
-	cluster.Task
-	Job *workload.Job
-	// Host is where it runs, or -1.
-	Host int
+	// Task is what policies are told of the job. A scenario may complete it until it first hands it to a policy.
+	// From then on it changes only through Sim.Describe.
+	Task *cluster.Task
+	Job  *workload.Job
+	// Index is the job's place among the script's.
+	Index int
+	// Host is where it runs, or NoHost.
+	Host cluster.HostIndex
 	// Started is when it last started.
 	Started float64
 
-	epoch  uint32 // ends scheduled in earlier epochs are void
-	move   *migration
-	queued bool // it takes turns on its host, and holds no resources
+	// first is the memory of the Task that the run begins with.
+	first cluster.Task
+	// epoch rises whenever the run's end is changed. Ends that were scheduled in earlier epochs are void.
+	epoch uint32
+	move  *migration
+	// queued is true if the run takes turns on its host, and holds no resources.
+	queued bool
 }
 
-// Of returns the Run that a task in the simulator belongs to.
-func Of(t *cluster.Task) *Run { return t.Owner.(*Run) }
-
-// Script is what a scenario does at each event. At one instant, ends come first, then arrivals,
-// then the tick.
+// Script is what a scenario does at each event. At one instant, ends come first, then arrivals, then the tick.
 type Script struct {
 	// Jobs is sorted by arrival.
 	Jobs []workload.Job
 	// Arrive is called with each new job, which it starts, keeps for later, or drops.
 	Arrive func(r *Run) error
-	// Finish, if set, is called when a job has ended and left its host. It must not keep r.
+	// Finish, if set, is called when a job has ended and left its host, which r still names. It must not keep r.
 	Finish func(r *Run) error
 	// Tick, if set, is called at time zero and every TickSeconds.
 	Tick        func() error
@@ -48,63 +52,64 @@ type Sim struct {
 	State *cluster.State
 	Ledger
 	// Watts, if set, replaces the power curves of hosts that are on.
-	Watts func(host int) float64
+	Watts func(cluster.HostIndex) float64
 	// Arrived counts the jobs that have arrived.
 	Arrived int
 
 	events events
-	spare  []*Run
+	ticks  float64
+	// spare is runs that have ended, whose memory is used again.
+	spare []*Run
 }
 
-// New returns a simulator of a fleet at time zero.
+// New returns a simulator of a fleet at time zero. The hosts are indexed in the order of their IDs.
 func New(fleet *workload.Fleet) (*Sim, error) {
 	state, err := cluster.NewState(fleet.Resources, fleet.Hosts)
 	if err != nil {
 		return nil, err
 	}
-	s := &Sim{State: state}
-	s.meters = make([]meter, len(state.Hosts))
-	for host := range state.Hosts {
-		s.Meter(host)
-	}
+	state.Measure(nil)
+	s := &Sim{State: state, Ledger: newLedger(state)}
+	s.MeterAll()
 	return s, nil
 }
 
 // Play runs the script until it is done. Running out of events before that is an error.
 func (s *Sim) Play(ctx context.Context, script Script) error {
-	ticks := 0.0
+	const checkEvery = 1024 // events between looks at the context
 	for n := 0; !script.Done(); n++ {
-		if n%1024 == 0 && ctx.Err() != nil {
+		if n%checkEvery == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		event, arrival, tick := s.events.next(), math.Inf(1), math.Inf(1)
-		if s.Arrived < len(script.Jobs) {
-			arrival = script.Jobs[s.Arrived].Arrival
-		}
-		if script.Tick != nil {
-			tick = ticks * script.TickSeconds
-		}
-		var err error
-		switch {
-		case event <= arrival && event <= tick && !math.IsInf(event, 1):
-			s.advance(event)
-			err = s.fire(s.events.pop(), &script)
-		case arrival <= tick && !math.IsInf(arrival, 1):
-			s.advance(arrival)
-			s.Arrived++
-			err = script.Arrive(s.admit(&script.Jobs[s.Arrived-1]))
-		case script.Tick != nil:
-			s.advance(tick)
-			ticks++
-			err = script.Tick()
-		default:
-			return fmt.Errorf("the run ended early: nothing is left to happen after %g s", s.State.Now)
-		}
-		if err != nil {
+		if err := s.step(&script); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// step handles the next event.
+func (s *Sim) step(script *Script) error {
+	event, arrival, tick := s.events.next(), math.Inf(1), math.Inf(1)
+	if s.Arrived < len(script.Jobs) {
+		arrival = script.Jobs[s.Arrived].Arrival
+	}
+	if script.Tick != nil {
+		tick = s.ticks * script.TickSeconds
+	}
+	switch {
+	case event <= arrival && event <= tick && !math.IsInf(event, 1):
+		s.advance(event)
+		return s.fire(s.events.pop(), script)
+	case arrival <= tick && !math.IsInf(arrival, 1):
+		s.advance(arrival)
+		return script.Arrive(s.admit(&script.Jobs[s.Arrived]))
+	case script.Tick != nil:
+		s.advance(tick)
+		s.ticks++
+		return script.Tick()
+	}
+	return fmt.Errorf("the run ended early: nothing is left to happen after %g s", s.State.Now)
 }
 
 func (s *Sim) advance(to float64) {
@@ -115,13 +120,18 @@ func (s *Sim) advance(to float64) {
 func (s *Sim) admit(job *workload.Job) *Run {
 	var r *Run
 	if last := len(s.spare) - 1; last >= 0 {
-		r, s.spare = s.spare[last], s.spare[:last]
+		r = s.spare[last]
+		s.spare = s.spare[:last]
 	} else {
 		r = new(Run)
 	}
-	*r = Run{Job: job, Host: -1, epoch: r.epoch}
-	r.ID, r.Request, r.Workload, r.Born, r.Owner = job.ID, job.Request, job.Workload, cluster.Some(s.State.Now), r
-	r.MaxPerHost, r.Selector = job.MaxPerHost, job.Selector
+	*r = Run{Task: &r.first, Job: job, Index: s.Arrived, Host: cluster.NoHost, epoch: r.epoch}
+	r.first.ID = job.ID
+	r.first.Workload = job.Workload
+	r.first.Request = job.Request
+	r.first.Constraints = job.Constraints
+	r.first.Born = cluster.Some(s.State.Now)
+	s.Arrived++
 	return r
 }
 
@@ -144,36 +154,48 @@ func (s *Sim) fire(e event, script *Script) error {
 	return script.Finish(r)
 }
 
-// Start runs r on a host for so many seconds, which may be infinite.
-func (s *Sim) Start(r *Run, host int, seconds float64) {
-	r.Host, r.Started = host, s.State.Now
-	s.State.Add(&r.Task, host)
-	s.Meter(host)
+// Start runs r on a host, and on some of its cards, for so many seconds. They may be infinite.
+func (s *Sim) Start(r *Run, h cluster.HostIndex, cards cluster.Cards, seconds float64) {
+	r.Host = h
+	r.Started = s.State.Now
+	s.State.Apply(cluster.Start{Task: r.Task, Host: h, Cards: cards})
+	s.Meter(h)
 	s.EndIn(r, seconds)
 }
 
+// Describe gives r another Task, such as one with a newer measurement. It does not meter r's host.
+func (s *Sim) Describe(r *Run, t *cluster.Task) {
+	if r.Host != cluster.NoHost {
+		s.State.Apply(cluster.Replace{Old: r.Task, New: t, Host: r.Host})
+	}
+	r.Task = t
+}
+
 // Enqueue runs r for so many seconds, once the host has finished all that it was given before.
-func (s *Sim) Enqueue(r *Run, host int, seconds float64) {
-	h := &s.State.Hosts[host]
-	r.Host, r.Started, r.queued = host, max(s.State.Now, h.BusyUntil.Value), true
-	h.BusyUntil = cluster.Some(r.Started + seconds)
-	s.Meter(host)
-	s.events.push(event{at: h.BusyUntil.Value, run: r, epoch: r.epoch})
+func (s *Sim) Enqueue(r *Run, h cluster.HostIndex, seconds float64) {
+	r.Host = h
+	r.Started = max(s.State.Now, s.State.BusyUntil(h))
+	r.queued = true
+	s.State.Apply(cluster.Enqueue{Host: h, Seconds: seconds})
+	s.Meter(h)
+	s.events.push(event{at: s.State.BusyUntil(h), run: r, epoch: r.epoch})
 }
 
 // EndIn sets, or changes, how long r still runs.
 func (s *Sim) EndIn(r *Run, seconds float64) {
-	if r.epoch++; !math.IsInf(seconds, 1) {
+	r.epoch++
+	if !math.IsInf(seconds, 1) {
 		s.events.push(event{at: s.State.Now + seconds, run: r, epoch: r.epoch})
 	}
 }
 
 // Stop takes r off its host now. It can be started again.
 func (s *Sim) Stop(r *Run) {
-	if s.release(r); !r.queued {
-		s.State.Remove(&r.Task, r.Host)
+	s.release(r)
+	if !r.queued {
+		s.State.Apply(cluster.Stop{Task: r.Task, Host: r.Host})
 	}
 	s.Meter(r.Host)
-	r.Host = -1
+	r.Host = cluster.NoHost
 	r.epoch++
 }

@@ -9,10 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"github.com/berth/berth/env/cluster"
-	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/workload"
@@ -30,31 +27,33 @@ type Scenario struct {
 
 // New returns the scenario with its defaults.
 func New() *Scenario {
-	return &Scenario{Setup: "data-centre", Hosts: 800, Fog: Fog{Intervals: 100, MaxLive: 50, Arrivals: 5, ArrivalsDeviation: 1.5, Work: 20, WorkDeviation: 3,
-		LinkMBps: 5000, DiskMBps: 500, FogLatency: 0.003, CloudLatency: 0.076, FogCoefficient: 1, CloudCoefficient: 1, Alpha: 0.5}}
+	return &Scenario{Setup: "data-centre", Hosts: 800, Fog: Fog{
+		Intervals: 100, MaxLive: 50, Arrivals: 5, ArrivalsDeviation: 1.5, Work: 20, WorkDeviation: 3,
+		LinkMBps: 5000, DiskMBps: 500, FogLatency: 0.003, CloudLatency: 0.076,
+		FogCoefficient: 1, CloudCoefficient: 1, Alpha: 0.5,
+	}}
 }
 
 // Rules implements scenario.Scenario.
-func (*Scenario) Rules() *decide.Rules { return rules.Consolidate }
+func (*Scenario) Rules() *rules.Set { return rules.Consolidate }
 
-// Flags implements scenario.Scenario.
-func (c *Scenario) Flags(flags *pflag.FlagSet) {
-	f := scenario.Settings{FlagSet: flags, Prefix: "consolidate"}
-	flags.StringVar(&c.Setup, "consolidate-setup", c.Setup, "consolidate: load to generate: data-centre, fog, or snapshot (one plan, requests only)")
-	f.Count(&c.Hosts, "hosts", 100_000, "hosts of the data centre or the snapshot")
-	f.Count(&c.Intervals, "intervals", 100_000, "fog: intervals of 300 s")
-	f.Count(&c.MaxLive, "max-live", 100_000, "fog: most containers that run at once")
-	f.Number(&c.Arrivals, "arrivals", 0, 1000, "fog: mean containers that arrive in an interval")
-	f.Number(&c.ArrivalsDeviation, "arrivals-deviation", 0, 1000, "fog: deviation of that")
-	f.Number(&c.Work, "work", 1, 1000, "fog: mean intervals of work in a container")
-	f.Number(&c.WorkDeviation, "work-deviation", 0, 1000, "fog: deviation of that")
-	f.Number(&c.LinkMBps, "link-mbps", 1, 1e9, "fog: megabytes a second of each host's link")
-	f.Number(&c.DiskMBps, "disk-mbps", 1, 1e9, "fog: megabytes a second of each host's disk")
-	f.Number(&c.FogLatency, "fog-latency", 0, 100, "fog: seconds to reach a fog host")
-	f.Number(&c.CloudLatency, "cloud-latency", 0, 100, "fog: seconds to reach a cloud host")
-	f.Number(&c.FogCoefficient, "fog-coefficient", 0.001, 1, "fog: weight of a fog host's power")
-	f.Number(&c.CloudCoefficient, "cloud-coefficient", 0.001, 1, "fog: weight of a cloud host's power")
-	f.Number(&c.Alpha, "alpha", 0, 1, "fog: weight of energy, against response, in the paper's reward")
+// Settings implements scenario.Scenario.
+func (c *Scenario) Settings(s scenario.Settings) {
+	s.Text(&c.Setup, "setup", "load to generate: data-centre, fog, or snapshot (one plan, requests only)")
+	s.Count(&c.Hosts, "hosts", 100_000, "hosts of the data centre or the snapshot")
+	s.Count(&c.Intervals, "intervals", 100_000, "fog: intervals of 300 s")
+	s.Count(&c.MaxLive, "max-live", 100_000, "fog: most containers that run at once")
+	s.Number(&c.Arrivals, "arrivals", 0, 1000, "fog: mean containers that arrive in an interval")
+	s.Number(&c.ArrivalsDeviation, "arrivals-deviation", 0, 1000, "fog: deviation of that")
+	s.Number(&c.Work, "work", 1, 1000, "fog: mean intervals of work in a container")
+	s.Number(&c.WorkDeviation, "work-deviation", 0, 1000, "fog: deviation of that")
+	s.Number(&c.LinkMBps, "link-mbps", 1, 1e9, "fog: megabytes a second of each host's link")
+	s.Number(&c.DiskMBps, "disk-mbps", 1, 1e9, "fog: megabytes a second of each host's disk")
+	s.Number(&c.FogLatency, "fog-latency", 0, 100, "fog: seconds to reach a fog host")
+	s.Number(&c.CloudLatency, "cloud-latency", 0, 100, "fog: seconds to reach a cloud host")
+	s.Number(&c.FogCoefficient, "fog-coefficient", 0.001, 1, "fog: weight of a fog host's power")
+	s.Number(&c.CloudCoefficient, "cloud-coefficient", 0.001, 1, "fog: weight of a cloud host's power")
+	s.Number(&c.Alpha, "alpha", 0, 1, "fog: weight of energy, against response, in the paper's reward")
 }
 
 // Training implements scenario.Scenario. It mixes the three set-ups, at sizes that play quickly.
@@ -66,7 +65,8 @@ func (c *Scenario) Training() scenario.Source {
 			return NewSnapshot(seed, r.LogBetween(30, 120)), nil
 		case kind < 0.5:
 			fog := c.Fog
-			fog.Intervals, fog.MaxLive = 60, int(r.LogBetween(40, 120))
+			fog.Intervals = 60
+			fog.MaxLive = int(r.LogBetween(40, 120))
 			fog.Arrivals = float64(fog.MaxLive) / 10
 			return fog.episode(r, usage.Business(r, 60, 100)), nil
 		}
@@ -82,37 +82,57 @@ func (c *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case series == nil && c.Setup == "snapshot":
-		return scenario.Generated(fmt.Sprintf("a spread-out cluster of about %d hosts, with requests only", c.Hosts),
-			func(seed uint64) (scenario.Episode, error) { return NewSnapshot(seed, float64(c.Hosts)), nil }), nil
-	case series == nil && c.Setup == "data-centre":
-		load := scenario.Generated(fmt.Sprintf("a day of %d VMs like PlanetLab's, on %d hosts", c.Hosts*4/3, c.Hosts), func(seed uint64) (scenario.Episode, error) {
-			return dataCentre(alternating(c.Hosts), usage.Percent(workload.NewRand(seed, 0), c.Hosts*4/3, 288)), nil
+	case series == nil:
+		return c.generated()
+	case series[0].MemoryMB == nil:
+		return c.planetLab(series), nil
+	}
+	held := stretch(series, 0.5, 1)
+	note := fmt.Sprintf("Containers replay the later half of %d Bitbrains VMs, on DR-CI's 50 hosts.", len(held))
+	return &scenario.Load{Source: c.fogSource(held, cluster.Optional{}), Notes: []string{note}}, nil
+}
+
+func (c *Scenario) generated() (*scenario.Load, error) {
+	switch c.Setup {
+	case "snapshot":
+		what := fmt.Sprintf("a spread-out cluster of about %d hosts, with requests only", c.Hosts)
+		return scenario.Generated(what, func(seed uint64) (scenario.Episode, error) {
+			return NewSnapshot(seed, float64(c.Hosts)), nil
+		}), nil
+	case "data-centre":
+		const samplesInADay = 288
+		vms := c.Hosts * 4 / 3
+		what := fmt.Sprintf("a day of %d VMs like PlanetLab's, on %d hosts", vms, c.Hosts)
+		load := scenario.Generated(what, func(seed uint64) (scenario.Episode, error) {
+			return dataCentre(alternating(c.Hosts), usage.Percent(workload.NewRand(seed, 0), vms, samplesInADay)), nil
 		})
 		load.Seeds = 3
 		return load, nil
-	case series == nil && c.Setup == "fog":
-		return scenario.Generated("containers like Bitbrains' VMs, on DR-CI's 50 hosts", c.fogSource(nil, cluster.Optional{})), nil
-	case series == nil:
-		return nil, fmt.Errorf("--consolidate-setup %q is not data-centre, fog or snapshot", c.Setup)
-	case series[0].MemoryMB != nil:
-		held := stretch(series, 0.5, 1)
-		return &scenario.Load{Source: c.fogSource(held, cluster.Optional{}),
-			Notes: []string{fmt.Sprintf("Containers replay the later half of %d Bitbrains VMs, on DR-CI's 50 hosts.", len(held))}}, nil
+	case "fog":
+		const what = "containers like Bitbrains' VMs, on DR-CI's 50 hosts"
+		return scenario.Generated(what, c.fogSource(nil, cluster.Optional{})), nil
 	}
+	return nil, fmt.Errorf("--consolidate-setup %q is not data-centre, fog or snapshot", c.Setup)
+}
+
+// planetLab replays one day for each seed in turn. A day is the series of one folder.
+func (c *Scenario) planetLab(series []usage.Series) *scenario.Load {
 	var days [][]usage.Series
 	var names []string
 	for _, s := range series {
 		if day := path.Base(path.Dir(s.Name)); len(names) == 0 || day != names[len(names)-1] {
-			days, names = append(days, nil), append(names, day)
+			days = append(days, nil)
+			names = append(names, day)
 		}
 		days[len(days)-1] = append(days[len(days)-1], s)
 	}
-	return &scenario.Load{Replay: len(days) == 1, Seeds: len(days),
-		Notes: []string{fmt.Sprintf("Replay of %d PlanetLab VM-days on %d hosts, one day a seed: %s.", len(series), c.Hosts, strings.Join(names, ", "))},
-		Source: func(seed uint64) (scenario.Episode, error) {
-			return dataCentre(alternating(c.Hosts), days[(seed+uint64(len(days))-1)%uint64(len(days))]), nil
-		}}, nil
+	source := func(seed uint64) (scenario.Episode, error) {
+		day := (seed + uint64(len(days)) - 1) % uint64(len(days)) // seeds count from 1
+		return dataCentre(alternating(c.Hosts), days[day]), nil
+	}
+	note := fmt.Sprintf("Replay of %d PlanetLab VM-days on %d hosts, one day a seed: %s.",
+		len(series), c.Hosts, strings.Join(names, ", "))
+	return &scenario.Load{Source: source, Replay: len(days) == 1, Seeds: len(days), Notes: []string{note}}
 }
 
 // Split implements scenario.Splitter. Each VM's series is cut by time.
@@ -123,18 +143,25 @@ func (c *Scenario) Split(in scenario.Input) (training, validation scenario.Sourc
 	}
 	return scenario.SplitBy(func(from, to float64) (*scenario.Load, error) {
 		part := stretch(series, from, to)
-		load := &scenario.Load{Source: c.fogSource(part, cluster.Optional{}), Notes: []string{fmt.Sprintf("Each seed replays a draw from %d VMs.", len(part))}}
+		source := c.fogSource(part, cluster.Optional{})
 		if part[0].MemoryMB == nil {
-			load.Source = func(seed uint64) (scenario.Episode, error) {
-				r, drawn := workload.NewRand(seed, 0), make([]usage.Series, 300)
-				for i := range drawn {
-					drawn[i] = part[r.IntN(len(part))]
-				}
-				return dataCentre(alternating(len(drawn)/2), drawn), nil
-			}
+			source = drawnDataCentre(part)
 		}
-		return load, nil
+		note := fmt.Sprintf("Each seed replays a draw from %d VMs.", len(part))
+		return &scenario.Load{Source: source, Notes: []string{note}}, nil
 	})
+}
+
+// drawnDataCentre runs a small data centre of VMs that are drawn from some series.
+func drawnDataCentre(series []usage.Series) scenario.Source {
+	const vms = 300
+	return func(seed uint64) (scenario.Episode, error) {
+		r, drawn := workload.NewRand(seed, 0), make([]usage.Series, vms)
+		for i := range drawn {
+			drawn[i] = workload.Pick(r, series...)
+		}
+		return dataCentre(alternating(vms/2), drawn), nil
+	}
 }
 
 // PaperTraining implements scenario.Paper.

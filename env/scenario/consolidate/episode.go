@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/cost"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/plan"
 	"github.com/berth/berth/env/scenario"
@@ -15,18 +16,12 @@ import (
 	"github.com/berth/berth/env/workload/usage"
 )
 
-// guest is a VM or container: what it uses in each interval of its life, in thousandths.
-type guest struct {
-	use [][]float32 // [resource][interval]; the last value holds on
-	// declared, if set, is its full CPU size, which is all that is known before it runs.
-	declared []float32
-}
-
 // episode is guests that arrive at the start of intervals. A job's Seconds is its work at full speed.
 type episode struct {
-	fleet     *workload.Fleet
-	jobs      []workload.Job
-	guests    []guest // of each job
+	fleet *workload.Fleet
+	jobs  []workload.Job
+	// guests has one entry for each job.
+	guests    []guest
 	intervals int
 	// maxLive bounds the guests that run; the rest wait.
 	maxLive int
@@ -35,28 +30,27 @@ type episode struct {
 	latency  map[string]float64
 	// foreseen shows the policy each interval's demand. Otherwise it plans on the last interval's.
 	foreseen bool
-	// migrationPrice is what Berth's model pays, in shares of the least possible energy, for moving
-	// every guest in every interval.
+	// migrationPrice is what Berth's model pays, in shares of the least possible energy, for moving every guest in
+	// every interval.
 	migrationPrice float64
 	// paperAlpha, if set, selects DR-CI's reward, with this weight on energy.
 	paperAlpha cluster.Optional
 }
 
-// live is a guest in one play.
-type live struct {
-	*sim.Run
-	*guest
-	age  int     // intervals since it started
-	work float64 // seconds left at full speed
-}
+// simulated is the limits of every plan in this scenario.
+var simulated = plan.Limits{MaxMoves: plan.Unlimited, Overload: 1}
 
+// play is one run through an episode.
 type play struct {
 	*episode
+	options scenario.Options
 	sim     *sim.Sim
 	planner plan.Planner
-	waiting []*live
-	running []*live
-	of      map[*sim.Run]*live
+	goal    *cost.Objective
+	// interval counts the intervals that have begun.
+	interval         int
+	waiting, running []*live
+	byID             map[string]*live
 	tally
 }
 
@@ -66,37 +60,17 @@ func (e *episode) Play(ctx context.Context, policy decide.Policy, options scenar
 	if err != nil {
 		return nil, err
 	}
-	s.State.Foreseen = e.foreseen
-	for i := range s.State.Hosts {
-		s.State.Hosts[i].Usage = make(cluster.Vector, len(e.fleet.Resources))
+	p := &play{
+		episode: e, options: options, sim: s, planner: plan.For(policy), goal: cost.Of(s.State),
+		byID: map[string]*live{}, tally: newTally(e.fleet, s.State.CPU),
 	}
-	p := &play{episode: e, sim: s, of: map[*sim.Run]*live{}, tally: newTally(e.fleet, s.State.CPU),
-		planner: plan.Planner{Policy: policy, Options: plan.Options{MaxMoves: math.MaxInt32, Overload: 1}}}
-	interval := 0
 	err = s.Play(ctx, sim.Script{
-		Jobs: e.jobs, TickSeconds: usage.Seconds, Done: func() bool { return interval > e.intervals },
-		Arrive: func(r *sim.Run) error {
-			l := &live{Run: r, guest: &e.guests[s.Arrived-1], work: r.Job.Seconds}
-			r.Usage, p.of[r], p.waiting = make(cluster.Vector, len(r.Request)), l, append(p.waiting, l)
-			return nil
-		},
-		Finish: func(r *sim.Run) error {
-			p.running = slices.DeleteFunc(p.running, func(l *live) bool { return l.Run == r })
-			p.finished(r.Started-r.Job.Arrival, s.State.Now-r.Started)
-			p.rebound(s.State.Now, p.running)
-			return nil
-		},
-		Tick: func() error {
-			if interval++; interval > 1 {
-				if reward := p.closeInterval(); options.Reward != nil {
-					options.Reward(reward)
-				}
-			}
-			if interval > e.intervals {
-				return nil
-			}
-			return p.step(ctx)
-		},
+		Jobs:        e.jobs,
+		Arrive:      p.arrive,
+		Finish:      p.finish,
+		Tick:        func() error { return p.tick(ctx) },
+		TickSeconds: usage.Seconds,
+		Done:        func() bool { return p.interval > e.intervals },
 	})
 	if err != nil {
 		return nil, err
@@ -104,90 +78,116 @@ func (e *episode) Play(ctx context.Context, policy decide.Policy, options scenar
 	return p.result(), nil
 }
 
-// step starts an interval: it plans, reads the interval's use, and starts the plan's moves.
-func (p *play) step(ctx context.Context) error {
-	s := p.sim
+func (p *play) arrive(r *sim.Run) error {
+	l := &live{Run: r, guest: &p.guests[r.Index], work: r.Job.Seconds}
+	p.byID[r.Job.ID] = l
+	p.waiting = append(p.waiting, l)
+	return nil
+}
+
+func (p *play) finish(r *sim.Run) error {
+	delete(p.byID, r.Job.ID)
+	p.running = slices.DeleteFunc(p.running, func(l *live) bool { return l.Run == r })
+	p.waits = append(p.waits, r.Started-r.Job.Arrival)
+	p.responses = append(p.responses, p.sim.State.Now-r.Started)
+	p.rebound(p.sim.State.Now, p.running)
+	return nil
+}
+
+// tick closes one interval and begins the next: it plans, reads the interval's use, and starts the plan's moves.
+func (p *play) tick(ctx context.Context) error {
+	p.interval++
+	if p.interval > 1 {
+		p.options.Pay(p.closeInterval())
+	}
+	if p.interval > p.intervals {
+		return nil
+	}
 	if p.foreseen {
-		p.advance()
+		p.measureRunning()
 	}
-	arrivals := make([]*cluster.Task, min(len(p.waiting), p.maxLive-len(p.running)))
-	for i, l := range p.waiting[:len(arrivals)] {
-		p.sample(l, func(r int, amount int64) { l.Usage[r] = amount })
-		if arrivals[i] = &l.Task; l.declared != nil {
-			l.Usage[p.cpu], l.History = int64(l.declared[0]), l.declared
-		}
-	}
-	began := time.Now()
-	made, err := p.planner.Plan(ctx, s.State, arrivals)
+	moves, err := p.makePlan(ctx)
 	if err != nil {
 		return err
 	}
+	p.adopt(moves)
+	if !p.foreseen {
+		p.measureRunning()
+	}
+	p.runInterval()
+	p.sim.MeterAll()
+	p.rebound(p.sim.State.Now, p.running)
+	return nil
+}
+
+func (p *play) measureRunning() {
+	for _, l := range p.running {
+		age := int((p.sim.State.Now - l.Started) / usage.Seconds)
+		p.sim.Describe(l.Run, l.measured(age, p.cpu))
+	}
+}
+
+func (p *play) makePlan(ctx context.Context) ([]plan.Move, error) {
+	arrivals := make([]*cluster.Task, min(len(p.waiting), p.maxLive-len(p.running)))
+	for i, l := range p.waiting[:len(arrivals)] {
+		p.sim.Describe(l.Run, l.announced(p.cpu))
+		arrivals[i] = l.Task
+	}
+	request := plan.Request{Limits: simulated, Goal: p.goal, Arrivals: arrivals, Foreseen: p.foreseen}
+	began := time.Now()
+	made, err := p.planner.Plan(ctx, p.sim.State, request)
+	if err != nil {
+		return nil, err
+	}
 	p.deciding += time.Since(began)
 	p.decisions += len(p.running) + len(arrivals)
+	return made.Moves, nil
+}
 
-	final := make([]float64, len(s.State.Hosts)) // CPU wanted on each host once the moves have landed
-	targets := map[*live]int{}
-	for _, m := range made.Moves {
-		l := p.of[sim.Of(m.Task)]
-		if m.From < 0 {
-			s.Start(l.Run, m.To, math.Inf(1))
+// adopt starts the plan's arrivals, and notes where each running guest is to be.
+func (p *play) adopt(moves []plan.Move) {
+	for _, m := range moves {
+		l := p.byID[m.Task.ID]
+		l.target = m.To
+		if m.From == cluster.NoHost {
+			p.sim.Start(l.Run, m.To, 0, math.Inf(1))
 			p.running = append(p.running, l)
-		} else {
-			targets[l] = m.To
 		}
 	}
-	p.waiting = slices.DeleteFunc(p.waiting, func(l *live) bool { return l.Host >= 0 })
-	if !p.foreseen {
-		p.advance()
-	}
-	hosts, pauses := make([]int, len(p.running)), make([]float64, len(p.running))
+	p.waiting = slices.DeleteFunc(p.waiting, func(l *live) bool { return l.Host != cluster.NoHost })
+}
+
+// runInterval starts the migrations, and works out how far each guest gets.
+func (p *play) runInterval() {
+	s := p.sim
+	wanted := make([]float64, s.State.Slots()) // CPU on each host, once the moves have landed
+	pauses := make([]float64, len(p.running))
 	for i, l := range p.running {
-		hosts[i] = l.Host
-		if to, moves := targets[l]; moves && to != l.Host {
-			hosts[i], pauses[i] = to, p.migrationSeconds(l, to)
-			s.Migrate(l.Run, to, pauses[i])
+		use := float64(l.Task.Use()[p.cpu])
+		if l.target != l.Host {
+			pauses[i] = p.migrationSeconds(l)
+			s.Migrate(l.Run, l.target, pauses[i])
 			p.migrations++
-			p.lostCPU += sim.MigrationCost * float64(l.Usage[p.cpu]) * pauses[i]
+			p.lostCPU += sim.MigrationCost * use * pauses[i]
 		}
-		final[hosts[i]] += float64(l.Usage[p.cpu])
-		p.wantedCPU += float64(l.Usage[p.cpu]) * usage.Seconds
+		wanted[l.target] += use
+		p.wantedCPU += use * usage.Seconds
 	}
 	for i, l := range p.running {
 		// An overloaded host shares its CPU in proportion, and a migration delays its guest.
-		speed := min(1, float64(s.State.Hosts[hosts[i]].Capacity[p.cpu])/max(final[hosts[i]], 1))
+		speed := min(1, float64(s.State.Host(l.target).Capacity[p.cpu])/max(wanted[l.target], 1))
 		if left := pauses[i] + l.work/speed; left <= usage.Seconds {
 			s.EndIn(l.Run, left)
 		}
 		l.work -= speed * (usage.Seconds - pauses[i])
 	}
-	for host := range s.State.Hosts {
-		s.Meter(host)
-	}
-	p.rebound(s.State.Now, p.running)
-	return nil
 }
 
-// advance gives each running guest its use in this interval.
-func (p *play) advance() {
-	for _, l := range p.running {
-		l.age = int((p.sim.State.Now - l.Started) / usage.Seconds)
-		p.sample(l, func(r int, amount int64) { p.sim.State.SetUse(&l.Task, l.Host, r, amount) })
-	}
-}
-
-// sample sets a guest's history, and calls set with its use of each resource in this interval.
-func (p *play) sample(l *live, set func(resource int, amount int64)) {
-	now := min(l.age, len(l.use[p.cpu])-1)
-	for r, series := range l.use {
-		set(r, int64(series[now]))
-	}
-	l.History = l.use[p.cpu][max(0, now+1-cluster.HistoryLength) : now+1]
-}
-
-// migrationSeconds is memory over bandwidth, plus the difference in latency (DR-CI's equation 6,
-// which prints the ratio upside down). It is cut short to end within the interval.
-func (p *play) migrationSeconds(l *live, to int) float64 {
+// migrationSeconds is memory over bandwidth, plus the difference in latency (DR-CI's equation 6, which prints the
+// ratio upside down). It is cut short to end within the interval.
+func (p *play) migrationSeconds(l *live) float64 {
 	s := p.sim.State
-	memory := float64(l.Usage[slices.Index(s.Resources, "memory")]) / cluster.Unit
-	return min(memory/p.linkMBps+math.Abs(p.latency[s.Hosts[to].ID]-p.latency[s.Hosts[l.Host].ID]), usage.Seconds-1)
+	megabytes := float64(l.Task.Use()[slices.Index(s.Resources, "memory")]) / cluster.Unit
+	delay := math.Abs(p.latency[s.Host(l.target).ID] - p.latency[s.Host(l.Host).ID])
+	return min(megabytes/p.linkMBps+delay, usage.Seconds-1)
 }

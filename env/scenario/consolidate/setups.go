@@ -10,8 +10,8 @@ import (
 	"github.com/berth/berth/env/workload/usage"
 )
 
-// Watts of the HP ProLiant ML110 G4 and G5 at each tenth of load, from their SPECpower_ssj2008
-// results (http://www.spec.org).
+// Watts of the HP ProLiant ML110 G4 and G5 at each tenth of load, from their SPECpower_ssj2008 results
+// (http://www.spec.org).
 var (
 	proliantG4 = cluster.Power{86, 89.4, 92.6, 96, 99.5, 102, 106, 108, 112, 114, 117}
 	proliantG5 = cluster.Power{93.7, 97, 101, 105, 110, 116, 121, 125, 129, 133, 135}
@@ -20,30 +20,42 @@ var (
 // Memory only sets migration time in the data centre, so each host has more than can be used.
 const ampleMB = 1e9
 
+// measuredHost returns an empty host whose use is measured.
+func measuredHost(id string, power cluster.Power, capacity ...float64) cluster.Host {
+	offer := cluster.Offer{Capacity: workload.Amounts(capacity...), Power: power}
+	return cluster.Host{ID: id, Offer: offer, Usage: make(cluster.Vector, len(capacity))}
+}
+
 // alternating is the fleet of Beloglazov and Buyya (2012). CPU is in MIPS.
 func alternating(hosts int) *workload.Fleet {
 	fleet := &workload.Fleet{Resources: []string{"cpu", "memory"}}
-	fleet.Add(cluster.Host{ID: "host", Capacity: workload.Amounts(2*1860, ampleMB), Power: proliantG4}, hosts)
+	fleet.Add(measuredHost("host", proliantG4, 2*1860, ampleMB), hosts)
+	faster := cluster.Offer{Capacity: workload.Amounts(2*2660, ampleMB), Power: proliantG5}
 	for i := 1; i < hosts; i += 2 {
-		fleet.Hosts[i].Capacity, fleet.Hosts[i].Power = workload.Amounts(2*2660, ampleMB), proliantG5
+		fleet.Hosts[i].Offer = faster
 	}
 	return fleet
 }
 
-// dataCentre runs each series as a VM for the whole episode. VMs come in four equal blocks of sizes.
+// vmSizes is the data centre's VMs, which come in four equal blocks.
+var vmSizes = [...]struct{ mips, memoryMB float32 }{{2500, 870}, {2000, 1740}, {1000, 1740}, {500, 613}}
+
+// dataCentre runs each series as a VM for the whole episode.
 func dataCentre(fleet *workload.Fleet, series []usage.Series) *episode {
-	mips, memoryMB := [...]float32{2500, 2000, 1000, 500}, [...]float32{870, 1740, 1740, 613}
-	e := &episode{fleet: fleet, maxLive: len(series), migrationPrice: 24, linkMBps: 1000.0 / 8 / 2} // half of a gigabit link
-	none := &workload.Spec{Request: make(cluster.Vector, 2)}
+	const halfOfAGigabitMBps = 1000.0 / 8 / 2
+	e := &episode{fleet: fleet, maxLive: len(series), migrationPrice: 24, linkMBps: halfOfAGigabitMBps}
+	noRequest := &workload.Spec{Request: make(cluster.Vector, len(fleet.Resources))}
+	perBlock := (len(series) + len(vmSizes) - 1) / len(vmSizes)
 	for i, s := range series {
-		size := i / ((len(series) + 3) / 4)
-		g := guest{declared: []float32{mips[size] * cluster.Unit}, use: [][]float32{make([]float32, len(s.CPU)), slices.Repeat([]float32{memoryMB[size] * cluster.Unit}, len(s.CPU))}}
+		size := vmSizes[i/perBlock]
+		cpu := make([]float32, len(s.CPU))
 		for t, percent := range s.CPU {
-			g.use[0][t] = percent * mips[size] * (cluster.Unit / 100)
+			cpu[t] = percent * size.mips * (cluster.Unit / 100)
 		}
+		memory := slices.Repeat([]float32{size.memoryMB * cluster.Unit}, len(s.CPU))
 		e.intervals = max(e.intervals, len(s.CPU))
-		e.guests = append(e.guests, g)
-		e.jobs = append(e.jobs, workload.Job{ID: fmt.Sprintf("vm%06d", i), Seconds: math.Inf(1), Spec: none})
+		e.guests = append(e.guests, guest{use: [][]float32{cpu, memory}, declared: []float32{size.mips * cluster.Unit}})
+		e.jobs = append(e.jobs, workload.Job{ID: fmt.Sprintf("vm%06d", i), Seconds: math.Inf(1), Spec: noRequest})
 	}
 	return e
 }
@@ -59,20 +71,29 @@ type Fog struct {
 	Alpha                            float64
 }
 
-// fleet is 50 hosts of three kinds, ten of the smallest in the fog.
+// fogKinds is DR-CI's 50 hosts. The first kind is in the fog, and the rest are in the cloud.
+var fogKinds = []struct {
+	name                                string
+	count                               int
+	ips, memoryMB, idleWatts, peakWatts float64
+}{
+	{"fog", 10, 4029, 4295, 75, 117},
+	{"small", 10, 4029, 4295, 75, 117},
+	{"medium", 20, 4029, 17180, 71, 126},
+	{"large", 10, 16111, 34360, 69, 137},
+}
+
 func (f *Fog) fleet() (fleet *workload.Fleet, latency map[string]float64) {
-	fleet, latency = &workload.Fleet{Resources: []string{"cpu", "disk", "memory", "network"}}, map[string]float64{}
-	for _, kind := range []struct {
-		name                    string
-		count                   int
-		ips, memory, idle, peak float64
-	}{{"fog", 10, 4029, 4295, 75, 117}, {"small", 10, 4029, 4295, 75, 117}, {"medium", 20, 4029, 17180, 71, 126}, {"large", 10, 16111, 34360, 69, 137}} {
+	fleet = &workload.Fleet{Resources: []string{"cpu", "disk", "memory", "network"}}
+	latency = map[string]float64{}
+	for i, kind := range fogKinds {
 		coefficient, delay := f.CloudCoefficient, f.CloudLatency
-		if kind.name == "fog" {
-			coefficient, delay = f.FogCoefficient, f.FogLatency
+		if i == 0 {
+			coefficient = f.FogCoefficient
+			delay = f.FogLatency
 		}
-		fleet.Add(cluster.Host{ID: kind.name, Capacity: workload.Amounts(kind.ips, f.DiskMBps, kind.memory, f.LinkMBps),
-			Power: cluster.Power{coefficient * kind.idle, coefficient * kind.peak}}, kind.count)
+		power := cluster.Power{coefficient * kind.idleWatts, coefficient * kind.peakWatts}
+		fleet.Add(measuredHost(kind.name, power, kind.ips, f.DiskMBps, kind.memoryMB, f.LinkMBps), kind.count)
 		for _, h := range fleet.Hosts[len(fleet.Hosts)-kind.count:] {
 			latency[h.ID] = delay
 		}
@@ -80,29 +101,38 @@ func (f *Fog) fleet() (fleet *workload.Fleet, latency map[string]float64) {
 	return fleet, latency
 }
 
-// episode draws containers that each replay a stretch of some series. A container never wants
-// more than the smallest host has, so that it can run anywhere.
+// episode draws containers that each replay a stretch of some series.
 func (f *Fog) episode(r workload.Rand, series []usage.Series) *episode {
 	e := &episode{intervals: f.Intervals, maxLive: f.MaxLive, linkMBps: f.LinkMBps, foreseen: true, migrationPrice: 0.1}
 	e.fleet, e.latency = f.fleet()
-	none, smallest := &workload.Spec{Request: make(cluster.Vector, 4)}, e.fleet.Hosts[0].Capacity
+	noRequest := &workload.Spec{Request: make(cluster.Vector, len(e.fleet.Resources))}
 	for interval := range f.Intervals {
 		for range int(math.Round(f.Arrivals + f.ArrivalsDeviation*r.NormFloat64())) {
-			s, work := &series[r.IntN(len(series))], max(f.Work+f.WorkDeviation*r.NormFloat64(), 1)
-			length := min(int(2*work), len(s.CPU))
-			from := r.IntN(len(s.CPU) - length + 1)
-			var g guest
-			for resource, values := range [][]float32{s.CPU, s.DiskMBps, s.MemoryMB, s.NetworkMBps} {
-				use := make([]float32, length)
-				for t := range use {
-					use[t] = float32(math.Floor(float64(min(values[from+t]*cluster.Unit, 0.999*float32(smallest[resource])))))
-				}
-				g.use = append(g.use, use)
-			}
-			e.guests = append(e.guests, g)
-			e.jobs = append(e.jobs, workload.Job{ID: fmt.Sprintf("c%06d", len(e.jobs)), Arrival: float64(interval * usage.Seconds),
-				Seconds: work * usage.Seconds, Spec: none})
+			s := &series[r.IntN(len(series))]
+			work := max(f.Work+f.WorkDeviation*r.NormFloat64(), 1)
+			e.guests = append(e.guests, container(r, s, int(2*work), e.fleet.Hosts[0].Capacity))
+			e.jobs = append(e.jobs, workload.Job{
+				ID:      fmt.Sprintf("c%06d", len(e.jobs)),
+				Arrival: float64(interval * usage.Seconds),
+				Seconds: work * usage.Seconds,
+				Spec:    noRequest,
+			})
 		}
 	}
 	return e
+}
+
+// container replays up to so many intervals of a series. It never wants all that the smallest host has, so that it
+// can run anywhere.
+func container(r workload.Rand, s *usage.Series, intervals int, smallest cluster.Vector) (g guest) {
+	intervals = min(intervals, len(s.CPU))
+	from := r.IntN(len(s.CPU) - intervals + 1)
+	for resource, values := range [][]float32{s.CPU, s.DiskMBps, s.MemoryMB, s.NetworkMBps} {
+		use := make([]float32, intervals)
+		for t := range use {
+			use[t] = float32(math.Floor(float64(min(values[from+t]*cluster.Unit, 0.999*float32(smallest[resource])))))
+		}
+		g.use = append(g.use, use)
+	}
+	return g
 }

@@ -3,7 +3,6 @@ package consolidate
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
@@ -22,23 +21,27 @@ type Snapshot struct {
 // NewSnapshot draws a cluster of about so many hosts, 30% to 75% full.
 func NewSnapshot(seed uint64, hosts float64) *Snapshot {
 	full := workload.NewRand(seed, 3).Between(0.3, 0.75)
-	fleet, trace := workload.Generate(seed, workload.Size{Hosts: hosts * full, Spare: 1 / full, Turnover: 1, MaxJobs: int(20 * hosts), Seconds: 1, Endless: true})
+	fleet, trace := workload.Generate(seed, workload.Size{
+		Hosts: hosts * full, Spare: 1 / full, Turnover: 1, MaxJobs: int(20 * hosts), Seconds: 1, Endless: true,
+	})
 	return &Snapshot{fleet, trace.Jobs, seed}
 }
 
-// State scatters the tasks at random.
+// State scatters the tasks at random. One that fits none of the hosts that it tries is left out.
 func (e *Snapshot) State() (*cluster.State, error) {
+	const tries = 20
 	s, err := cluster.NewState(e.fleet.Resources, e.fleet.Hosts)
 	if err != nil {
 		return nil, err
 	}
 	r := workload.NewRand(e.seed, 4)
+	var filter cluster.Filter
 	for i, job := range e.jobs {
 		t := &cluster.Task{ID: fmt.Sprint("t", i), Request: job.Request}
-		for range 20 {
-			host := r.IntN(len(s.Hosts))
-			if cause, _ := s.Check(t, host); cause == cluster.Fits {
-				s.Add(t, host)
+		filter.Reset(s, t, cluster.NoHost)
+		for range tries {
+			if h := workload.Pick(r, s.Hosts()...); filter.Fits(h) {
+				s.Apply(cluster.Start{Task: t, Host: h})
 				break
 			}
 		}
@@ -52,7 +55,7 @@ func (e *Snapshot) Play(ctx context.Context, policy decide.Policy, options scena
 	if err != nil {
 		return nil, err
 	}
-	made, err := (&plan.Planner{Policy: policy, Options: plan.Options{MaxMoves: math.MaxInt32, Overload: 1}}).Plan(ctx, s, nil)
+	made, err := plan.For(policy).Plan(ctx, s, plan.Request{Limits: simulated})
 	if err != nil {
 		return nil, err
 	}
@@ -62,11 +65,13 @@ func (e *Snapshot) Play(ctx context.Context, policy decide.Policy, options scena
 	}
 	hosts, bound := float64(s.Active()-len(made.Freed)), float64(max(e.fleet.Needs().Hosts(demand), 1))
 	cost := hosts/bound + 0.05*float64(len(made.Moves))/float64(len(e.jobs))
-	if options.Reward != nil {
-		options.Reward(-cost)
-	}
+	options.Pay(-cost)
 	return &scenario.Result{Cost: cost, Decisions: len(e.jobs), Metrics: []scenario.Metric{
-		{Name: "hosts_after", Value: hosts}, {Name: "hosts_before", Value: float64(s.Active())}, {Name: "lower_bound_hosts", Value: bound},
-		{Name: "excess_percent", Value: 100 * (hosts/bound - 1)}, {Name: "migrations", Value: float64(len(made.Moves))}, {Name: "saved_watts", Value: made.WattsSaved},
+		scenario.LowerIsBetter.Of("hosts_after", hosts),
+		scenario.Neutral.Of("hosts_before", float64(s.Active())),
+		scenario.Neutral.Of("lower_bound_hosts", bound),
+		scenario.LowerIsBetter.Of("excess_percent", 100*(hosts/bound-1)),
+		scenario.LowerIsBetter.Of("migrations", float64(len(made.Moves))),
+		scenario.HigherIsBetter.Of("saved_watts", made.WattsSaved),
 	}}, nil
 }

@@ -32,15 +32,18 @@ type tally struct {
 }
 
 func newTally(fleet *workload.Fleet, cpu int) tally {
-	t := tally{cpu: cpu, needs: fleet.Needs(), idleWatts: math.Inf(1), cpuWatts: math.Inf(1), kWh: []float64{0}, hostHours: []float64{0}}
+	t := tally{
+		cpu: cpu, needs: fleet.Needs(), idleWatts: math.Inf(1), cpuWatts: math.Inf(1),
+		kWh: []float64{0}, hostHours: []float64{0},
+	}
 	for i := range fleet.Hosts {
 		t.idleWatts = min(t.idleWatts, fleet.Hosts[i].Power.Watts(0))
 		t.peakWatts += fleet.Hosts[i].Power.Watts(1)
 	}
 	for i := range fleet.Hosts {
 		for tenth := 1.0; tenth <= 10; tenth++ {
-			h := &fleet.Hosts[i]
-			t.cpuWatts = min(t.cpuWatts, (h.Power.Watts(tenth/10)-t.idleWatts)/(tenth/10*float64(max(h.Capacity[cpu], 1))))
+			h, load := &fleet.Hosts[i], tenth/10
+			t.cpuWatts = min(t.cpuWatts, (h.Power.Watts(load)-t.idleWatts)/(load*float64(max(h.Capacity[cpu], 1))))
 		}
 	}
 	return t
@@ -49,21 +52,18 @@ func newTally(fleet *workload.Fleet, cpu int) tally {
 // rebound brings the lower bound up to now, and sets its rate for the guests that run from now on.
 func (t *tally) rebound(now float64, running []*live) {
 	t.boundJoules += t.boundWatts * (now - t.boundSince)
-	t.boundSince, t.boundWatts = now, 0
+	t.boundSince = now
+	t.boundWatts = 0
 	if len(running) == 0 {
 		return
 	}
-	demand := make([]float64, len(running[0].Usage))
+	demand := make([]float64, len(t.needs))
 	for _, l := range running {
-		for r, use := range l.Usage {
+		for r, use := range l.Task.Use() {
 			demand[r] += float64(use)
 		}
 	}
 	t.boundWatts = float64(max(t.needs.Hosts(demand), 1))*t.idleWatts + demand[t.cpu]*t.cpuWatts
-}
-
-func (t *tally) finished(wait, response float64) {
-	t.waits, t.responses = append(t.waits, wait), append(t.responses, response)
 }
 
 // overloadPrice is what Berth's model pays, in shares of the least possible energy, for all hosts
@@ -75,7 +75,8 @@ func (p *play) closeInterval() (reward float64) {
 	s := p.sim
 	p.rebound(s.State.Now, p.running)
 	joules := s.Joules - p.kWh[len(p.kWh)-1]*sim.JoulesPerKWh
-	p.kWh, p.hostHours = append(p.kWh, s.Joules/sim.JoulesPerKWh), append(p.hostHours, s.HostSeconds/3600)
+	p.kWh = append(p.kWh, s.KWh())
+	p.hostHours = append(p.hostHours, s.HostHours())
 	before := p.cost
 	if alpha := p.paperAlpha; alpha.Known { // DR-CI's equations 9 to 11
 		response := 0.0
@@ -97,23 +98,25 @@ func mean(values []float64) float64 { return floats.Sum(values) / float64(max(le
 func (p *play) result() *scenario.Result {
 	s := p.sim
 	overloaded := s.OverloadedSeconds / max(s.HostSeconds, 1)
-	result := &scenario.Result{Cost: p.cost, Decisions: p.decisions, Finished: p.paperAlpha.Known, Metrics: []scenario.Metric{
-		{Name: "energy_kwh", Value: s.Joules / sim.JoulesPerKWh, Series: scenario.Increments(p.kWh, s.Joules/sim.JoulesPerKWh, p.intervals)},
-		{Name: "lower_bound_energy_kwh", Value: p.boundJoules / sim.JoulesPerKWh},
-		{Name: "host_hours", Value: s.HostSeconds / 3600, Series: scenario.Increments(p.hostHours, s.HostSeconds/3600, p.intervals)},
-		{Name: "overloaded_time_percent", Value: 100 * overloaded},
-		{Name: "migrations", Value: float64(p.migrations)},
-		{Name: "slav_ppm", Value: 1e6 * overloaded * p.lostCPU / max(p.wantedCPU, 1)},
-		{Name: "decision_ms", Value: p.deciding.Seconds() * 1e3 / float64(p.intervals)},
-	}}
-	if p.foreseen {
-		result.Metrics = append(result.Metrics,
-			scenario.Metric{Name: "mean_interval_energy_kwh", Value: s.Joules / sim.JoulesPerKWh / float64(p.intervals)},
-			scenario.Metric{Name: "mean_response_seconds", Value: mean(p.responses), Samples: p.responses},
-			scenario.Metric{Name: "mean_wait_seconds", Value: mean(p.waits)},
-			scenario.Metric{Name: "tasks_done", Value: float64(len(p.responses))})
-	} else {
-		result.Metrics = append(result.Metrics, scenario.Metric{Name: "unplaced_tasks", Value: float64(len(p.waiting))})
+	metrics := []scenario.Metric{
+		scenario.LowerIsBetter.Of("energy_kwh", s.KWh()).Over(p.kWh, p.intervals),
+		scenario.Neutral.Of("lower_bound_energy_kwh", p.boundJoules/sim.JoulesPerKWh),
+		scenario.LowerIsBetter.Of("host_hours", s.HostHours()).Over(p.hostHours, p.intervals),
+		scenario.Fault.Of("overloaded_time_percent", 100*overloaded),
+		scenario.LowerIsBetter.Of("migrations", float64(p.migrations)),
+		scenario.LowerIsBetter.Of("slav_ppm", 1e6*overloaded*p.lostCPU/max(p.wantedCPU, 1)),
+		scenario.LowerIsBetter.Of("decision_ms", p.deciding.Seconds()*1e3/float64(p.intervals)),
 	}
-	return result
+	if p.foreseen {
+		response := scenario.LowerIsBetter.Of("mean_response_seconds", mean(p.responses))
+		response.Samples = p.responses
+		metrics = append(metrics,
+			scenario.LowerIsBetter.Of("mean_interval_energy_kwh", s.KWh()/float64(p.intervals)),
+			response,
+			scenario.LowerIsBetter.Of("mean_wait_seconds", mean(p.waits)),
+			scenario.HigherIsBetter.Of("tasks_done", float64(len(p.responses))))
+	} else {
+		metrics = append(metrics, scenario.Fault.Of("unplaced_tasks", float64(len(p.waiting))))
+	}
+	return &scenario.Result{Cost: p.cost, Decisions: p.decisions, Finished: p.paperAlpha.Known, Metrics: metrics}
 }

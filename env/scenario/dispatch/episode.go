@@ -13,25 +13,42 @@ import (
 	"github.com/berth/berth/env/workload"
 )
 
+// facts is what a job has besides its request.
 type facts struct {
 	length, deadline float64
 	io               bool
+}
+
+func (f facts) work() *cluster.Work {
+	work := &cluster.Work{Length: cluster.Some(f.length), Deadline: cluster.Some(f.deadline), Type: computeType}
+	if f.io {
+		work.Type = ioType
+	}
+	return work
 }
 
 type episode struct {
 	Scenario
 	fleet *workload.Fleet
 	jobs  []workload.Job
-	facts []facts // of each job
+	// facts has one entry for each job.
+	facts []facts
 	// paper selects the paper's reward.
 	paper bool
 }
 
+// play is one run through an episode.
 type play struct {
 	*episode
-	sim                    *sim.Sim
-	reward                 func(float64)
-	busy                   []float64 // seconds given to each VM
+	options scenario.Options
+	sim     *sim.Sim
+	placer  decide.Placer
+	// window is the jobs that have been collected and not yet sent, and tasks is theirs.
+	window []*sim.Run
+	tasks  []*cluster.Task
+	// busy is the seconds of work given to each VM.
+	busy []float64
+
 	done, refused, missed  int
 	responses, waits, cost float64
 }
@@ -42,75 +59,98 @@ func (e *episode) Play(ctx context.Context, policy decide.Policy, options scenar
 	if err != nil {
 		return nil, err
 	}
-	p := &play{episode: e, sim: s, reward: options.Reward, busy: make([]float64, e.VMs)}
-	placer, act := decide.Placer{Rules: e.Rules(), Policy: policy}, p.act
-	seesUtilisation := decide.TraitsOf(policy).Waits // only the paper's networks do
-	var window []*cluster.Task
-	flush := func() error {
-		for host := 0; seesUtilisation && host < e.VMs; host++ {
-			s.State.Hosts[host].Utilisation.Value = (p.busy[host] - s.State.Backlog(host)) / max(s.State.Now, 1e-9)
-		}
-		err := placer.Round(ctx, s.State, window, act)
-		window = window[:0]
-		return err
-	}
+	p := &play{episode: e, options: options, sim: s, busy: make([]float64, e.VMs)}
+	p.placer = decide.Placer{Rules: e.Rules().Placing, Policy: policy}
 	script := sim.Script{
-		Jobs: e.jobs, Done: func() bool { return p.done+p.refused == len(e.jobs) },
-		Finish: func(*sim.Run) error { p.done++; return nil },
-		Arrive: func(r *sim.Run) error {
-			f := &e.facts[s.Arrived-1]
-			if r.Length, r.Deadline, r.Type = cluster.Some(f.length), cluster.Some(f.deadline), types[0]; f.io {
-				r.Type = types[1]
-			}
-			if window = append(window, &r.Task); e.Window > 0 {
-				return nil
-			}
-			return flush()
-		},
+		Jobs:   e.jobs,
+		Arrive: func(r *sim.Run) error { return p.arrive(ctx, r) },
+		Finish: p.finish,
+		Done:   func() bool { return p.done+p.refused == len(e.jobs) },
 	}
 	if e.Window > 0 {
-		script.Tick, script.TickSeconds = flush, e.Window
+		script.Tick = func() error { return p.send(ctx) }
+		script.TickSeconds = e.Window
 	}
 	if err := s.Play(ctx, script); err != nil {
 		return nil, err
 	}
-	served, now := float64(max(p.done, 1)), max(s.State.Now, 1e-9)
-	return &scenario.Result{Cost: p.cost / float64(len(e.jobs)), Decisions: len(e.jobs), Metrics: []scenario.Metric{
-		{Name: "mean_response_seconds", Value: p.responses / served},
-		{Name: "mean_wait_seconds", Value: p.waits / served},
-		{Name: "energy_kwh", Value: s.Joules / sim.JoulesPerKWh},
-		{Name: "utilisation_percent", Value: 100 * stat.Mean(p.busy, nil) / now},
-		{Name: "utilisation_deviation_percent", Value: 100 * stat.PopStdDev(p.busy, nil) / now},
-		{Name: "refusals", Value: float64(p.refused)},
-		{Name: "missed_deadlines", Value: float64(p.missed)},
-	}}, nil
+	return p.result(), nil
+}
+
+func (p *play) arrive(ctx context.Context, r *sim.Run) error {
+	r.Task.Work = p.facts[r.Index].work()
+	p.window = append(p.window, r)
+	p.tasks = append(p.tasks, r.Task)
+	if p.Window > 0 {
+		return nil
+	}
+	return p.send(ctx)
+}
+
+func (p *play) finish(*sim.Run) error {
+	p.done++
+	return nil
+}
+
+// send decides the tasks that have been collected.
+func (p *play) send(ctx context.Context) error {
+	// Only the paper's networks read utilisation, and keeping it current would slow every other policy.
+	if _, flat := decide.As[*decide.FlatModel](p.placer.Policy); flat {
+		p.showUtilisation()
+	}
+	err := p.placer.Round(ctx, p.sim.State, p.tasks, p.act)
+	p.window = p.window[:0]
+	p.tasks = p.tasks[:0]
+	return err
+}
+
+func (p *play) showUtilisation() {
+	s := p.sim.State
+	for _, h := range s.Hosts() {
+		host := *s.Host(h)
+		host.Queue = new(*host.Queue)
+		host.Queue.BusyUntil = cluster.Some(s.BusyUntil(h))
+		host.Queue.Utilisation = cluster.Some((p.busy[h] - s.Backlog(h)) / max(s.Now, 1e-9))
+		s.Apply(cluster.SetHost{At: h, Host: host})
+	}
 }
 
 // act queues a task. Its response is known at once, since nothing can overtake it.
 func (p *play) act(o decide.Outcome) bool {
-	s, r := p.sim, sim.Of(o.Task)
-	if o.Status != decide.Placed {
+	if !o.Placed() {
 		p.refused++
 		return true
 	}
-	service := s.State.Service(o.Task, o.Host)
-	s.Enqueue(r, o.Host, service)
+	r, service := p.window[o.Index], p.sim.State.Service(o.Task, o.Host)
+	p.sim.Enqueue(r, o.Host, service)
 	wait := r.Started - r.Job.Arrival
 	response := p.Transfer + wait + service
 	p.busy[o.Host] += service
 	p.waits += wait
 	p.responses += response
-	if r.Job.Arrival+response > r.Deadline.Value {
+	if r.Job.Arrival+response > o.Task.Work.Deadline.Value {
 		p.missed++
 	}
 	// Berth's model pays for response, in mean run times.
 	cost := response * (p.SlowestMIPS + p.FastestMIPS) / 2 / p.Length
 	if p.paper { // energy is in units of a mean task's on a VM of its type, which only shifts the reward
-		energy := s.State.Hosts[o.Host].Power.Watts(1) * service / ((p.StaticWatts + p.BusyWatts) * p.Length)
+		energy := p.sim.State.Host(o.Host).Power.Watts(1) * service / ((p.StaticWatts + p.BusyWatts) * p.Length)
 		cost = p.Delta*math.Log(response) + (1-p.Delta)*math.Log(energy)
 	}
-	if p.cost += cost; p.reward != nil {
-		p.reward(-cost)
-	}
+	p.cost += cost
+	p.options.Pay(-cost)
 	return true
+}
+
+func (p *play) result() *scenario.Result {
+	served, now := float64(max(p.done, 1)), max(p.sim.State.Now, 1e-9)
+	return &scenario.Result{Cost: p.cost / float64(len(p.jobs)), Decisions: len(p.jobs), Metrics: []scenario.Metric{
+		scenario.LowerIsBetter.Of("mean_response_seconds", p.responses/served),
+		scenario.LowerIsBetter.Of("mean_wait_seconds", p.waits/served),
+		scenario.LowerIsBetter.Of("energy_kwh", p.sim.KWh()),
+		scenario.Neutral.Of("utilisation_percent", 100*stat.Mean(p.busy, nil)/now),
+		scenario.LowerIsBetter.Of("utilisation_deviation_percent", 100*stat.PopStdDev(p.busy, nil)/now),
+		scenario.Fault.Of("refusals", float64(p.refused)),
+		scenario.Fault.Of("missed_deadlines", float64(p.missed)),
+	}}
 }

@@ -15,7 +15,8 @@ const spans = 200
 // instant if the largest are used. It also returns each resource's peak demand.
 func lowerBound(fleet *workload.Fleet, trace *workload.Trace) (hostSeconds, peak []float64) {
 	needs := fleet.Needs()
-	hostSeconds, peak = make([]float64, spans), make([]float64, len(needs))
+	hostSeconds = make([]float64, spans)
+	peak = make([]float64, len(needs))
 	width := trace.Span() / spans
 	span, since, hosts := 0, 0.0, 0
 	fitting, _ := placeable(fleet, trace)
@@ -25,7 +26,8 @@ func lowerBound(fleet *workload.Fleet, trace *workload.Trace) (hostSeconds, peak
 			since = float64(span+1) * width
 		}
 		hostSeconds[span] += float64(hosts) * (now - since)
-		since, hosts = now, needs.Hosts(demand)
+		since = now
+		hosts = needs.Hosts(demand)
 		for r, amount := range demand {
 			peak[r] = max(peak[r], amount)
 		}
@@ -69,11 +71,13 @@ func Filling(fleet *workload.Fleet, trace *workload.Trace) *workload.Trace {
 		if job.Request == nil {
 			continue
 		}
-		job.Arrival, job.Seconds = job.Arrival+float64(i/len(jobs))*trace.Span(), math.Inf(1)
+		job.Arrival += float64(i/len(jobs)) * trace.Span()
+		job.Seconds = math.Inf(1)
 		out.Jobs = append(out.Jobs, job)
 		for r, amount := range job.Request {
-			if left[r] -= float64(amount); amount > 0 && left[r] <= 0 {
-				limit = 0
+			left[r] -= float64(amount)
+			if amount > 0 && left[r] <= 0 {
+				return out
 			}
 		}
 	}

@@ -36,34 +36,36 @@ func (p *Scenario) knowledge(durations string) (Knowledge, string, error) {
 		return known, "", fmt.Errorf("--durations %q is not none, noisy or exact", durations)
 	}
 	note := "Run times known to policies: " + durations + "."
-	if known.Lifetimes = p.Lifetimes && known.Timed == 0; known.Lifetimes {
+	known.Lifetimes = p.Lifetimes && known.Timed == 0
+	if known.Lifetimes {
 		note += " Where jobs name their workloads, run times are guessed from those that have ended."
 	}
 	return known, note, nil
 }
 
 // Forever is the run time stated for a job that never ends: ten years.
-const Forever = 10 * 365 * 86400
+const Forever = 10 * 365 * day
 
 func drawKnowledge(r workload.Rand) Knowledge {
 	k := Knowledge{NoAges: r.Chance(0.3), Unlisted: r.Chance(0.12)}
 	if r.Chance(0.55) {
-		k.Timed, k.Noise = workload.Pick(r, 1, 1, 1, 0.95, 0.6), workload.Pick(r, 0, 0.25, 0.5, 0.5, 0.5, 1)
+		k.Timed = workload.Pick(r, 1, 1, 1, 0.95, 0.6)
+		k.Noise = workload.Pick(r, 0, 0.25, 0.5, 0.5, 0.5, 1)
 	}
 	k.Lifetimes = !k.NoAges && !k.Unlisted && r.Chance(0.7)
 	return k
 }
 
 // stated draws each job's stated run time, once for all policies.
-func (k Knowledge) stated(jobs []workload.Job, seed uint64) []cluster.Optional {
+func (k Knowledge) stated(jobs []workload.Job, seed uint64) []cluster.Lifetime {
 	if k.Timed == 0 {
 		return nil
 	}
 	r := workload.NewRand(seed, 2)
-	stated := make([]cluster.Optional, len(jobs))
+	stated := make([]cluster.Lifetime, len(jobs))
 	for i := range jobs {
 		if r.Chance(k.Timed) {
-			stated[i] = cluster.Some(min(jobs[i].Seconds*r.LogNormal(k.Noise), Forever))
+			stated[i] = cluster.Lasting(min(jobs[i].Seconds*r.LogNormal(k.Noise), Forever))
 		}
 	}
 	return stated

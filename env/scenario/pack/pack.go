@@ -1,56 +1,73 @@
-// Package pack is the job of VM and pod schedulers: tasks arrive, hold their requests on one host
-// until they end, and never move. An empty host is off.
+// Package pack is the job of VM and pod schedulers: tasks arrive, hold their requests on one host until they end,
+// and never move. An empty host is off.
 package pack
 
 import (
 	"errors"
 	"fmt"
 
-	"github.com/spf13/pflag"
-
-	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/workload"
 )
 
-// Scenario implements scenario.Scenario. Flags describes the fields.
+// Scenario implements scenario.Scenario. Settings describes the fields.
 type Scenario struct {
 	Hosts     int
 	FillShare float64
 	Lifetimes bool
+
+	readFleet FleetReader
 }
+
+// FleetReader reads a user's file of hosts, by a column mapping that may be "".
+type FleetReader func(path, mapping string) (*workload.Fleet, error)
 
 // New returns the scenario with its defaults.
-func New() *Scenario { return &Scenario{Hosts: 100, FillShare: 0.2, Lifetimes: true} }
-
-// Rules implements scenario.Scenario.
-func (*Scenario) Rules() *decide.Rules { return rules.Pack }
-
-// Flags implements scenario.Scenario.
-func (p *Scenario) Flags(flags *pflag.FlagSet) {
-	f := scenario.Settings{FlagSet: flags, Prefix: "pack"}
-	f.Count(&p.Hosts, "hosts", 100_000, "hosts that the generated load fills at its peak")
-	f.Number(&p.FillShare, "fill-share", 0, 1, "share of training episodes that fill the fleet with nothing leaving")
-	flags.BoolVar(&p.Lifetimes, "pack-lifetimes", p.Lifetimes, "pack: guess missing run times from each workload's history, as a registered cluster does")
+func New(readFleet FleetReader) *Scenario {
+	return &Scenario{Hosts: 100, FillShare: 0.2, Lifetimes: true, readFleet: readFleet}
 }
 
-// Training implements scenario.Scenario. It mixes roomy fleets, tight ones and fleets that fill up,
-// and every degree of knowledge that a caller may have.
+// Rules implements scenario.Scenario.
+func (*Scenario) Rules() *rules.Set { return rules.Pack }
+
+// Settings implements scenario.Scenario.
+func (p *Scenario) Settings(s scenario.Settings) {
+	s.Count(&p.Hosts, "hosts", 100_000, "hosts that the generated load fills at its peak")
+	s.Number(&p.FillShare, "fill-share", 0, 1, "share of training episodes that fill the fleet with nothing leaving")
+	s.Switch(&p.Lifetimes, "lifetimes",
+		"guess missing run times from each workload's history, as a registered cluster does")
+}
+
+const (
+	hour = 3600
+	day  = 24 * hour
+)
+
+// Training implements scenario.Scenario. It mixes roomy fleets, tight ones and fleets that fill up, and every degree
+// of knowledge that a caller may have.
 func (p *Scenario) Training() scenario.Source {
 	return func(seed uint64) (scenario.Episode, error) {
 		r := workload.NewRand(seed, 1)
-		size := workload.Size{Hosts: r.LogBetween(20, 150), Spare: r.Between(1.4, 3), Turnover: r.LogBetween(3, 16), MaxJobs: 8000, Seconds: r.LogBetween(4*3600, 40*86400)}
+		size := workload.Size{
+			Hosts:    r.LogBetween(20, 150),
+			Spare:    r.Between(1.4, 3),
+			Turnover: r.LogBetween(3, 16),
+			MaxJobs:  8000,
+			Seconds:  r.LogBetween(4*hour, 40*day),
+		}
 		fills := r.Chance(p.FillShare)
 		if fills {
-			size.Hosts, size.Turnover, size.Spare, size.Endless, size.MaxJobs = r.LogBetween(20, 200), 1, 1, true, 3000
+			hosts := r.LogBetween(20, 200)
+			size = workload.Size{Hosts: hosts, Spare: 1, Turnover: 1, MaxJobs: 3000, Seconds: size.Seconds, Endless: true}
 		} else if r.Chance(0.08) {
 			size.Spare = r.Between(1, 1.2)
 		}
 		fleet, trace := workload.Generate(seed, size)
 
 		known := drawKnowledge(r)
-		if known.Lifetimes = known.Lifetimes && p.Lifetimes; fills {
+		known.Lifetimes = known.Lifetimes && p.Lifetimes
+		if fills {
 			return NewFill(fleet, trace, known, seed), nil
 		}
 		return NewEpisode(fleet, trace, known, seed), nil
@@ -67,13 +84,18 @@ func (p *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
 		return replay.load(replay.trace), nil
 	}
 	known, note, err := p.knowledge(in.Durations)
-	if err == nil && (in.Hosts != "" || in.Mapping != "") {
-		err = errors.New("--hosts and --mapping need --trace")
+	if err != nil {
+		return nil, err
 	}
-	load := scenario.Generated(fmt.Sprintf("each seed draws another cluster that fills about %d hosts in a week", p.Hosts), func(seed uint64) (scenario.Episode, error) {
-		fleet, trace := workload.Generate(seed, workload.Size{Hosts: float64(p.Hosts), Spare: 1.6, Turnover: 10, MaxJobs: 400 * p.Hosts, Seconds: 7 * 86400})
+	if in.Hosts != "" || in.Mapping != "" {
+		return nil, errors.New("--hosts and --mapping need --trace")
+	}
+	size := workload.Size{Hosts: float64(p.Hosts), Spare: 1.6, Turnover: 10, MaxJobs: 400 * p.Hosts, Seconds: 7 * day}
+	what := fmt.Sprintf("each seed draws another cluster that fills about %d hosts in a week", p.Hosts)
+	load := scenario.Generated(what, func(seed uint64) (scenario.Episode, error) {
+		fleet, trace := workload.Generate(seed, size)
 		return NewEpisode(fleet, trace, known, seed), nil
 	})
 	load.Notes = append(load.Notes, note)
-	return load, err
+	return load, nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/cost"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/workload"
 	"github.com/berth/berth/env/workload/formats"
@@ -19,50 +20,81 @@ type replay struct {
 }
 
 func (p *Scenario) read(in scenario.Input) (*replay, error) {
-	known, runTimes, err := p.knowledge(in.Durations)
+	known, knownNote, err := p.knowledge(in.Durations)
 	if err != nil {
 		return nil, err
 	}
 	r := &replay{known: known}
 	if in.Hosts != "" {
-		if r.fleet, err = formats.ReadFleet(in.Hosts, in.Mapping); err != nil {
+		r.fleet, err = p.readFleet(in.Hosts, in.Mapping)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if r.trace, err = formats.ReadTrace(in.Trace, in.Mapping); err != nil {
+	r.trace, err = formats.ReadTrace(in.Trace, in.Mapping)
+	if err != nil {
 		return nil, err
 	}
-	r.notes = []string{"Trace: " + r.trace.Summary() + ".", "", runTimes}
-	if in.Hosts == "" {
-		r.fleet = r.trace.SizeFleet()
-		for i := range r.trace.Jobs {
-			r.trace.Jobs[i].Selector = nil // the trace is ours to change
-		}
-		r.notes[1] = fmt.Sprintf("No hosts were given, so the fleet is sized from the trace: %d hosts of %s, and selectors are ignored.",
-			len(r.fleet.Hosts), workload.Describe(r.fleet.Resources, r.fleet.Hosts[0].Capacity))
+	r.note("Trace: %s.", r.trace.Summary())
+	if r.fleet == nil {
+		r.sizeFleet()
 	} else {
-		r.notes[1] = fmt.Sprintf("Fleet: %d hosts.", len(r.fleet.Hosts))
-		if r.trace, err = r.trace.On(r.fleet); err != nil {
+		r.note("Fleet: %d hosts.", len(r.fleet.Hosts))
+		r.trace, err = r.trace.On(r.fleet)
+		if err != nil {
 			return nil, err
 		}
 	}
+	r.note("%s", knownNote)
 	r.fleet = r.fleet.For(r.trace)
-	if _, tooLarge := placeable(r.fleet, r.trace); tooLarge == len(r.trace.Jobs) {
-		return nil, fmt.Errorf("no job fits any host: the first asks for %s, and the first host has %s; are the units the same?",
-			workload.Describe(r.fleet.Resources, r.trace.Jobs[0].Request), workload.Describe(r.fleet.Resources, r.fleet.Hosts[0].Capacity))
-	} else if tooLarge > 0 {
-		r.notes = append(r.notes, fmt.Sprintf("%d jobs are larger than every host, and count as rejected for every policy.", tooLarge))
+	return r, r.check()
+}
+
+func (r *replay) note(format string, args ...any) {
+	r.notes = append(r.notes, fmt.Sprintf(format, args...))
+}
+
+// sizeFleet makes up hosts for a trace that came with none. They have no labels, so selectors are dropped.
+func (r *replay) sizeFleet() {
+	r.fleet = r.trace.SizeFleet()
+	for i := range r.trace.Jobs {
+		if c := r.trace.Jobs[i].Constraints; c != nil {
+			c.HostSelector = nil // no state has seen the trace yet
+		}
+	}
+	r.note("No hosts were given, so the fleet is sized from the trace: %d hosts of %s, and selectors are ignored.",
+		len(r.fleet.Hosts), workload.Describe(r.fleet.Resources, r.fleet.Hosts[0].Capacity))
+}
+
+// check refuses a trace that has nothing to do with its fleet, and notes what is assumed about the rest.
+func (r *replay) check() error {
+	_, tooLarge := placeable(r.fleet, r.trace)
+	if tooLarge == len(r.trace.Jobs) {
+		const words = "no job fits any host: the first asks for %s, and the first host has %s; are the units the same?"
+		return fmt.Errorf(words,
+			workload.Describe(r.fleet.Resources, r.trace.Jobs[0].Request),
+			workload.Describe(r.fleet.Resources, r.fleet.Hosts[0].Capacity))
+	}
+	if tooLarge > 0 {
+		r.note("%d jobs are larger than every host, and count as rejected for every policy.", tooLarge)
 	}
 	if slices.ContainsFunc(r.fleet.Hosts, func(h cluster.Host) bool { return h.Power == nil }) {
-		r.notes = append(r.notes, fmt.Sprintf("Hosts without watts are taken to draw %g W idle and %g W at full CPU.", cluster.DefaultPower[0], cluster.DefaultPower[1]))
+		r.note("Hosts without watts are taken to draw %g W idle and %g W at full CPU.",
+			cluster.DefaultPower.Watts(0), cluster.DefaultPower.Watts(1))
 	}
-	return r, nil
+	s, err := cluster.NewState(r.fleet.Resources, r.fleet.Hosts)
+	if err != nil {
+		return err
+	}
+	if objective := cost.Of(s); objective.Basis == cost.Price && objective.Warning() != "" {
+		r.note("%s.", objective.Warning())
+	}
+	return nil
 }
 
 func (r *replay) load(trace *workload.Trace) *scenario.Load {
-	return &scenario.Load{Replay: true, Seeds: 1, Notes: slices.Clone(r.notes), Source: func(seed uint64) (scenario.Episode, error) {
-		return NewEpisode(r.fleet, trace, r.known, seed), nil
-	}}
+	source := func(seed uint64) (scenario.Episode, error) { return NewEpisode(r.fleet, trace, r.known, seed), nil }
+	return &scenario.Load{Source: source, Replay: true, Seeds: 1, Notes: slices.Clone(r.notes)}
 }
 
 // Split implements scenario.Splitter.
@@ -72,7 +104,8 @@ func (p *Scenario) Split(in scenario.Input) (training, validation scenario.Sourc
 		return nil, nil, nil, err
 	}
 	if len(r.trace.Jobs) < 100 {
-		return nil, nil, nil, fmt.Errorf("%d jobs are too few to split into training, validation and test: give at least 100", len(r.trace.Jobs))
+		const words = "%d jobs are too few to split into training, validation and test: give at least 100"
+		return nil, nil, nil, fmt.Errorf(words, len(r.trace.Jobs))
 	}
 	return scenario.SplitBy(func(from, to float64) (*scenario.Load, error) {
 		part := r.trace.Part(from, to)
@@ -96,6 +129,7 @@ func (p *Scenario) excerpts(fleet *workload.Fleet, trace *workload.Trace, known 
 		thin := min(r.Between(0.7, 1), max(jobs/float64(len(trace.Jobs)), fewestHosts/float64(len(fleet.Hosts))))
 		stretch := min(1, jobs/thin/float64(len(trace.Jobs)))
 		from := r.Between(0, 1-stretch)
-		return NewEpisode(fleet.Sample(r, int(thin*float64(len(fleet.Hosts)))+2), trace.Part(from, from+stretch).Scaled(r, thin), known, seed), nil
+		sample := fleet.Sample(r, int(thin*float64(len(fleet.Hosts)))+2)
+		return NewEpisode(sample, trace.Part(from, from+stretch).Scaled(r, thin), known, seed), nil
 	}
 }

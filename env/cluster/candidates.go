@@ -1,0 +1,78 @@
+package cluster
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// Feasible returns an action for each host that can take the task, in the order of their IDs, reusing buffer.
+// With merge, it may leave out an empty host if an identical one comes before it.
+func (f *Filter) Feasible(buffer []Action, merge bool) []Action {
+	s, actions := f.state, buffer[:0]
+	if !merge || f.tellsHostsApart() {
+		for _, h := range s.order {
+			if f.lacking(h) < 0 && f.barred(h).Cause == Fits {
+				actions = append(actions, Action{Task: f.task, Host: h})
+			}
+		}
+		return actions
+	}
+	for i, word := range s.distinct {
+		for ; word != 0; word &= word - 1 {
+			h := s.order[64*i+bits.TrailingZeros64(word)]
+			if f.lacking(h) < 0 && f.barred(h).Cause == Fits {
+				actions = append(actions, Action{Task: f.task, Host: h})
+			}
+		}
+	}
+	return actions
+}
+
+// tellsHostsApart reports whether empty hosts of one kind could differ for the task.
+func (f *Filter) tellsHostsApart() bool { return f.among != nil || len(f.rules)+len(f.wishes) > 0 }
+
+// Candidates returns what a policy may choose from, reusing buffer: the feasible hosts that best meet the task's
+// soft rules, with an action for each card that the task could share. Whatever labels and taints these hosts
+// have, they are all the same to the task. So with merge, only the first empty host of each kind is kept.
+func (f *Filter) Candidates(buffer []Action, merge bool) []Action {
+	actions := f.Feasible(buffer, merge)
+	if len(f.wishes) > 0 {
+		actions = f.mostPreferred(actions)
+	}
+	if merge && f.tellsHostsApart() {
+		actions = f.state.mergeEmpty(actions)
+	}
+	if f.gpu > 0 && f.gpu < Unit && f.state.HasCards() {
+		actions = f.state.perCard(actions)
+	}
+	return actions
+}
+
+func (f *Filter) mostPreferred(actions []Action) []Action {
+	kept, best := actions[:0], int64(math.MinInt64)
+	for _, a := range actions {
+		preference := f.Preference(a.Host)
+		if preference > best {
+			best = preference
+			kept = kept[:0]
+		}
+		if preference == best {
+			kept = append(kept, a)
+		}
+	}
+	return kept
+}
+
+func (s *State) mergeEmpty(actions []Action) []Action {
+	s.scans++
+	return slices.DeleteFunc(actions, func(a Action) bool {
+		l := &s.loads[a.Host]
+		if !l.empty() {
+			return false
+		}
+		repeated := s.kinds[l.kind].offered == s.scans
+		s.kinds[l.kind].offered = s.scans
+		return repeated
+	})
+}

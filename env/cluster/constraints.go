@@ -1,0 +1,134 @@
+package cluster
+
+import "slices"
+
+// Constraints is where a task may run, and how the rules of other tasks see it. The rules have the meaning that
+// they have in Kubernetes. The replicas of a service should share one value, which is then matched once for all.
+type Constraints struct {
+	// Namespace and Labels are what other tasks' rules select the task by.
+	Namespace string
+	Labels    Labels
+	// Terminating marks a task that is on its way out. Spread and the floor do not count it.
+	Terminating bool
+
+	// The host must meet both HostSelector and HostAffinity.
+	HostSelector   Selector
+	HostAffinity   Choice
+	PreferredHosts []PreferredHosts
+	Tolerations    []Toleration
+
+	// MaxPerHost bounds the tasks of the same Workload on one host. Zero is no bound.
+	MaxPerHost   int
+	Affinity     []Term
+	AntiAffinity []Term
+	Spread       []Spread
+	// Service names the replicas that stand in for each other, and Floor says how far apart they are kept.
+	Service string
+	Floor   Floor
+
+	Ports   []Port
+	Volumes []Volume
+	// Devices is the hosts that have the right devices for the task. Their number is part of its request.
+	Devices Choice
+	// Unmet, if not empty, names something that the task needs and no host has.
+	Unmet string
+}
+
+// unconstrained stands for the Constraints of a task that has none.
+var unconstrained Constraints
+
+func (t *Task) constraints() *Constraints {
+	if t.Constraints == nil {
+		return &unconstrained
+	}
+	return t.Constraints
+}
+
+// WithConstraints returns a copy of the task whose own copy of the constraints has been changed.
+func (t *Task) WithConstraints(change func(*Constraints)) *Task {
+	changed := *t
+	changed.Constraints = new(*t.constraints())
+	change(changed.Constraints)
+	return &changed
+}
+
+// PreferredHosts is a soft rule for hosts. Weight is from 1 to 100.
+type PreferredHosts struct {
+	Selector Selector
+	Weight   int
+}
+
+// Peers selects tasks.
+type Peers struct {
+	Selector Selector
+	// Namespaces is where to look. Empty means the namespace of the task that has the rule, unless AnyNamespace.
+	Namespaces   []string
+	AnyNamespace bool
+}
+
+// selects reports whether the peers of a rule of owner include a task.
+func (p *Peers) selects(owner, task *Constraints) bool {
+	inScope := p.AnyNamespace || slices.Contains(p.Namespaces, task.Namespace) ||
+		len(p.Namespaces) == 0 && task.Namespace == owner.Namespace
+	return inScope && p.Selector.Matches("", task.Labels)
+}
+
+// Term draws a task to its peers, or keeps it from them.
+type Term struct {
+	Peers
+	// TopologyKey is a label of hosts. Hosts that have the same value for it form one domain, such as a zone.
+	TopologyKey string
+	// Weight is zero for a hard rule, and from 1 to 100 for a soft one.
+	Weight int
+}
+
+// Spread keeps the number of peers in each domain about equal. The peers are in the task's own namespace.
+type Spread struct {
+	Selector    Selector
+	TopologyKey string
+	// MaxSkew is how many more peers a domain may have than the emptiest one.
+	MaxSkew int
+	// With fewer domains than MinDomains, the emptiest is taken to have no peers.
+	MinDomains int
+	Soft       bool
+	// By default a domain counts if it has a host that meets the task's selector and affinity, tainted or not.
+	IgnoreHostAffinity, HonorTaints bool
+}
+
+// Floor is how far the replicas of a service are kept apart, at the least. It is a soft rule above all others.
+type Floor uint8
+
+// The floors, from the strictest.
+const (
+	// FloorZones is FloorHosts, and also keeps the replicas from being all in one zone.
+	FloorZones Floor = iota
+	// FloorHosts keeps more than half of the replicas, rounded up, from being on one host.
+	FloorHosts
+	FloorOff
+)
+
+// FloorNames has the name of each Floor.
+var FloorNames = []string{FloorZones: "zones", FloorHosts: "hosts", FloorOff: "off"}
+
+// ZoneLabel is the label of hosts that the floor takes their zone from.
+const ZoneLabel = "topology.kubernetes.io/zone"
+
+// Port is a port of the host that a task listens on.
+type Port struct {
+	Number int
+	// Protocol is in capitals, such as "TCP".
+	Protocol string
+	// Address is empty for all of the host's addresses.
+	Address string
+}
+
+// Volume is storage that a task attaches. Tasks on one host that have the same ID share one attachment.
+type Volume struct {
+	ID string
+	// Driver, if not empty, is whose attach limit the volume counts against.
+	Driver string
+	// Hosts is where the volume can be reached from.
+	Hosts Choice
+	// Exclusive means that only one task in the cluster may use it.
+	Exclusive bool
+}

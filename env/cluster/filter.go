@@ -1,0 +1,196 @@
+package cluster
+
+// Filter is the one feasibility check, prepared for one task. It holds until the State next changes.
+// The zero value is ready for Reset.
+//
+// Hard rules say whether a host can take the task. Soft rules say which of those hosts it would rather have.
+// Each kind of rule has a file of its own, whose function adds to the filter through require and prefer.
+type Filter struct {
+	state       *State
+	task        *Task
+	constraints *Constraints
+	// from is the host that the task is leaving, or NoHost.
+	from HostIndex
+	// among, if not nil, is the only hosts on offer.
+	among HostSet
+	gpu   int64
+	// lenient is true if the task's request, or that of any running task, is partly assumed.
+	lenient bool
+
+	rules  []func(HostIndex) Rejection
+	wishes []wish
+	counts []int32
+}
+
+// Filter returns the check for a task that is not running.
+func (s *State) Filter(t *Task) *Filter {
+	f := new(Filter)
+	f.Reset(s, t, NoHost)
+	return f
+}
+
+// Reset prepares f for a task, reusing its memory. For a task that is to move, from is its present host, and the
+// task counts as having left it. Otherwise from is NoHost.
+func (f *Filter) Reset(s *State, t *Task, from HostIndex) {
+	s.settle()
+	f.state = s
+	f.task = t
+	f.constraints = t.constraints()
+	f.from = from
+	f.among = nil
+	f.gpu = s.gpuRequest(t)
+	f.lenient = t.Assumed != nil || len(s.assumed) > 0
+	f.rules = f.rules[:0]
+	f.wishes = f.wishes[:0]
+	f.counts = f.counts[:0]
+	if t.Constraints != nil || s.tainted > 0 || s.wary > 0 || f.lenient {
+		f.prepare()
+	}
+}
+
+func (f *Filter) prepare() {
+	f.prepareHostRules()
+	f.prepareTaints()
+	f.preparePorts()
+	f.prepareVolumes()
+	f.prepareAffinity()
+	f.prepareAntiAffinity()
+	f.prepareOthersAntiAffinity()
+	f.prepareSpread()
+	f.prepareFloor()
+	f.prepareAssumed()
+}
+
+// Among limits the filter to some hosts, such as those that a scheduler offers. Nil is no limit.
+func (f *Filter) Among(hosts HostSet) { f.among = hosts }
+
+// require adds a hard rule.
+func (f *Filter) require(rule func(HostIndex) Rejection) { f.rules = append(f.rules, rule) }
+
+// scratch returns n zeros, which last until the filter is reset.
+func (f *Filter) scratch(n int) []int32 {
+	start := len(f.counts)
+	f.counts = append(f.counts, make([]int32, n)...)
+	return f.counts[start:]
+}
+
+// Check returns why a host cannot take the task. Its Cause is Fits if the host can.
+func (f *Filter) Check(h HostIndex) Rejection {
+	r := f.lacking(h)
+	if r < 0 {
+		return f.barred(h)
+	}
+	s := f.state
+	return Rejection{
+		Cause:   Lacking,
+		Subject: s.Resources[r],
+		Wanted:  f.task.Request[r] - f.task.Assumed.At(r),
+		Present: s.Used(h, r) - s.assumedOn(h, r),
+		Limit:   s.hosts[h].Capacity[r],
+	}
+}
+
+// Fits is Check without the reason.
+func (f *Filter) Fits(h HostIndex) bool { return f.lacking(h) < 0 && f.barred(h).Cause == Fits }
+
+// lacking returns the first resource of which a host has too little, or -1.
+// Only what the task requests must fit: a host that is over capacity in something else can still take it.
+func (f *Filter) lacking(h HostIndex) int {
+	free := f.state.Free(h)
+	for r, amount := range f.task.Request {
+		if amount > free[r] && amount > 0 && (!f.lenient || f.lacksAsked(h, r)) {
+			return r
+		}
+	}
+	return -1
+}
+
+// barred checks the hard rules that are not amounts.
+func (f *Filter) barred(h HostIndex) Rejection {
+	l, c := &f.state.loads[h], f.constraints
+	switch {
+	case l.cordoned && !c.tolerates(&cordon):
+		return Rejection{Cause: Unschedulable}
+	case f.among != nil && !f.among.Has(h):
+		return Rejection{Cause: NotOffered}
+	}
+	for _, rule := range f.rules {
+		if rejection := rule(h); rejection.Cause != Fits {
+			return rejection
+		}
+	}
+	switch {
+	case f.gpu > 0 && l.cards != nil && pickCards(l.cards, f.gpu) == 0:
+		return Rejection{Cause: NoCard, Wanted: f.gpu}
+	case c.MaxPerHost > 0 || l.limited > 0:
+		return f.crowding(l)
+	}
+	return Rejection{}
+}
+
+// crowding counts a host's tasks of the same workload against the tightest bound that the task or they set.
+func (f *Filter) crowding(l *load) Rejection {
+	count, limit := 0, f.constraints.MaxPerHost
+	for _, other := range l.tasks {
+		if other.Workload != f.task.Workload || other.Task == f.task {
+			continue
+		}
+		count++
+		if own := other.constraints().MaxPerHost; own > 0 && (limit == 0 || own < limit) {
+			limit = own
+		}
+	}
+	if limit == 0 || count < limit {
+		return Rejection{}
+	}
+	return Rejection{Cause: Crowded, Subject: f.task.Workload, Present: int64(count), Limit: int64(limit)}
+}
+
+// FitsEver reports whether some host could take the task once the tasks on it have ended.
+func (f *Filter) FitsEver() bool {
+	for _, h := range f.state.Hosts() {
+		host := &f.state.hosts[h]
+		if f.task.Request.Within(host.Capacity) && !host.Unschedulable && f.suits(host) &&
+			f.constraints.barringTaint(host) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// suits reports whether a host meets the task's selector and host affinity.
+func (f *Filter) suits(host *Host) bool {
+	return f.constraints.HostSelector.Matches(host.ID, host.Labels) && f.constraints.HostAffinity.Allows(host)
+}
+
+// requireHosts adds a rule that allows only some hosts.
+func (f *Filter) requireHosts(choice Choice, rejection Rejection) {
+	if len(choice) == 0 {
+		return
+	}
+	f.require(func(h HostIndex) Rejection {
+		if choice.Allows(&f.state.hosts[h]) {
+			return Rejection{}
+		}
+		return rejection
+	})
+}
+
+// prepareHostRules adds the rules that look only at a host's ID and labels.
+func (f *Filter) prepareHostRules() {
+	c := f.constraints
+	if c.Unmet != "" {
+		f.requireHosts(Choice{Nothing}, Rejection{Cause: Unmet, Subject: c.Unmet})
+	}
+	if len(c.HostSelector) > 0 {
+		f.requireHosts(Choice{c.HostSelector}, Rejection{Cause: Mismatched})
+	}
+	f.requireHosts(c.HostAffinity, Rejection{Cause: OutsideAffinity})
+	f.requireHosts(c.Devices, Rejection{Cause: NoDevice})
+	for _, preferred := range c.PreferredHosts {
+		f.prefer(termWeight*int64(preferred.Weight), func(h HostIndex) int64 {
+			host := &f.state.hosts[h]
+			return oneUnless(preferred.Selector.Matches(host.ID, host.Labels))
+		})
+	}
+}

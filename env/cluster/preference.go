@@ -1,0 +1,51 @@
+package cluster
+
+// wish is one soft rule.
+type wish struct {
+	weight int64
+	// miss is how far a host falls short of the rule, or 0 if it meets it.
+	miss func(HostIndex) int64
+}
+
+// The weights of soft rules. The floor outweighs a task's own rules, and those outweigh room for what is assumed.
+// Among the task's own rules, the ratios are those of kube-scheduler's default plugins.
+const (
+	assumedWeight = 1
+	// maxAssumedMiss keeps any lack of room for what is assumed below the lightest rule.
+	maxAssumedMiss = termWeight - 1
+	// termWeight is for each of the 100 points that a preferred host or term can have.
+	termWeight   = 1000
+	spreadWeight = 100 * termWeight
+	taintWeight  = 150 * termWeight
+	floorWeight  = 1e13
+)
+
+// prefer adds a soft rule.
+func (f *Filter) prefer(weight int64, miss func(HostIndex) int64) {
+	f.wishes = append(f.wishes, wish{weight, miss})
+}
+
+func oneUnless(met bool) int64 {
+	if met {
+		return 0
+	}
+	return 1
+}
+
+// Preference is 0 for a host that meets all the task's soft rules, and lower the worse it meets them.
+func (f *Filter) Preference(h HostIndex) (preference int64) {
+	for _, w := range f.wishes {
+		preference -= w.weight * w.miss(h)
+	}
+	return preference
+}
+
+// NoWorse reports whether a host meets each soft rule at least as well as the host that the task is leaving.
+func (f *Filter) NoWorse(h HostIndex) bool {
+	for _, w := range f.wishes {
+		if f.from != NoHost && w.miss(h) > w.miss(f.from) {
+			return false
+		}
+	}
+	return true
+}

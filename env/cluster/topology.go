@@ -1,0 +1,104 @@
+package cluster
+
+// topology numbers the domains of one label key, such as the zones.
+type topology struct {
+	// domainOf is by host. It is noDomain for a host that lacks the label.
+	domainOf []int32
+	numbers  map[string]int32
+}
+
+const noDomain = -1
+
+func (t *topology) set(h HostIndex, key string, labels Labels) {
+	if int(h) == len(t.domainOf) {
+		t.domainOf = append(t.domainOf, noDomain)
+	}
+	value, labelled := labels.Get(key)
+	if !labelled {
+		t.domainOf[h] = noDomain
+		return
+	}
+	number, known := t.numbers[value]
+	if !known {
+		number = int32(len(t.numbers))
+		t.numbers[value] = number
+	}
+	t.domainOf[h] = number
+}
+
+func (s *State) topology(key string) *topology {
+	if t := s.topologies[key]; t != nil {
+		return t
+	}
+	if s.topologies == nil || len(s.topologies) >= maxIndexedKeys {
+		s.topologies = map[string]*topology{}
+	}
+	t := &topology{domainOf: make([]int32, len(s.hosts)), numbers: map[string]int32{}}
+	for h := range s.hosts {
+		t.set(HostIndex(h), key, s.hosts[h].Labels)
+	}
+	s.topologies[key] = t
+	return t
+}
+
+// updateTopologies follows a host's new labels. A topology whose domains have mostly gone is dropped, and made
+// again when it is next needed.
+func (s *State) updateTopologies(h HostIndex) {
+	for key, t := range s.topologies {
+		t.set(h, key, s.hosts[h].Labels)
+		if len(t.numbers) > 2*len(s.hosts) {
+			delete(s.topologies, key)
+		}
+	}
+}
+
+// tally counts something in each domain of a topology.
+type tally struct {
+	key      string
+	domainOf []int32
+	counts   []int32
+}
+
+// newTally returns a tally at zero, which lasts until the filter is reset.
+func (f *Filter) newTally(key string) tally {
+	t := f.state.topology(key)
+	return tally{key: key, domainOf: t.domainOf, counts: f.scratch(len(t.numbers))}
+}
+
+func (t *tally) labelled(h HostIndex) bool { return t.domainOf[h] != noDomain }
+
+// add counts n in a host's domain, if it is in one.
+func (t *tally) add(h HostIndex, n int32) {
+	if t.labelled(h) {
+		t.counts[t.domainOf[h]] += n
+	}
+}
+
+// at is the count of a host's domain, or 0 if it is in none.
+func (t *tally) at(h HostIndex) int64 {
+	if !t.labelled(h) {
+		return 0
+	}
+	return int64(t.counts[t.domainOf[h]])
+}
+
+// countPeers calls count with the hosts of the running tasks that are wanted, and how many of them each call
+// stands for. Every wanted task must match the selector. The filter's own task is left out.
+func (f *Filter) countPeers(selector Selector, wanted func(*Constraints) bool, count func(HostIndex, int32)) {
+	s := f.state
+	s.peers().mayMatch(selector, func(g *group) {
+		if wanted(g.Constraints) {
+			for _, h := range g.hosts {
+				count(h, 1)
+			}
+		}
+	})
+	if wanted(&unconstrained) { // such tasks are in no group
+		for _, h := range s.Hosts() {
+			count(h, int32(len(s.loads[h].tasks))-s.loads[h].constrained)
+		}
+	}
+	if f.from != NoHost && wanted(f.constraints) {
+		count(f.from, -1)
+	}
+}

@@ -1,0 +1,60 @@
+package cluster
+
+import "slices"
+
+// prepareVolumes keeps the task to hosts that can reach its volumes and attach them.
+func (f *Filter) prepareVolumes() {
+	var drivers []string
+	for _, volume := range f.constraints.Volumes {
+		f.requireHosts(volume.Hosts, Rejection{Cause: VolumeElsewhere, Subject: volume.ID})
+		if volume.Exclusive && f.usedByAnother(volume.ID) {
+			f.requireHosts(Choice{Nothing}, Rejection{Cause: VolumeInUse, Subject: volume.ID})
+		}
+		if volume.Driver != "" && !slices.Contains(drivers, volume.Driver) {
+			drivers = append(drivers, volume.Driver)
+			f.require(func(h HostIndex) Rejection { return f.attaching(h, volume.Driver) })
+		}
+	}
+}
+
+func (f *Filter) usedByAnother(volume string) bool {
+	for _, g := range f.state.peers().byVolume[volume] {
+		onlyItself := g.Constraints == f.constraints && f.from != NoHost && len(g.hosts) == 1
+		if !onlyItself {
+			return true
+		}
+	}
+	return false
+}
+
+// attaching checks a host's limit for one driver. A volume that is attached there already needs no room.
+func (f *Filter) attaching(h HostIndex, driver string) Rejection {
+	s := f.state
+	limit, limited := s.hosts[h].restrictions().AttachLimits[driver]
+	if !limited || int(s.loads[h].volumes)+len(f.constraints.Volumes) <= limit {
+		return Rejection{}
+	}
+	ids := map[string]bool{}
+	collect := func(c *Constraints) {
+		for _, volume := range c.Volumes {
+			if volume.Driver == driver {
+				ids[volume.ID] = true
+			}
+		}
+	}
+	for other := range s.residents(h) {
+		collect(other)
+	}
+	attached := len(ids)
+	collect(f.constraints)
+	if len(ids) == attached || len(ids) <= limit {
+		return Rejection{}
+	}
+	return Rejection{
+		Cause:   AttachLimit,
+		Subject: driver,
+		Wanted:  int64(len(ids) - attached),
+		Present: int64(attached),
+		Limit:   int64(limit),
+	}
+}

@@ -1,0 +1,162 @@
+// Package cost says what it costs to keep hosts on: by their prices, by their power, or by an estimate from size.
+package cost
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/env/cluster"
+)
+
+// Basis says what a cost counts. Every cost is for one hour.
+type Basis string
+
+// The bases, in the order of preference.
+const (
+	// Price is in the currency of the hosts' prices.
+	Price Basis = "price"
+	// Watts is the hosts' draw at their present load.
+	Watts Basis = "watts"
+	// Estimate counts hosts of average size. Every output must call it an estimate.
+	Estimate Basis = "estimate"
+)
+
+// Objective is what one fleet's hosts cost. It holds for any state that has the same hosts.
+type Objective struct {
+	Basis Basis
+	// weights turns each resource's capacity into a size, in average hosts.
+	weights []float64
+	// perSize is the cost of an average host. It gives an estimate for each host that lacks what the others have.
+	perSize float64
+	// lacking counts those hosts, and example is the first.
+	lacking int
+	example string
+}
+
+// Of returns the objective of a fleet: price if any host has one, else watts if any host has those, else an estimate.
+func Of(s *cluster.State) *Objective {
+	o := &Objective{Basis: Estimate, weights: sizeWeights(s), perSize: 1}
+	for _, h := range s.Hosts() {
+		if host := s.Host(h); host.Price.Known {
+			o.Basis = Price
+			break
+		} else if host.Power != nil {
+			o.Basis = Watts
+		}
+	}
+	if o.Basis != Estimate {
+		o.calibrate(s)
+	}
+	return o
+}
+
+// calibrate takes the cost of an average host from the hosts that state theirs.
+func (o *Objective) calibrate(s *cluster.State) {
+	const typicalLoad = 0.5
+	var cost, size float64
+	for _, h := range s.Hosts() {
+		host := s.Host(h)
+		if stated := o.stated(host, typicalLoad); stated.Known {
+			cost += stated.Value
+			size += o.Size(host.Capacity)
+			continue
+		}
+		if o.lacking == 0 {
+			o.example = host.ID
+		}
+		o.lacking++
+	}
+	o.perSize = cost / max(size, 1e-9)
+}
+
+func (o *Objective) stated(host *cluster.Host, load float64) cluster.Optional {
+	switch {
+	case o.Basis == Price:
+		return host.Price
+	case o.Basis == Watts && host.Power != nil:
+		return cluster.Some(host.Power.Watts(load))
+	}
+	return cluster.Optional{}
+}
+
+// Host is what a host costs for an hour in which it is on.
+func (o *Objective) Host(s *cluster.State, h cluster.HostIndex) float64 {
+	host := s.Host(h)
+	if stated := o.stated(host, s.Load(h)); stated.Known {
+		return stated.Value
+	}
+	return o.perSize * o.Size(host.Capacity)
+}
+
+// Fleet is what the hosts in use cost for an hour.
+func (o *Objective) Fleet(s *cluster.State) (sum float64) {
+	for _, h := range s.Hosts() {
+		if !s.Empty(h) {
+			sum += o.Host(s, h)
+		}
+	}
+	return sum
+}
+
+// Warning says which hosts lack what the others have, or is "" if none does.
+func (o *Objective) Warning() string {
+	if o.lacking == 0 {
+		return ""
+	}
+	field := "power"
+	if o.Basis == Price {
+		field = "price_per_hour"
+	}
+	return fmt.Sprintf("%d hosts, such as %q, have no %s; their cost is an estimate from their size",
+		o.lacking, o.example, field)
+}
+
+// Size is what some amounts come to, in hosts of the fleet's average size.
+func (o *Objective) Size(amounts cluster.Vector) (size float64) {
+	for r, amount := range amounts {
+		size += o.weights[r] * float64(amount)
+	}
+	return size
+}
+
+// An average host's cost is taken to be split like this between its cores and its memory, much as public clouds
+// split it. Each GPU is taken to cost as much as one such host.
+const cpuShare, memoryShare, gpuHosts = 0.7, 0.3, 1
+
+// isGPU knows the names under which GPUs are counted, such as "gpu", "nvidia.com/gpu" and "gpu.nvidia.com".
+func isGPU(name string) bool {
+	return name == cluster.CardResource || strings.HasSuffix(name, "/gpu") || strings.HasPrefix(name, "gpu.")
+}
+
+// sizeWeights measures cores and memory against the fleet's mean, so that they may be in any unit. In a fleet that
+// has neither, every resource counts equally.
+func sizeWeights(s *cluster.State) []float64 {
+	shares := make([]float64, len(s.Resources))
+	for r, name := range s.Resources {
+		switch {
+		case s.TotalCapacity(r) == 0:
+		case strings.EqualFold(name, "cpu"):
+			shares[r] = cpuShare
+		case strings.EqualFold(name, "memory"):
+			shares[r] = memoryShare
+		}
+	}
+	usual := slices.ContainsFunc(shares, func(share float64) bool { return share > 0 })
+	var sum float64
+	for r, name := range s.Resources {
+		if !usual && !isGPU(name) && s.TotalCapacity(r) > 0 {
+			shares[r] = 1
+		}
+		sum += shares[r]
+	}
+	weights := make([]float64, len(shares))
+	for r, name := range s.Resources {
+		if isGPU(name) {
+			weights[r] = float64(gpuHosts) / cluster.Unit
+		} else if shares[r] > 0 {
+			weights[r] = shares[r] / sum * float64(len(s.Hosts())) / s.TotalCapacity(r)
+		}
+	}
+	return weights
+}

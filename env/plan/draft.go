@@ -1,0 +1,239 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/cost"
+	"github.com/berth/berth/env/decide"
+)
+
+// draft is a plan in the making: a copy of the state, and the moves made on it so far. Every planner builds on it.
+type draft struct {
+	Request
+	policy decide.Policy
+
+	ctx   context.Context
+	state *cluster.State
+	// err is the first fault. After it no decision has scores, so every search ends.
+	err   error
+	moves []Move
+	// origin is the moment before the first move.
+	origin mark
+	// started counts the moves that start an arrival, which the move budget does not.
+	started int
+	// spent counts the moves of each disruption budget.
+	spent map[*cluster.Budget]int
+	// closed marks the hosts that take no tasks.
+	closed []bool
+	stays  map[cluster.HostIndex]string
+
+	// filter is ready for the task that aim was last given, which is aimed.
+	filter cluster.Filter
+	aimed  *cluster.Task
+}
+
+// begin starts a new plan, reusing the draft's memory.
+func (d *draft) begin(ctx context.Context, s *cluster.State, request Request) {
+	if d.state == nil {
+		d.state = new(cluster.State)
+	}
+	d.state.Copy(s)
+	d.state.Measure(request.Arrivals)
+	*d = draft{
+		Request: request,
+		policy:  d.policy,
+		ctx:     ctx,
+		state:   d.state,
+		moves:   d.moves[:0],
+		spent:   map[*cluster.Budget]int{},
+		closed:  make([]bool, s.Slots()),
+		filter:  d.filter,
+	}
+	if d.Goal == nil {
+		d.Goal = cost.Of(s)
+	}
+	for _, h := range d.Drain {
+		d.closed[h] = true
+	}
+	if d.Explain {
+		d.stays = map[cluster.HostIndex]string{}
+	}
+	d.origin = d.mark()
+}
+
+// newDecision empties a decision for use on the draft's state.
+func (d *draft) newDecision(decision *decide.Decision) *decide.Decision {
+	decision.Reset(d.state)
+	decision.Foreseen = d.Foreseen
+	return decision
+}
+
+// scores asks the policy, and returns nil after a fault.
+func (d *draft) scores(decision *decide.Decision) (scores []float32) {
+	if d.err == nil {
+		d.err = d.ctx.Err()
+	}
+	if d.err == nil {
+		scores, d.err = decision.Scores(d.ctx, d.policy)
+	}
+	return scores
+}
+
+// apply makes a move.
+func (d *draft) apply(m Move) {
+	if m.From == cluster.NoHost {
+		d.state.Apply(cluster.Start{Task: m.Task, Host: m.To})
+	} else {
+		d.state.Apply(m)
+	}
+	d.moves = append(d.moves, m)
+	d.count(m, 1)
+}
+
+func (d *draft) count(m Move, n int) {
+	if m.From == cluster.NoHost {
+		d.started += n
+	} else if budget := m.Task.Budget(); budget != nil {
+		d.spent[budget] += n
+	}
+}
+
+// mark is a moment to which a draft can be rewound.
+type mark struct {
+	state cluster.Mark
+	moves int
+}
+
+func (d *draft) mark() mark { return mark{d.state.Mark(), len(d.moves)} }
+
+func (d *draft) rewind(to mark) {
+	d.state.Rewind(to.state)
+	for _, m := range d.moves[to.moves:] {
+		d.count(m, -1)
+	}
+	d.moves = d.moves[:to.moves]
+}
+
+// movesLeft is what remains of the move budget.
+func (d *draft) movesLeft() int { return d.MaxMoves - (len(d.moves) - d.started) }
+
+// budgetSpent reports whether a task's disruption budget allows no further move.
+func (d *draft) budgetSpent(t *cluster.Task) bool {
+	budget := t.Budget()
+	return budget != nil && d.spent[budget] >= budget.Moves
+}
+
+// pin returns why a task may never be moved, or "".
+func (d *draft) pin(t *cluster.Task) string {
+	if t.Pin() == "" && d.state.HasCards() && t.Request[d.state.GPU] > 0 {
+		return "uses a GPU, and a move cannot name its new card"
+	}
+	return t.Pin()
+}
+
+func (d *draft) movable(t *cluster.Task) bool { return d.pin(t) == "" && !d.budgetSpent(t) }
+
+func (d *draft) hasPinned(h cluster.HostIndex) bool {
+	return slices.ContainsFunc(d.state.Tasks(h), func(r cluster.Running) bool { return d.pin(r.Task) != "" })
+}
+
+// aim prepares room for one task, which leaves a host or is an arrival. That holds until the next move.
+func (d *draft) aim(t *cluster.Task, from cluster.HostIndex) {
+	d.aimed = t
+	d.filter.Reset(d.state, t, from)
+}
+
+// room reports whether the aimed task may move to a host. The host must pass the feasibility check, meet the task's
+// soft rules as well as its present host does, and keep the plan's headroom and its bound on measured use.
+func (d *draft) room(h cluster.HostIndex) bool {
+	return d.aimed.Request.Within(d.state.Free(h)) && !d.closed[h] && d.keepsMargins(h) &&
+		!d.state.Host(h).Unschedulable && d.filter.Fits(h) && d.filter.NoWorse(h) && !d.overused(h)
+}
+
+func (d *draft) keepsMargins(h cluster.HostIndex) bool {
+	s, t := d.state, d.aimed
+	if s.Measured() {
+		usage, capacity := s.Usage(h), s.Host(h).Capacity
+		for r, use := range t.Use() {
+			if use > 0 && float64(usage[r]+use) > d.Overload*float64(capacity[r]) {
+				return false
+			}
+		}
+	}
+	if d.Headroom == 0 {
+		return true
+	}
+	for r, amount := range t.Request {
+		if amount > 0 && float64(s.Free(h)[r]-amount) < math.Round(d.Headroom*float64(s.Host(h).Capacity[r])) {
+			return false
+		}
+	}
+	return true
+}
+
+// overused reports whether a host's measured use is above the plan's bound.
+func (d *draft) overused(h cluster.HostIndex) bool {
+	if !d.state.HostMeasured(h) {
+		return false
+	}
+	capacity := d.state.Host(h).Capacity
+	for r, use := range d.state.Usage(h) {
+		if float64(use) > d.Overload*float64(capacity[r]) && capacity[r] > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// watts is a host's draw, and nothing if it is empty.
+func (d *draft) watts(h cluster.HostIndex) float64 {
+	if d.state.Empty(h) {
+		return 0
+	}
+	return d.state.Host(h).Power.Watts(d.state.Load(h))
+}
+
+// stay records why a host stays on, if that was asked for.
+func (d *draft) stay(h cluster.HostIndex, why func() string) {
+	if d.Explain {
+		d.stays[h] = why()
+	}
+}
+
+// sized is a task and its dominant share of the largest host.
+type sized struct {
+	*cluster.Task
+	size float64
+}
+
+func (d *draft) sizeOf(t *cluster.Task) sized {
+	var dominant float64
+	for r, use := range t.Use() {
+		if share := float64(max(use, t.Request[r])) / float64(max(d.state.Largest(r), 1)); share > dominant {
+			dominant = share
+		}
+	}
+	return sized{t, dominant}
+}
+
+func largerFirst(a, b sized) int {
+	if a.size != b.size {
+		return cmp.Compare(b.size, a.size)
+	}
+	return strings.Compare(a.ID, b.ID)
+}
+
+// largestFirst lists a host's tasks by size, and then by ID.
+func (d *draft) largestFirst(h cluster.HostIndex) []sized {
+	tasks := make([]sized, len(d.state.Tasks(h)))
+	for i, running := range d.state.Tasks(h) {
+		tasks[i] = d.sizeOf(running.Task)
+	}
+	slices.SortFunc(tasks, largerFirst)
+	return tasks
+}

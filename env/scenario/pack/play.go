@@ -1,0 +1,153 @@
+package pack
+
+import (
+	"context"
+
+	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/decide"
+	"github.com/berth/berth/env/feature"
+	"github.com/berth/berth/env/lifetime"
+	"github.com/berth/berth/env/rules"
+	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/env/sim"
+	"github.com/berth/berth/env/workload"
+)
+
+// play is one run through an episode.
+type play struct {
+	*Episode
+	options scenario.Options
+	sim     *sim.Sim
+	placer  decide.Placer
+	book    lifetime.Book
+	// batch is the jobs that have arrived at this instant and wait for the rest.
+	batch []*sim.Run
+
+	rejected, peakHosts int
+	// penalty is the part of cost that is for rejections.
+	penalty, cost float64
+	// These are running totals at the start of each span.
+	hostHours, kWh, money []float64
+}
+
+func (e *Episode) run(
+	ctx context.Context, policy decide.Policy, options scenario.Options,
+	watch func(*decide.Decision, decide.Outcome) error,
+) (*play, error) {
+	s, err := sim.New(e.Fleet)
+	if err != nil {
+		return nil, err
+	}
+	p := &play{Episode: e, options: options, sim: s, penalty: e.weights.base}
+	p.placer = decide.Placer{
+		Rules:  rules.Pack.Placing,
+		Policy: policy,
+		Hints:  feature.Hints{Population: e.Population},
+		Watch:  watch,
+	}
+	script := sim.Script{
+		Jobs:   e.Trace.Jobs,
+		Done:   func() bool { return s.Arrived == len(e.Trace.Jobs) },
+		Arrive: func(r *sim.Run) error { return p.arrive(ctx, r) },
+	}
+	if e.known.Lifetimes {
+		script.Finish = func(r *sim.Run) error {
+			p.book.Ended(r.Task, s.State.Now)
+			return nil
+		}
+	}
+	if options.Report && e.Trace.Span() > 0 {
+		script.TickSeconds = e.Trace.Span() / spans
+		script.Tick = p.sample
+	}
+	return p, s.Play(ctx, script)
+}
+
+func (p *play) sample() error {
+	p.hostHours = append(p.hostHours, p.sim.HostHours())
+	p.kWh = append(p.kWh, p.sim.KWh())
+	p.money = append(p.money, p.sim.Money)
+	return nil
+}
+
+func (p *play) arrive(ctx context.Context, r *sim.Run) error {
+	p.describe(r)
+	if p.options.Batch > 1 {
+		return p.collect(ctx, r)
+	}
+	outcome, err := p.placer.Choose(ctx, p.sim.State, r.Task)
+	if err == nil {
+		p.carryOut(r, outcome)
+	}
+	return err
+}
+
+// describe completes a job's task with what policies may know of its times.
+func (p *play) describe(r *sim.Run) {
+	if p.stated != nil {
+		r.Task.Lifetime = p.stated[r.Index]
+	}
+	if p.known.Lifetimes {
+		r.Task.Lifetime = p.book.Guess(r.Task, p.sim.State.Now)
+	}
+	if p.known.NoAges || p.known.Unlisted {
+		r.Task.Born = cluster.Optional{}
+	}
+}
+
+// collect gathers the jobs that arrive at one instant, and has them placed as the server places one request.
+func (p *play) collect(ctx context.Context, r *sim.Run) error {
+	p.batch = append(p.batch, r)
+	jobs := p.Trace.Jobs
+	if next := r.Index + 1; next < len(jobs) && jobs[next].Arrival == r.Job.Arrival && len(p.batch) < p.options.Batch {
+		return nil
+	}
+	tasks := make([]*cluster.Task, len(p.batch))
+	for i, waiting := range p.batch {
+		tasks[i] = waiting.Task
+	}
+	outcomes, err := rules.Pack.Batch(&p.placer, ctx, p.sim.State, tasks)
+	if err != nil {
+		return err
+	}
+	for _, outcome := range outcomes {
+		p.carryOut(p.batch[outcome.Index], outcome)
+	}
+	p.batch = p.batch[:0]
+	return nil
+}
+
+// carryOut starts or rejects a job, and pays for all that has happened since the last.
+func (p *play) carryOut(r *sim.Run, outcome decide.Outcome) {
+	if outcome.Placed() {
+		p.start(r, outcome)
+	} else {
+		p.reject(r.Job)
+	}
+	before := p.cost
+	p.cost = p.weights.hostSecond*p.sim.HostSeconds + p.weights.joule*p.sim.Joules + p.penalty
+	p.options.Pay((before - p.cost) * float64(len(p.Trace.Jobs)))
+}
+
+func (p *play) start(r *sim.Run, outcome decide.Outcome) {
+	if p.known.Unlisted && r.Task.Lifetime.Known() {
+		untimed := *r.Task
+		untimed.Lifetime = cluster.Lifetime{}
+		p.sim.Describe(r, &untimed)
+	}
+	if p.known.Lifetimes {
+		p.book.Started(r.Task)
+	}
+	p.sim.Start(r, outcome.Host, outcome.Cards, r.Job.Seconds)
+	p.peakHosts = max(p.peakHosts, p.sim.State.Active())
+}
+
+func (p *play) reject(job *workload.Job) {
+	share := 0.0
+	for r, amount := range job.Request {
+		share = max(share, float64(amount)/float64(max(p.sim.State.Largest(r), amount, 1)))
+	}
+	p.rejected++
+	p.penalty += p.weights.job + p.weights.amount*float64(job.Request[p.scarce]) +
+		p.weights.heldSecond*share*min(job.Seconds, p.Trace.Span()-job.Arrival)
+}
