@@ -11,15 +11,24 @@ import (
 // MaxServers bounds the work of one answer, which grows with the servers.
 const MaxServers = 10_000_000
 
+const (
+	// Rates and waits must be from smallest to largest.
+	smallest = 1e-12
+	largest  = 1e12
+	// rounding is the relative error within which a load counts as equal to the servers.
+	rounding = 1e-12
+)
+
 // Solve returns the figures of a number of servers, or else of the fewest that meet a mean wait.
 func Solve(q api.CapacityRequest) (*api.CapacityReply, error) {
 	if err := check(q); err != nil {
 		return nil, err
 	}
 	load := q.ArrivalRate / q.ServiceRate
-	// Erlang B's recurrence has no factorials, so it stays exact for any number of servers. Its
-	// inverse is the sum of loadⁿ/n! over the last term, and logSum the logarithm of that sum.
-	blocked, logSum := 1.0, 0.0
+	// blocked is Erlang B. Its recurrence has no factorials, so it stays exact for any number of servers.
+	blocked := 1.0
+	// logSum is the logarithm of the sum of loadᵏ/k! for k from 0 to n.
+	logSum := 0.0
 	for n := 1; n <= MaxServers; n++ {
 		servers := float64(n)
 		logSum += math.Log1p(load * blocked / servers)
@@ -28,22 +37,31 @@ func Solve(q api.CapacityRequest) (*api.CapacityReply, error) {
 			continue
 		}
 		busy := load / servers
-		waits := blocked / (1 - busy*(1-blocked))
-		wait := waits / (servers - load) / q.ServiceRate
+		waitProbability := blocked / (1 - busy*(1-blocked)) // Erlang C
+		wait := waitProbability / (servers - load) / q.ServiceRate
 		if q.Servers > 0 || wait <= q.MaxWaitSeconds {
 			return &api.CapacityReply{
-				Servers: n, Utilisation: busy, WaitProbability: waits, IdleProbability: math.Exp(-logSum) / (1 + blocked*busy/(1-busy)),
-				MeanWaitSeconds: wait, MeanQueueLength: wait * q.ArrivalRate,
-				MeanResponseSeconds: wait + 1/q.ServiceRate, MeanInSystem: wait*q.ArrivalRate + load,
+				Servers:             n,
+				Utilisation:         busy,
+				WaitProbability:     waitProbability,
+				IdleProbability:     math.Exp(-logSum) / (1 + blocked*busy/(1-busy)),
+				MeanWaitSeconds:     wait,
+				MeanQueueLength:     wait * q.ArrivalRate,
+				MeanResponseSeconds: wait + 1/q.ServiceRate,
+				MeanInSystem:        wait*q.ArrivalRate + load,
 			}, nil
 		}
 	}
 	return nil, fmt.Errorf("it would take more than the limit of %d servers", MaxServers)
 }
 
+// usable is false for NaN too.
+func usable(x float64) bool { return x >= smallest && x <= largest }
+
+// check refuses a question that has no answer.
 func check(q api.CapacityRequest) error {
-	usable := func(x float64) bool { return x >= 1e-12 && x <= 1e12 }
 	load := q.ArrivalRate / q.ServiceRate
+	paddedLoad := load * (1 + rounding)
 	switch {
 	case !usable(q.ArrivalRate):
 		return fmt.Errorf("the arrival rate %v is not from 1e-12 to 1e12 a second", q.ArrivalRate)
@@ -54,10 +72,12 @@ func check(q api.CapacityRequest) error {
 	case q.Servers == 0 && !usable(q.MaxWaitSeconds):
 		return fmt.Errorf("the max wait %v is not from 1e-12 to 1e12 seconds", q.MaxWaitSeconds)
 	case q.Servers < 0 || q.Servers > MaxServers || load >= MaxServers:
-		return fmt.Errorf("%d servers and a load of %g are not both from 0 to the limit of %d", q.Servers, load, MaxServers)
-	case q.Servers > 0 && float64(q.Servers) <= load*(1+1e-12):
-		return fmt.Errorf("the queue is unstable and grows without end: %g tasks arrive a second, and %d servers finish %g; it needs at least %d",
-			q.ArrivalRate, q.Servers, float64(q.Servers)*q.ServiceRate, int(load*(1+1e-12))+1)
+		return fmt.Errorf("%d servers and a load of %g are not both from 0 to the limit of %d",
+			q.Servers, load, MaxServers)
+	case q.Servers > 0 && float64(q.Servers) <= paddedLoad:
+		return fmt.Errorf("the queue is unstable and grows without end: "+
+			"%g tasks arrive a second, and %d servers finish %g; it needs at least %d",
+			q.ArrivalRate, q.Servers, float64(q.Servers)*q.ServiceRate, int(paddedLoad)+1)
 	}
 	return nil
 }
