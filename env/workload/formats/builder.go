@@ -24,7 +24,11 @@ type builder struct {
 }
 
 const (
-	blockJobs = 1 << 14
+	// Jobs and the text of their ids are kept in blocks of these sizes.
+	blockJobs    = 1 << 14
+	blockIDBytes = 1 << 16
+	// maxSpanSeconds is over 3,000 years. A longer trace has its times in some other unit.
+	maxSpanSeconds = 1e11
 	// maxSpecs bounds the specs remembered, since in some traces no two are alike.
 	maxSpecs = 1 << 17
 )
@@ -44,13 +48,8 @@ func (b *builder) add(job workload.Job, spec *workload.Spec) error {
 	if job.Seconds < 0 {
 		return b.skip("ends before it begins")
 	}
-	if b.ids.Cap()-b.ids.Len() < len(job.ID) {
-		b.ids.Reset()
-		b.ids.Grow(max(len(job.ID), 1<<16))
-	}
-	start := b.ids.Len()
-	b.ids.WriteString(job.ID)
-	job.ID, job.Spec = b.ids.String()[start:], b.intern(spec)
+	job.ID = b.copyID(job.ID)
+	job.Spec = b.intern(spec)
 	if len(b.blocks) == 0 || len(b.blocks[len(b.blocks)-1]) == blockJobs {
 		if len(b.blocks)*blockJobs >= MaxJobs {
 			return fmt.Errorf("the trace has more than the limit of %d jobs", MaxJobs)
@@ -61,6 +60,18 @@ func (b *builder) add(job workload.Job, spec *workload.Spec) error {
 	return nil
 }
 
+// copyID copies an id into a shared block, which saves an allocation for each job.
+func (b *builder) copyID(id string) string {
+	if b.ids.Cap()-b.ids.Len() < len(id) {
+		b.ids.Reset()
+		b.ids.Grow(max(len(id), blockIDBytes))
+	}
+	start := b.ids.Len()
+	b.ids.WriteString(id)
+	return b.ids.String()[start:]
+}
+
+// intern returns a copy of a spec, the same copy for specs that are equal.
 func (b *builder) intern(spec *workload.Spec) *workload.Spec {
 	b.key = binary.AppendVarint(b.key[:0], int64(spec.MaxPerHost))
 	for _, amount := range spec.Request {
@@ -72,7 +83,12 @@ func (b *builder) intern(spec *workload.Spec) *workload.Spec {
 	b.key = append(append(b.key, 0), spec.Workload...)
 	kept := b.specs[string(b.key)]
 	if kept == nil {
-		kept = &workload.Spec{Request: slices.Clone(spec.Request), Workload: strings.Clone(spec.Workload), MaxPerHost: spec.MaxPerHost, Selector: spec.Selector}
+		kept = &workload.Spec{
+			Request:    slices.Clone(spec.Request),
+			Workload:   strings.Clone(spec.Workload),
+			MaxPerHost: spec.MaxPerHost,
+			Selector:   spec.Selector,
+		}
 		if len(b.specs) == maxSpecs {
 			clear(b.specs)
 		}
@@ -84,24 +100,30 @@ func (b *builder) intern(spec *workload.Spec) *workload.Spec {
 // finish sorts the jobs and starts the clock at the first.
 func (b *builder) finish() (*workload.Trace, error) {
 	t := b.Trace
-	if t.Jobs = slices.Concat(b.blocks...); len(t.Jobs) == 0 {
+	t.Jobs = slices.Concat(b.blocks...)
+	if len(t.Jobs) == 0 {
 		return nil, fmt.Errorf("it has no jobs: %s", t.Summary())
 	}
-	// Jobs that arrive together go by id, so that the order of rows does not change a result.
-	slices.SortFunc(t.Jobs, func(a, b workload.Job) int {
-		if a.Arrival != b.Arrival {
-			return cmp.Compare(a.Arrival, b.Arrival)
-		} else if byID := cmp.Or(len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID)); byID != 0 {
-			return byID
-		}
-		return cmp.Or(cmp.Compare(a.Seconds, b.Seconds), slices.Compare(a.Request, b.Request))
-	})
+	slices.SortFunc(t.Jobs, compareJobs)
 	first := t.Jobs[0].Arrival
 	for i := range t.Jobs {
 		t.Jobs[i].Arrival -= first
 	}
-	if t.Span() > 1e11 || math.IsNaN(t.Span()) {
-		return nil, fmt.Errorf("its arrivals span %.3g seconds, which is over 3,000 years: give their time_unit in a mapping", t.Span())
+	if t.Span() > maxSpanSeconds || math.IsNaN(t.Span()) {
+		return nil, fmt.Errorf("its arrivals span %.3g seconds, which is over 3,000 years: "+
+			"give their time_unit in a mapping", t.Span())
 	}
 	return &t, nil
+}
+
+// compareJobs orders by arrival, and breaks every tie so that the order of rows does not change a result.
+// Shorter ids come first, which puts "9" before "10".
+func compareJobs(a, b workload.Job) int {
+	if a.Arrival != b.Arrival {
+		return cmp.Compare(a.Arrival, b.Arrival)
+	}
+	if byID := cmp.Or(len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID)); byID != 0 {
+		return byID
+	}
+	return cmp.Or(cmp.Compare(a.Seconds, b.Seconds), slices.Compare(a.Request, b.Request))
 }

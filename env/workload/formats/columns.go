@@ -22,31 +22,51 @@ type layout struct {
 	optional []string
 }
 
-// open returns the file's table by the first layout that fits it. If the first was asked for, only
-// it is tried. Otherwise the error is that of the first, Berth's own.
+// open returns the file's table, and the index of the first layout that fits it. If the first layout
+// was asked for, only it is tried. If none fits, the error is that of the first.
 func open(text *bufio.Reader, layouts []layout, asked bool) (*table.Table, int, error) {
 	if asked {
 		layouts = layouts[:1]
 	}
 	var first error
-	for _, headerless := range []bool{false, true} {
-		for i, l := range layouts {
-			t, err := (*table.Table)(nil), table.ErrNoHeader
-			if !headerless {
-				t, err = table.New(text, l.required...)
-			} else if l.Header != nil {
-				t, err = table.Headerless(text, l.Header)
-			}
-			if !errors.Is(err, table.ErrNoHeader) {
-				return t, i, err
-			}
-			first = cmp.Or(first, err)
+	for i, l := range layouts {
+		t, err := table.New(text, l.required...)
+		if !errors.Is(err, table.ErrNoHeader) {
+			return t, i, err
+		}
+		first = cmp.Or(first, err)
+	}
+	for i, l := range layouts {
+		if l.Header == nil {
+			continue
+		}
+		t, err := table.Headerless(text, l.Header)
+		if !errors.Is(err, table.ErrNoHeader) {
+			return t, i, err
 		}
 	}
 	if !asked {
 		first = fmt.Errorf("%w; no shipped mapping fits it either, so give one as --mapping", first)
 	}
 	return nil, 0, first
+}
+
+// resourcesIn returns the layout's resources or, if it lists none, each column that has no other use.
+func (l layout) resourcesIn(t *table.Table) map[string]Resource {
+	if l.Resources != nil {
+		return l.Resources
+	}
+	used := map[int]bool{}
+	for _, name := range slices.Concat(l.required, l.optional) {
+		used[t.Index(name)] = true
+	}
+	resources := map[string]Resource{}
+	for i, name := range t.Columns {
+		if name != "" && !used[i] {
+			resources[name] = Resource{Column: name}
+		}
+	}
+	return resources
 }
 
 // cells reads the columns that traces and hosts share.
@@ -58,38 +78,40 @@ type cells struct {
 	keep      []keepColumn
 }
 
+// resourceColumn is a Resource with its columns found. A column that is absent is -1.
 type resourceColumn struct {
 	index, thousandths int
 	unit               uint64 // in thousandths
 	values             map[string]string
 }
 
+// keepColumn is a column, and the only values in it whose rows are read.
 type keepColumn struct {
 	index  int
 	values []string
 }
 
 func newCells(t *table.Table, l layout) (*cells, error) {
-	c, resources := &cells{Table: t, id: t.Index(l.ID)}, l.Resources
-	if resources == nil {
-		resources = map[string]Resource{}
-		for i, name := range t.Columns {
-			if name != "" && !slices.ContainsFunc(slices.Concat(l.required, l.optional), func(other string) bool { return t.Index(other) == i }) {
-				resources[name] = Resource{Column: name}
-			}
-		}
-	}
+	c := &cells{Table: t, id: t.Index(l.ID)}
+	resources := l.resourcesIn(t)
 	if len(resources) == 0 || len(resources) > cluster.MaxResources {
-		return nil, fmt.Errorf("it has %d resource columns, such as cpu, and needs from 1 to %d", len(resources), cluster.MaxResources)
+		return nil, fmt.Errorf("it has %d resource columns, such as cpu, and needs from 1 to %d",
+			len(resources), cluster.MaxResources)
 	}
 	for _, name := range slices.Sorted(maps.Keys(resources)) {
 		r := resources[name]
 		unit, up, err := cluster.ParseAmount([]byte(cmp.Or(r.Unit, "1")))
 		if err != nil || unit == 0 || unit != up || t.Index(r.Column) < 0 {
-			return nil, fmt.Errorf("the mapping's resource %s needs a column of the file, and a unit of whole thousandths, not %q and %q", name, r.Column, r.Unit)
+			return nil, fmt.Errorf("the mapping's resource %s needs a column of the file, "+
+				"and a unit of whole thousandths, not %q and %q", name, r.Column, r.Unit)
 		}
 		c.names = append(c.names, name)
-		c.resources = append(c.resources, resourceColumn{t.Index(r.Column), t.Index(r.Thousandths), uint64(unit), r.Values})
+		c.resources = append(c.resources, resourceColumn{
+			index:       t.Index(r.Column),
+			thousandths: t.Index(r.Thousandths),
+			unit:        uint64(unit),
+			values:      r.Values,
+		})
 	}
 	for _, column := range slices.Sorted(maps.Keys(l.Keep)) {
 		c.keep = append(c.keep, keepColumn{t.Index(column), l.Keep[column]})
@@ -102,15 +124,25 @@ var totals = []string{"total", "totals", "total:", "sum", "grand total"}
 
 // unwanted returns why the mapping passes over the current row, or "".
 func (c *cells) unwanted() string {
-	if id := c.Cell(c.id); slices.ContainsFunc(totals, func(word string) bool { return len(id) == len(word) && strings.EqualFold(id, word) }) {
+	if isTotal(c.Cell(c.id)) {
 		return "a row of totals"
 	}
 	for _, k := range c.keep {
-		if !slices.ContainsFunc(k.values, func(value string) bool { return strings.EqualFold(value, c.Cell(k.index)) }) {
+		cell := c.Cell(k.index)
+		if !slices.ContainsFunc(k.values, func(value string) bool { return strings.EqualFold(value, cell) }) {
 			return fmt.Sprintf("%s is not %s", c.Columns[k.index], strings.Join(k.values, " or "))
 		}
 	}
 	return ""
+}
+
+func isTotal(id string) bool {
+	for _, word := range totals {
+		if len(id) == len(word) && strings.EqualFold(id, word) {
+			return true
+		}
+	}
+	return false
 }
 
 // amounts reads the current row's resources, rounded up or down, and reports whether any was given.
@@ -120,7 +152,8 @@ func (c *cells) amounts(into cluster.Vector, roundUp bool) (given bool, err erro
 			c.Replace(column.index, replacement)
 		}
 		given = given || c.Cell(column.index) != ""
-		if into[r], err = c.amount(column.index, column.unit, roundUp); err == nil && column.thousandths >= 0 && into[r] == cluster.Unit {
+		into[r], err = c.amount(column.index, column.unit, roundUp)
+		if err == nil && column.thousandths >= 0 && into[r] == cluster.Unit {
 			into[r], err = c.amount(column.thousandths, 1, roundUp)
 		}
 		if err != nil {
@@ -133,8 +166,9 @@ func (c *cells) amounts(into cluster.Vector, roundUp bool) (given bool, err erro
 // amount is a cell times a unit in thousandths. The unit's powers of ten are applied before
 // rounding, so that 0.0054 thousands is 5.4 and not 6.
 func (c *cells) amount(column int, unit uint64, roundUp bool) (int64, error) {
-	tens := -3
-	for ; unit%10 == 0; unit /= 10 {
+	tens := -3 // the unit is in thousandths
+	for unit%10 == 0 {
+		unit /= 10
 		tens++
 	}
 	down, up, err := c.Amount(column, tens)

@@ -40,76 +40,111 @@ func ReadFleet(path, mapping string) (*workload.Fleet, error) {
 	})
 }
 
+// hostsLayout is the layout of a mapping's hosts. Only in Berth's own format may a column be left out.
+func (m *Mapping) hostsLayout() layout {
+	h := m.Hosts
+	optional := append(slices.Sorted(maps.Values(h.Labels)), h.Count, h.IdleWatts, h.MaxWatts)
+	if m.Name == ownMapping {
+		return layout{&h.Columns, h.required(), optional}
+	}
+	return layout{&h.Columns, h.required(optional...), optional}
+}
+
+// readHosts reads a delimited file into a fleet, by the first mapping that fits it.
 func readHosts(text *bufio.Reader, mappings []*Mapping, asked bool, fleet *workload.Fleet) error {
 	var layouts []layout
 	for _, m := range mappings {
-		h := m.Hosts
-		l := layout{&h.Columns, h.required(), append(slices.Sorted(maps.Values(h.Labels)), h.Count, h.IdleWatts, h.MaxWatts)}
-		if m.Name != "berth" {
-			l.required = h.required(l.optional...)
-		}
-		layouts = append(layouts, l)
+		layouts = append(layouts, m.hostsLayout())
 	}
 	t, chosen, err := open(text, layouts, asked)
 	if err != nil {
 		return err
 	}
-	m := mappings[chosen].Hosts
 	c, err := newCells(t, layouts[chosen])
 	if err != nil {
 		return err
 	}
 	fleet.Resources = c.names
-	count, seen := t.Index(m.Count), map[string]bool{}
-	return t.Each(func() (err error) {
-		if c.unwanted() != "" {
-			return nil
-		}
-		host := cluster.Host{ID: strings.Clone(t.Cell(c.id)), Capacity: make(cluster.Vector, len(c.names)), Labels: c.labels(m.Labels)}
-		if c.id < 0 {
-			host.ID = "line-" + strconv.Itoa(t.Line())
-		} else if host.ID == "" || seen[host.ID] {
-			return t.Errorf(c.id, "is empty or repeated")
-		}
-		seen[host.ID] = true
-		if _, err = c.amounts(host.Capacity, false); err != nil {
-			return err
-		}
-		if host.Power, err = c.power(t.Index(m.IdleWatts), t.Index(m.MaxWatts)); err != nil {
-			return err
-		}
-		if t.Cell(count) == "" {
-			if fleet.Hosts = append(fleet.Hosts, host); len(fleet.Hosts) > MaxHosts {
-				return fmt.Errorf("a fleet may have at most %d hosts", MaxHosts)
-			}
-			return nil
-		}
-		copies, err := c.nonNegative(count)
-		if err == nil && (copies != math.Floor(copies) || copies > float64(MaxHosts-len(fleet.Hosts))) {
-			err = t.Errorf(count, "must be a whole number, and the fleet at most %d hosts", MaxHosts)
-		}
-		if err == nil {
-			fleet.Add(host, int(copies))
-		}
-		return err
-	})
+	rows := hostRows{cells: c, mapping: mappings[chosen].Hosts, fleet: fleet, seen: map[string]bool{}}
+	rows.count = t.Index(rows.mapping.Count)
+	return t.Each(rows.read)
 }
 
-func (c *cells) power(idle, peak int) (power cluster.Power, err error) {
+// hostRows turns the rows of a table into hosts.
+type hostRows struct {
+	*cells
+	mapping *HostsMapping
+	fleet   *workload.Fleet
+	count   int             // the column that says how many hosts a row stands for
+	seen    map[string]bool // by id
+}
+
+// read adds the current row's hosts to the fleet.
+func (r *hostRows) read() error {
+	if r.unwanted() != "" {
+		return nil
+	}
+	host, err := r.host()
+	if err != nil {
+		return err
+	}
+	if r.Cell(r.count) == "" {
+		if len(r.fleet.Hosts) >= MaxHosts {
+			return fmt.Errorf("a fleet may have at most %d hosts", MaxHosts)
+		}
+		r.fleet.Hosts = append(r.fleet.Hosts, host)
+		return nil
+	}
+	copies, err := r.nonNegative(r.count)
+	if err != nil {
+		return err
+	}
+	if copies != math.Floor(copies) || copies > float64(MaxHosts-len(r.fleet.Hosts)) {
+		return r.Errorf(r.count, "must be a whole number, and the fleet at most %d hosts", MaxHosts)
+	}
+	r.fleet.Add(host, int(copies))
+	return nil
+}
+
+// host returns the host that the current row describes.
+func (r *hostRows) host() (cluster.Host, error) {
+	host := cluster.Host{
+		ID:       strings.Clone(r.Cell(r.id)),
+		Capacity: make(cluster.Vector, len(r.names)),
+		Labels:   r.labels(r.mapping.Labels),
+	}
+	if r.id < 0 {
+		host.ID = "line-" + strconv.Itoa(r.Line())
+	} else if host.ID == "" || r.seen[host.ID] {
+		return host, r.Errorf(r.id, "is empty or repeated")
+	}
+	r.seen[host.ID] = true
+	_, err := r.amounts(host.Capacity, false)
+	if err != nil {
+		return host, err
+	}
+	host.Power, err = r.power(r.Index(r.mapping.IdleWatts), r.Index(r.mapping.MaxWatts))
+	return host, err
+}
+
+// power reads a host's watts from two columns. It is nil if both cells are empty.
+func (c *cells) power(idle, peak int) (cluster.Power, error) {
 	if c.Cell(idle) == "" && c.Cell(peak) == "" {
 		return nil, nil
 	}
 	if c.Cell(idle) == "" || c.Cell(peak) == "" {
 		return nil, errors.New("give both idle_watts and max_watts, or neither")
 	}
-	power = make(cluster.Power, 2)
-	for i, column := range []int{idle, peak} {
-		if power[i], err = c.nonNegative(column); err != nil {
-			return nil, err
-		}
+	idleWatts, err := c.nonNegative(idle)
+	if err != nil {
+		return nil, err
 	}
-	if power[1] < power[0] {
-		return nil, fmt.Errorf("max_watts %g is below idle_watts %g", power[1], power[0])
+	maxWatts, err := c.nonNegative(peak)
+	if err != nil {
+		return nil, err
 	}
-	return power, nil
+	if maxWatts < idleWatts {
+		return nil, fmt.Errorf("max_watts %g is below idle_watts %g", maxWatts, idleWatts)
+	}
+	return cluster.Power{idleWatts, maxWatts}, nil
 }

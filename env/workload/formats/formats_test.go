@@ -75,21 +75,24 @@ func TestBadTracesNameTheCause(t *testing.T) {
 		header + "a,0,1,0,5\n":                  "line 2: it has 5 fields, and the header has 4",
 		header + "a,0,1\n":                      "line 2: it has 3 fields",
 		"id,start,end,cpu\na,45361.5,45362,1\n": "may be seconds, or a spreadsheet's dates",
+		header + "a,0,\"1,072\",1\n":            `line 2 has "1,072", whose mark may be decimal or may group thousands`,
+		header + "a,0,\"1,072\",0.5\n":          "one of the marks may group thousands",
+		header + "a,0,1,\"1\n":                  "line 2",
+		gzipped(header + "a,0,1,1\n")[:40]:      "unexpected EOF",
+
 		strings.ReplaceAll(header+"a,0,1,1\nb,0,1,1\n", "\n", "\r"): "bare carriage return",
-		header + "a,0,\"1,072\",1\n":                                `line 2 has "1,072", whose mark may be decimal or may group thousands`,
-		header + "a,0,\"1,072\",0.5\n":                              "one of the marks may group thousands",
-		header + "a,0,1,\"1\n":                                      "line 2",
-		gzipped(header + "a,0,1,1\n")[:40]:                          "unexpected EOF",
 		strings.Replace(header, "\n", ",CPU", 1):                    `"cpu" is repeated`,
 	} {
-		if _, err := ReadTrace(file(t, text), ""); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "input.csv") {
+		_, err := ReadTrace(file(t, text), "")
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "input.csv") {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
 }
 
 func TestReadFleet(t *testing.T) {
-	got, err := ReadFleet(file(t, "id,count,gpu,cpu,idle_watts,max_watts\nbig,2,4,1.0009,50,90\nsmall,,,8,,\nTotal,2,4,9,50,90\n"), "")
+	const hosts = "id,count,gpu,cpu,idle_watts,max_watts\nbig,2,4,1.0009,50,90\nsmall,,,8,,\nTotal,2,4,9,50,90\n"
+	got, err := ReadFleet(file(t, hosts), "")
 	want := &workload.Fleet{Resources: []string{"cpu", "gpu"}, Hosts: []cluster.Host{
 		{ID: "big-1", Capacity: cluster.Vector{1000, 4000}, Power: cluster.Power{50, 90}},
 		{ID: "big-2", Capacity: cluster.Vector{1000, 4000}, Power: cluster.Power{50, 90}},
@@ -99,7 +102,10 @@ func TestReadFleet(t *testing.T) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	for text, want := range map[string]string{
-		"id,cpu\na,1\na,2\n": "repeated", "id,cpu,count\na,1,1e9\n": "at most", "id,cpu,idle_watts\na,1,5\n": "both", "id,cpu\n": "no hosts",
+		"id,cpu\na,1\na,2\n":         "repeated",
+		"id,cpu,count\na,1,1e9\n":    "at most",
+		"id,cpu,idle_watts\na,1,5\n": "both",
+		"id,cpu\n":                   "no hosts",
 	} {
 		if _, err := ReadFleet(file(t, text), ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)

@@ -11,10 +11,34 @@ import (
 	"github.com/berth/berth/env/workload/table"
 )
 
+// googleColumns names the columns of task_events, which has no header.
+var googleColumns = []string{
+	"time", "missing", "job", "task", "machine", "event", "user", "class", "priority",
+	"cpu", "memory", "disk", "different_machines",
+}
+
+// These are the positions of the columns that are read. Memory follows CPU.
+const (
+	googleTime  = 0
+	googleJob   = 2
+	googleTask  = 3
+	googleEvent = 5
+	googleCPU   = 9
+)
+
+// The events from googleScheduled to googleLost start or end a run. The others change nothing.
+const (
+	googleScheduled = "1"
+	googleLost      = "6"
+)
+
+const microsPerSecond = 1e6
+
 var googleRow = regexp.MustCompile(`^\d+,\d?,\d+,\d+,\d*,\d(,[^,\n]*){7}\r?(\n|$)`)
 
 func isGoogle(text *bufio.Reader) bool {
-	head, _ := text.Peek(512)
+	const rowBytes = 512
+	head, _ := text.Peek(rowBytes)
 	return googleRow.Match(head)
 }
 
@@ -24,7 +48,7 @@ func isGoogle(text *bufio.Reader) bool {
 type googleEvents struct {
 	*builder
 	running map[string]googleRun
-	latest  float64
+	latest  float64 // the time of the last event, in microseconds
 }
 
 type googleRun struct {
@@ -32,55 +56,70 @@ type googleRun struct {
 	request [2]int64
 }
 
+// read takes in one file of events. A run may begin in one file and end in a later one.
 func (g *googleEvents) read(text *bufio.Reader) error {
-	const timeColumn, job, task, event, cpu = 0, 2, 3, 5, 9
-	t, err := table.Headerless(text, strings.Fields("time missing job task machine event user class priority cpu memory disk different_machines"))
+	t, err := table.Headerless(text, googleColumns)
 	if err != nil {
 		return err
 	}
 	if g.running == nil {
-		g.running, g.Format, g.Resources = map[string]googleRun{}, "google-2011 task events", []string{"cpu", "memory"}
+		g.running = map[string]googleRun{}
+		g.Format = "google-2011 task events"
+		g.Resources = []string{"cpu", "memory"}
 	}
-	return t.Each(func() error {
-		micros, err := t.Float(timeColumn)
+	return t.Each(func() error { return g.event(t) })
+}
+
+// event ends any run of the current row's task, and begins another if the task was scheduled.
+func (g *googleEvents) event(t *table.Table) error {
+	micros, err := t.Float(googleTime)
+	switch {
+	case err != nil:
+		return err
+	case micros < g.latest:
+		return t.Errorf(googleTime, "is earlier than the event before it: sort the events by time")
+	case micros >= math.MaxInt64: // this time stands for after the trace's end
+		return nil
+	}
+	g.latest = micros
+	kind := t.Cell(googleEvent)
+	if kind < googleScheduled || kind > googleLost {
+		return nil
+	}
+	id := t.Cell(googleJob) + "/" + t.Cell(googleTask)
+	if run, ok := g.running[id]; ok {
+		delete(g.running, id)
+		if err := g.end(id, run, micros/microsPerSecond); err != nil {
+			return err
+		}
+	}
+	if kind != googleScheduled {
+		return nil
+	}
+	return g.begin(t, id, micros/microsPerSecond)
+}
+
+func (g *googleEvents) begin(t *table.Table, id string, at float64) error {
+	g.Rows++
+	if t.Cell(googleCPU) == "" {
+		return g.skip("no requests")
+	}
+	run := googleRun{arrival: at}
+	for r := range run.request {
+		_, roundedUp, err := t.Amount(googleCPU+r, 0)
 		if err != nil {
 			return err
-		} else if micros < g.latest {
-			return t.Errorf(timeColumn, "is earlier than the event before it: sort the events by time")
-		} else if micros >= math.MaxInt64 { // this time stands for after the trace's end
-			return nil
 		}
-		g.latest = micros
-		kind, id := t.Cell(event), t.Cell(job)+"/"+t.Cell(task)
-		if kind < "1" || kind > "6" {
-			return nil
-		}
-		if run, ok := g.running[id]; ok {
-			delete(g.running, id)
-			if err := g.end(id, run, micros/1e6); err != nil {
-				return err
-			}
-		}
-		if kind != "1" {
-			return nil
-		}
-		if g.Rows++; t.Cell(cpu) == "" {
-			return g.skip("no requests")
-		}
-		run := googleRun{arrival: micros / 1e6}
-		for r := range run.request {
-			if _, run.request[r], err = t.Amount(cpu+r, 0); err != nil {
-				return err
-			}
-		}
-		g.running[id] = run
-		return nil
-	})
+		run.request[r] = roundedUp
+	}
+	g.running[id] = run
+	return nil
 }
 
 func (g *googleEvents) end(id string, run googleRun, at float64) error {
 	job, _, _ := strings.Cut(id, "/")
-	return g.add(workload.Job{ID: id, Arrival: run.arrival, Seconds: at - run.arrival}, &workload.Spec{Request: cluster.Vector(run.request[:]), Workload: job})
+	spec := workload.Spec{Request: cluster.Vector(run.request[:]), Workload: job}
+	return g.add(workload.Job{ID: id, Arrival: run.arrival, Seconds: at - run.arrival}, &spec)
 }
 
 // finish adds the runs that never ended.

@@ -70,12 +70,15 @@ type HostsMapping struct {
 //go:embed mappings/*.yaml
 var shipped embed.FS
 
+// ownMapping is the name of Berth's own format.
+const ownMapping = "berth"
+
 // Shipped names the mappings that ship with Berth, in the order in which they are tried.
 func Shipped() []string {
-	names := []string{"berth"}
+	names := []string{ownMapping}
 	files, _ := shipped.ReadDir("mappings") // it is embedded
 	for _, f := range slices.Backward(files) {
-		if name := strings.TrimSuffix(f.Name(), ".yaml"); name != names[0] {
+		if name := strings.TrimSuffix(f.Name(), ".yaml"); name != ownMapping {
 			names = append(names, name)
 		}
 	}
@@ -89,27 +92,46 @@ func candidates(asked string) (mappings []*Mapping, err error) {
 		names = append([]string{asked}, names...)
 	}
 	for _, name := range names {
-		text, err := shipped.ReadFile("mappings/" + name + ".yaml")
+		m, err := loadMapping(name)
 		if err != nil {
-			if text, err = os.ReadFile(name); err != nil {
-				return nil, fmt.Errorf("--mapping is not one of %s, and: %w", strings.Join(Shipped(), ", "), err)
-			}
-		}
-		m := &Mapping{Name: name}
-		if err := yaml.UnmarshalStrict(text, m); err != nil {
-			return nil, fmt.Errorf("mapping %s: %w", name, err)
-		}
-		if t := m.Trace; t == nil && m.Hosts == nil || t != nil && (t.Arrival == "" || (t.Duration == "") == (t.End == "")) {
-			return nil, fmt.Errorf("mapping %s needs a trace with an arrival and either a duration or an end, or hosts", name)
+			return nil, err
 		}
 		mappings = append(mappings, m)
 	}
 	return mappings, nil
 }
 
+// loadMapping reads the shipped mapping of some name, or else the file of that name.
+func loadMapping(name string) (*Mapping, error) {
+	text, err := shipped.ReadFile("mappings/" + name + ".yaml")
+	if err != nil {
+		text, err = os.ReadFile(name)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--mapping is not one of %s, and: %w", strings.Join(Shipped(), ", "), err)
+	}
+	m := &Mapping{Name: name}
+	if err := yaml.UnmarshalStrict(text, m); err != nil {
+		return nil, fmt.Errorf("mapping %s: %w", name, err)
+	}
+	if !m.complete() {
+		return nil, fmt.Errorf("mapping %s needs a trace with an arrival and either a duration or an end, or hosts",
+			name)
+	}
+	return m, nil
+}
+
+// complete reports whether the mapping says enough to read a file.
+func (m *Mapping) complete() bool {
+	if m.Trace == nil {
+		return m.Hosts != nil
+	}
+	return m.Trace.Arrival != "" && (m.Trace.Duration == "") != (m.Trace.End == "")
+}
+
 // required lists the columns that a file must have, with any others.
 func (c *Columns) required(others ...string) []string {
-	names := append(append(slices.Clone(others), c.ID), slices.Sorted(maps.Keys(c.Keep))...)
+	names := slices.Concat(others, []string{c.ID}, slices.Sorted(maps.Keys(c.Keep)))
 	for _, name := range slices.Sorted(maps.Keys(c.Resources)) {
 		names = append(names, c.Resources[name].Column, c.Resources[name].Thousandths)
 	}

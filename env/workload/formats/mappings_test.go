@@ -17,86 +17,142 @@ import (
 func brief(t *workload.Trace) string {
 	var jobs []string
 	for _, j := range t.Jobs {
-		jobs = append(jobs, fmt.Sprintf("%s@%g+%g %s %s", j.ID, j.Arrival, j.Seconds, workload.Describe(t.Resources, j.Request), j.Workload))
+		request := workload.Describe(t.Resources, j.Request)
+		jobs = append(jobs, fmt.Sprintf("%s@%g+%g %s %s", j.ID, j.Arrival, j.Seconds, request, j.Workload))
 	}
 	return strings.Join(jobs, "; ") + fmt.Sprint(t.Skipped)
 }
 
-var formatSamples = map[string]string{
-	"; a log\n1 10 0 60 4 -1 -1 4 99 -1 1 7 1 1 1 1 -1 -1\n2 15 0 -1 4 -1 -1 4 99 -1 1 7 1 1 1 1 -1 -1\n3 25 0 5 -1 -1 -1 8 99 -1 1 -1 1 1 1 1 -1 -1\n": "1@0+60 4 cpu 7; 3@15+5 8 cpu map[unknown submit or run time:1]",
-	"0,,9,0,5,1,u,0,0,0.5,0.25,0,0\n2000000,,9,0,5,2,u,0,0,0.5,0.25,0,0\n3000000,,9,0,6,1,u,0,0,0.5,0.25,0,0\n3000000,,9,1,6,1,u,0,0,,,,0\n":            "9/0@0+2 0.5 cpu, 0.25 memory 9; 9/0@3++Inf 0.5 cpu, 0.25 memory 9map[no requests:1]",
-	"v1,s1,d1,300,900,9.5,1.5,8,Unknown,2,3.5\nv2,s1,d1,600,1200,9,1,8,Unknown,>24,>64\n":                                                               "v1@0+600 2 cpu, 3584Mi memory s1; v2@300+600 30 cpu, 70Gi memory s1map[]",
-	"id,start,end,cpu\na,2024-01-31T23:00:00Z,2024-02-01 01:00:00+01:00,1\nb,31 Jan 2024 23:30,,1\nc,2024-02-02,2024-02-01,1\n":                         "a@0+3600 1 cpu ; b@1800++Inf 1 cpu map[ends before it begins:1]",
-	"id,start,end,cpu\na,01/02/2024,02/02/2024,1\nb,13/02/2024,,1\n":                                                                                    "a@0+86400 1 cpu ; b@1.0368e+06++Inf 1 cpu map[]",
-	"id,start,end,cpu\na,01/02/2024,02/02/2024,1\n":                                                                                                     `line 2: column "start": "01/02/2024" could have its day or its month first`,
-	"id,start,end,cpu\na,5,2024-01-01,1\n":                                                                                                              "mixes dates and numbers",
+// formatSamples pairs a file with its brief, or with a part of its error.
+var formatSamples = []struct{ text, want string }{
+	{
+		"; a log\n" +
+			"1 10 0 60 4 -1 -1 4 99 -1 1 7 1 1 1 1 -1 -1\n" +
+			"2 15 0 -1 4 -1 -1 4 99 -1 1 7 1 1 1 1 -1 -1\n" +
+			"3 25 0 5 -1 -1 -1 8 99 -1 1 -1 1 1 1 1 -1 -1\n",
+		"1@0+60 4 cpu 7; 3@15+5 8 cpu map[unknown submit or run time:1]",
+	},
+	{
+		"0,,9,0,5,1,u,0,0,0.5,0.25,0,0\n" +
+			"2000000,,9,0,5,2,u,0,0,0.5,0.25,0,0\n" +
+			"3000000,,9,0,6,1,u,0,0,0.5,0.25,0,0\n" +
+			"3000000,,9,1,6,1,u,0,0,,,,0\n",
+		"9/0@0+2 0.5 cpu, 0.25 memory 9; 9/0@3++Inf 0.5 cpu, 0.25 memory 9map[no requests:1]",
+	},
+	{
+		"v1,s1,d1,300,900,9.5,1.5,8,Unknown,2,3.5\nv2,s1,d1,600,1200,9,1,8,Unknown,>24,>64\n",
+		"v1@0+600 2 cpu, 3584Mi memory s1; v2@300+600 30 cpu, 70Gi memory s1map[]",
+	},
+	{
+		"id,start,end,cpu\n" +
+			"a,2024-01-31T23:00:00Z,2024-02-01 01:00:00+01:00,1\n" +
+			"b,31 Jan 2024 23:30,,1\n" +
+			"c,2024-02-02,2024-02-01,1\n",
+		"a@0+3600 1 cpu ; b@1800++Inf 1 cpu map[ends before it begins:1]",
+	},
+	{
+		"id,start,end,cpu\na,01/02/2024,02/02/2024,1\nb,13/02/2024,,1\n",
+		"a@0+86400 1 cpu ; b@1.0368e+06++Inf 1 cpu map[]",
+	},
+	{
+		"id,start,end,cpu\na,01/02/2024,02/02/2024,1\n",
+		`line 2: column "start": "01/02/2024" could have its day or its month first`,
+	},
+	{"id,start,end,cpu\na,5,2024-01-01,1\n", "mixes dates and numbers"},
 }
 
 func TestFormatsAreFoundFromTheirContent(t *testing.T) {
-	for text, want := range formatSamples {
-		trace, err := ReadTrace(file(t, text), "")
-		if err == nil && brief(trace) != want || err != nil && !strings.Contains(err.Error(), want) {
-			t.Errorf("%q:\n got %v\nwant %s", text, err, want)
-			t.Log(brief(trace))
+	for _, sample := range formatSamples {
+		trace, err := ReadTrace(file(t, sample.text), "")
+		if err != nil && !strings.Contains(err.Error(), sample.want) {
+			t.Errorf("%q:\n got %v\nwant %s", sample.text, err, sample.want)
+		}
+		if err == nil && brief(trace) != sample.want {
+			t.Errorf("%q:\n got %s\nwant %s", sample.text, brief(trace), sample.want)
 		}
 	}
 }
 
 func TestAUsersMapping(t *testing.T) {
-	const mapping = "trace: {id: Job, arrival: Queued, duration: Took, time_unit: 1ms, workload: Team, keep: {State: [done]}, resources: {cpu: {column: Millicores, unit: 1m}}}"
-	text := file(t, "Job;Team;State;Queued;Took;Millicores;Notes\nx;web;Done;1000;2500;250;hello\ny;web;lost;2000;1;1;\n")
-	if trace, err := ReadTrace(text, file(t, mapping)); err != nil || brief(trace) != "x@0+2.5 0.25 cpu webmap[state is not done:1]" {
+	const mapping = "trace: {id: Job, arrival: Queued, duration: Took, time_unit: 1ms, workload: Team, " +
+		"keep: {State: [done]}, resources: {cpu: {column: Millicores, unit: 1m}}}"
+	text := file(t, "Job;Team;State;Queued;Took;Millicores;Notes\n"+
+		"x;web;Done;1000;2500;250;hello\ny;web;lost;2000;1;1;\n")
+	trace, err := ReadTrace(text, file(t, mapping))
+	if err != nil || brief(trace) != "x@0+2.5 0.25 cpu webmap[state is not done:1]" {
 		t.Errorf("got %+v, %v", trace, err)
 	}
 	for from, want := range map[string]string{"Team": `lacks the columns ["x"]`, "time_unit": `unknown field "x"`} {
-		if _, err := ReadTrace(text, file(t, strings.Replace(mapping, from, "x", 1))); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := ReadTrace(text, file(t, strings.Replace(mapping, from, "x", 1)))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }
 
 const nodeList = `{"kind":"List","items":[{"kind":"Pod"},
-	{"kind":"Node","metadata":{"name":"a","labels":{"zone":"x"}},"status":{"allocatable":{"cpu":"3920m","nvidia.com/gpu":"2","hugepages-2Mi":"0"}}},
+	{"kind":"Node","metadata":{"name":"a","labels":{"zone":"x"}},
+		"status":{"allocatable":{"cpu":"3920m","nvidia.com/gpu":"2","hugepages-2Mi":"0"}}},
 	{"kind":"Node","metadata":{"name":"b"},"spec":{"unschedulable":true},"status":{"allocatable":{"cpu":"8"}}}]}`
 
 func TestANodeListIsAFleet(t *testing.T) {
 	got, err := ReadFleet(file(t, nodeList), "")
 	want := &workload.Fleet{Resources: []string{"cpu", "nvidia.com/gpu"}, Hosts: []cluster.Host{
-		{ID: "a", Capacity: cluster.Vector{3920, 2000}, Labels: []cluster.Label{{Key: "zone", Value: "x"}}}, {ID: "b", Capacity: cluster.Vector{8000, 0}, Unschedulable: true}}}
+		{ID: "a", Capacity: cluster.Vector{3920, 2000}, Labels: []cluster.Label{{Key: "zone", Value: "x"}}},
+		{ID: "b", Capacity: cluster.Vector{8000, 0}, Unschedulable: true},
+	}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %+v, %v", got, err)
 	}
 	trace, _ := ReadTrace(file(t, "id,arrival_seconds,duration_seconds,gpu\nt,0,1,1\n"), "")
-	if trace, err = trace.On(got); err != nil || brief(trace) != "t@0+1 0 cpu, 1 nvidia.com/gpu map[]" {
+	trace, err = trace.On(got)
+	if err != nil || brief(trace) != "t@0+1 0 cpu, 1 nvidia.com/gpu map[]" {
 		t.Errorf("got %+v, %v", trace, err)
 	}
 }
 
 // FuzzFiles reads any text as a trace, as a fleet and as a mapping. What is accepted must be sound.
 func FuzzFiles(f *testing.F) {
-	for text := range formatSamples {
-		f.Add(text)
+	for _, sample := range formatSamples {
+		f.Add(sample.text)
 	}
-	for _, text := range []string{cleanTrace, nodeList, "id;count;cpu;idle_watts;max_watts\nh;3;1,5;10;20\n", "trace: {arrival: arrival_seconds, end: cpu, time_unit: 1h, resources: {cpu: {column: memory, unit: 1k}}}"} {
-		f.Add(text)
-	}
-	path, clean := filepath.Join(f.TempDir(), "fuzzed"), file(f, cleanTrace)
+	f.Add(cleanTrace)
+	f.Add(nodeList)
+	f.Add("id;count;cpu;idle_watts;max_watts\nh;3;1,5;10;20\n")
+	f.Add("trace: {arrival: arrival_seconds, end: cpu, time_unit: 1h, resources: {cpu: {column: memory, unit: 1k}}}")
+	path := filepath.Join(f.TempDir(), "fuzzed")
+	clean := file(f, cleanTrace)
 	f.Fuzz(func(t *testing.T, text string) {
 		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		for _, input := range [][2]string{{path, ""}, {clean, path}} {
-			trace, err := ReadTrace(input[0], input[1])
-			for i := 0; err == nil && i < len(trace.Jobs); i++ {
-				if j := trace.Jobs[i]; !(j.Seconds >= 0 && j.Arrival >= trace.Jobs[max(i-1, 0)].Arrival) || slices.Min(j.Request) < 0 || len(j.Request) != len(trace.Resources) {
-					t.Fatal(brief(trace))
-				}
-			}
+		if trace, err := ReadTrace(path, ""); err == nil {
+			checkTrace(t, trace)
 		}
-		if fleet, err := ReadFleet(path, ""); err == nil && slices.ContainsFunc(fleet.Hosts, func(h cluster.Host) bool {
-			return len(h.Capacity) != len(fleet.Resources) || slices.Min(h.Capacity) < 0
-		}) {
-			t.Fatalf("%+v", fleet)
+		if trace, err := ReadTrace(clean, path); err == nil {
+			checkTrace(t, trace)
+		}
+		if fleet, err := ReadFleet(path, ""); err == nil {
+			checkFleet(t, fleet)
 		}
 	})
+}
+
+func checkTrace(t *testing.T, trace *workload.Trace) {
+	t.Helper()
+	for i, j := range trace.Jobs {
+		timely := j.Seconds >= 0 && j.Arrival >= trace.Jobs[max(i-1, 0)].Arrival
+		if !timely || slices.Min(j.Request) < 0 || len(j.Request) != len(trace.Resources) {
+			t.Fatal(brief(trace))
+		}
+	}
+}
+
+func checkFleet(t *testing.T, fleet *workload.Fleet) {
+	t.Helper()
+	for _, h := range fleet.Hosts {
+		if len(h.Capacity) != len(fleet.Resources) || slices.Min(h.Capacity) < 0 {
+			t.Fatalf("%+v", fleet)
+		}
+	}
 }

@@ -10,7 +10,19 @@ import (
 	"github.com/berth/berth/env/workload"
 )
 
-const swfFields = 18
+// These are the positions of the fields that are read, and the number of all.
+const (
+	swfID        = 0
+	swfSubmit    = 1
+	swfRunTime   = 3
+	swfAllocated = 4
+	swfRequested = 7
+	swfUser      = 11
+	swfFields    = 18
+)
+
+// swfMaxValue bounds the numbers that are read. The lowest is -1, which stands for unknown.
+const swfMaxValue = 1e12
 
 // isSWF looks for the Standard Workload Format's 18 numbers below any comments.
 func isSWF(text *bufio.Reader) bool {
@@ -25,40 +37,45 @@ func isSWF(text *bufio.Reader) bool {
 
 // readSWF makes each job ask for its processors as "cpu" on one host. Its workload is its user.
 func readSWF(text *bufio.Reader, b *builder) error {
-	const submit, runTime, allocated, requested, user = 1, 3, 4, 7, 11
-	b.Format, b.Resources = "Standard Workload Format", []string{"cpu"}
+	b.Format = "Standard Workload Format"
+	b.Resources = []string{"cpu"}
 	lines := bufio.NewScanner(text)
 	for number := 1; lines.Scan(); number++ {
 		fields := strings.Fields(lines.Text())
 		if len(fields) == 0 || fields[0][0] == ';' {
 			continue
 		}
-		if b.Rows++; len(fields) != swfFields {
-			return fmt.Errorf("line %d: it has %d fields, not %d", number, len(fields), swfFields)
-		}
-		var values [requested + 1]float64
-		for _, i := range [...]int{submit, runTime, allocated, requested} {
-			var err error
-			if values[i], err = strconv.ParseFloat(fields[i], 64); err != nil || !(values[i] >= -1 && values[i] <= 1e12) {
-				return fmt.Errorf("line %d: field %d, %.40q, is not a number from -1 to 1e12", number, i+1, fields[i])
-			}
-		}
-		if values[allocated] <= 0 {
-			values[allocated] = values[requested]
-		}
-		var err error
-		switch {
-		case values[submit] < 0 || values[runTime] < 0:
-			err = b.skip("unknown submit or run time")
-		case values[allocated] <= 0:
-			err = b.skip("no requests")
-		default:
-			err = b.add(workload.Job{ID: fields[0], Arrival: values[submit], Seconds: values[runTime]},
-				&workload.Spec{Request: workload.Amounts(values[allocated]), Workload: strings.TrimPrefix(fields[user], "-1")})
-		}
-		if err != nil {
+		b.Rows++
+		if err := addSWFJob(b, number, fields); err != nil {
 			return err
 		}
 	}
 	return lines.Err()
+}
+
+func addSWFJob(b *builder, line int, fields []string) error {
+	if len(fields) != swfFields {
+		return fmt.Errorf("line %d: it has %d fields, not %d", line, len(fields), swfFields)
+	}
+	var values [swfRequested + 1]float64
+	for _, i := range [...]int{swfSubmit, swfRunTime, swfAllocated, swfRequested} {
+		value, err := strconv.ParseFloat(fields[i], 64)
+		if err != nil || !(value >= -1 && value <= swfMaxValue) {
+			return fmt.Errorf("line %d: field %d, %.40q, is not a number from -1 to 1e12", line, i+1, fields[i])
+		}
+		values[i] = value
+	}
+	processors := values[swfAllocated]
+	if processors <= 0 {
+		processors = values[swfRequested]
+	}
+	switch {
+	case values[swfSubmit] < 0 || values[swfRunTime] < 0:
+		return b.skip("unknown submit or run time")
+	case processors <= 0:
+		return b.skip("no requests")
+	}
+	job := workload.Job{ID: fields[swfID], Arrival: values[swfSubmit], Seconds: values[swfRunTime]}
+	spec := workload.Spec{Request: workload.Amounts(processors), Workload: strings.TrimPrefix(fields[swfUser], "-1")}
+	return b.add(job, &spec)
 }

@@ -16,6 +16,7 @@ type times struct {
 	*table.Table
 	unit    float64 // seconds
 	layouts []string
+	// ordered is true if it is known whether the day or the month comes first.
 	ordered bool
 	// numbers and dates note what has been seen, since the two cannot be on one clock.
 	numbers, dates bool
@@ -28,7 +29,21 @@ func newTimes(t *table.Table, unit, order string) (*times, error) {
 	if err != nil || seconds <= 0 {
 		return nil, fmt.Errorf("the mapping's time_unit %q is not a time such as 1ms or 5m", unit)
 	}
-	days := []string{"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2-Jan-2006", "2-Jan-06", "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006"}
+	layouts, err := dateLayouts(order)
+	if err != nil {
+		return nil, err
+	}
+	return &times{Table: t, unit: seconds.Seconds(), layouts: layouts, ordered: order != "", seconds: unit != ""}, nil
+}
+
+// dateLayouts lists every spelling of a day, alone and with every spelling of a time and a zone.
+func dateLayouts(order string) ([]string, error) {
+	days := []string{
+		"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2-Jan-2006", "2-Jan-06",
+		"2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006",
+	}
+	clocks := []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04", " 3:04:05 PM", " 3:04 PM"}
+	zones := []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " Z0700 MST"}
 	switch order {
 	case "day-first":
 		days = append(days, "2/1/2006", "2-1-2006", "2/1/06")
@@ -38,16 +53,16 @@ func newTimes(t *table.Table, unit, order string) (*times, error) {
 	default:
 		return nil, fmt.Errorf("the mapping's date_order %q is not day-first or month-first", order)
 	}
-	ts := &times{Table: t, unit: seconds.Seconds(), ordered: order != "", seconds: unit != ""}
+	var layouts []string
 	for _, day := range days {
-		ts.layouts = append(ts.layouts, day)
-		for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04", " 3:04:05 PM", " 3:04 PM"} {
-			for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " Z0700 MST"} {
-				ts.layouts = append(ts.layouts, day+clock+zone)
+		layouts = append(layouts, day)
+		for _, clock := range clocks {
+			for _, zone := range zones {
+				layouts = append(layouts, day+clock+zone)
 			}
 		}
 	}
-	return ts, nil
+	return layouts, nil
 }
 
 // unorderedDate is a date that could have its day or its month first.
@@ -61,14 +76,12 @@ func (t *times) instant(column int) (seconds float64, err error) {
 	if cell == "" {
 		return 0, nil
 	}
-	if dashes := strings.Count(cell, "-"); !strings.ContainsAny(cell, ":/ ") && dashes < 2 && strings.Count(cell, ".") < 2 {
-		seconds, err = t.Float(column)
-		const year2000, year2050 = 36526, 54789 // as spreadsheets count days
-		t.seconds = t.seconds || seconds < year2000 || seconds > year2050
-		seconds, t.numbers = seconds*t.unit, true
-	} else {
+	if looksLikeDate(cell) {
 		seconds, err = t.date(column)
 		t.dates = true
+	} else {
+		seconds, err = t.number(column)
+		t.numbers = true
 	}
 	if err == nil && t.numbers && t.dates {
 		err = t.Errorf(column, "is not like the times before it: the file mixes dates and numbers")
@@ -76,10 +89,25 @@ func (t *times) instant(column int) (seconds float64, err error) {
 	return seconds, err
 }
 
+func looksLikeDate(cell string) bool {
+	return strings.ContainsAny(cell, ":/ ") || strings.Count(cell, "-") >= 2 || strings.Count(cell, ".") >= 2
+}
+
+// number reads a count of the mapping's unit as seconds.
+func (t *times) number(column int) (float64, error) {
+	const year2000, year2050 = 36526, 54789 // as spreadsheets count days
+	count, err := t.Float(column)
+	if count < year2000 || count > year2050 {
+		t.seconds = true
+	}
+	return count * t.unit, err
+}
+
 // settle reports a file whose times can all be read in two ways.
 func (t *times) settle() error {
 	if t.numbers && !t.seconds {
-		return errors.New("its times may be seconds, or a spreadsheet's dates in days: format them as dates, or give time_unit (1s or 24h) in a mapping")
+		return errors.New("its times may be seconds, or a spreadsheet's dates in days: " +
+			"format them as dates, or give time_unit (1s or 24h) in a mapping")
 	}
 	return nil
 }
@@ -87,12 +115,13 @@ func (t *times) settle() error {
 func (t *times) date(column int) (float64, error) {
 	for i, layout := range t.layouts {
 		if instant, err := time.Parse(layout, t.Cell(column)); err == nil {
-			t.layouts[0], t.layouts[i] = layout, t.layouts[0] // the next date is most likely spelt the same
+			t.layouts[0], t.layouts[i] = t.layouts[i], t.layouts[0] // the next date is most likely spelt the same
 			return float64(instant.Unix()) + float64(instant.Nanosecond())/1e9, nil
 		}
 	}
 	if !t.ordered && twoWayDate.MatchString(t.Cell(column)) {
-		return 0, &unorderedDate{t.Errorf(column, "could have its day or its month first: write dates as 2024-01-31, or give date_order in a mapping")}
+		return 0, &unorderedDate{t.Errorf(column, "could have its day or its month first: "+
+			"write dates as 2024-01-31, or give date_order in a mapping")}
 	}
 	return 0, t.Errorf(column, "is neither a number nor a date such as 2024-01-31T15:04:05Z")
 }

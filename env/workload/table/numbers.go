@@ -9,6 +9,8 @@ import (
 	"github.com/berth/berth/env/cluster"
 )
 
+const digits = "0123456789"
+
 // numbers tracks which decimal mark a file uses. "1,072" could be about one or about a thousand,
 // so the whole file must settle it.
 type numbers struct {
@@ -16,6 +18,7 @@ type numbers struct {
 	point, comma mark
 }
 
+// mark records how a file has used the point, or the comma, in its numbers.
 type mark struct {
 	example string // the first use, with its line
 	decimal bool   // some use cannot be a group of thousands
@@ -24,25 +27,32 @@ type mark struct {
 // number returns a field with its decimal mark as a point.
 func (t *Table) number(column int) string {
 	cell := t.Cell(column)
-	at := strings.IndexByte(cell, '.')
-	m := &t.point
-	if at < 0 {
-		if at, m = strings.IndexByte(cell, ','), &t.comma; at < 0 {
-			return cell
+	if at := strings.IndexByte(cell, '.'); at >= 0 {
+		if !t.point.decimal {
+			t.point.note(cell, at, t.Line())
 		}
+		return cell
 	}
-	if m.example == "" {
-		m.example = fmt.Sprintf("line %d has %q", t.Line(), cell)
-	}
-	if !m.decimal {
-		whole, rest := strings.TrimLeft(cell[:at], "+-"), cell[at+1:]
-		digits := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
-		m.decimal = digits != 3 || len(whole) == 0 || len(whole) > 3 || whole[0] == '0'
-	}
-	if m == &t.comma {
+	if at := strings.IndexByte(cell, ','); at >= 0 {
+		if !t.comma.decimal {
+			t.comma.note(cell, at, t.Line())
+		}
 		return cell[:at] + "." + cell[at+1:]
 	}
 	return cell
+}
+
+// note records a use of the mark at cell[at].
+func (m *mark) note(cell string, at, line int) {
+	const groupDigits = 3
+	if m.example == "" {
+		m.example = fmt.Sprintf("line %d has %q", line, cell)
+	}
+	before := strings.TrimLeft(cell[:at], "+-")
+	after := cell[at+1:]
+	digitsAfter := len(after) - len(strings.TrimLeft(after, digits))
+	mayGroup := digitsAfter == groupDigits && before != "" && len(before) <= groupDigits && before[0] != '0'
+	m.decimal = !mayGroup
 }
 
 // settle reports a file whose marks can be read in two ways.
@@ -54,7 +64,8 @@ func (n *numbers) settle() error {
 	}
 	switch {
 	case n.point.example != "" && n.comma.example != "":
-		return fmt.Errorf("%s and %s: one of the marks may group thousands; %s", n.point.example, n.comma.example, fix)
+		return fmt.Errorf("%s and %s: one of the marks may group thousands; %s",
+			n.point.example, n.comma.example, fix)
 	case foreign.example != "" && !foreign.decimal:
 		return fmt.Errorf("%s, whose mark may be decimal or may group thousands; %s", foreign.example, fix)
 	}
@@ -75,8 +86,9 @@ func (t *Table) Amount(column, powerOfTen int) (down, up int64, err error) {
 	if t.Cell(column) == "" {
 		return 0, 0, nil
 	}
-	var buffer [64]byte
-	if down, up, err = cluster.ParseScaled(append(buffer[:0], t.number(column)...), powerOfTen); err != nil {
+	var buffer [64]byte // on the stack, so that reading a field allocates nothing
+	down, up, err = cluster.ParseScaled(append(buffer[:0], t.number(column)...), powerOfTen)
+	if err != nil {
 		return 0, 0, t.Errorf(column, "%w", err)
 	}
 	return down, up, nil

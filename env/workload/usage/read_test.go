@@ -11,8 +11,10 @@ import (
 	"testing"
 )
 
-const bitbrains = "Timestamp [ms];\tCPU cores;\tCPU capacity provisioned [MHZ];\tCPU usage [MHZ];\tCPU usage [%];\tMemory capacity provisioned [KB];\t" +
-	"Memory usage [KB];\tDisk read throughput [KB/s];\tDisk write throughput [KB/s];\tNetwork received throughput [KB/s];\tNetwork transmitted throughput [KB/s]\n" +
+const bitbrains = "Timestamp [ms];\tCPU cores;\tCPU capacity provisioned [MHZ];\t" +
+	"CPU usage [MHZ];\tCPU usage [%];\tMemory capacity provisioned [KB];\tMemory usage [KB];\t" +
+	"Disk read throughput [KB/s];\tDisk write throughput [KB/s];\t" +
+	"Network received throughput [KB/s];\tNetwork transmitted throughput [KB/s]\n" +
 	"1000;\t2;\t5000;\t10.0;\t1;\t1;\t2.0E6;\t500;\t500;\t0;\t0\n" +
 	"1305;\t2;\t5000;\t20.0;\t1;\t1;\t2.0E6;\t0;\t0;\t0;\t0\n" + // a little late
 	"1305;\t2;\t5000;\t40.0;\t1;\t1;\t2.0E6;\t0;\t0;\t0;\t0\n" + // a repeated time
@@ -32,8 +34,11 @@ func folder(t *testing.T, files map[string]string) string {
 
 func TestBitbrainsQuirks(t *testing.T) {
 	all, err := Read(folder(t, map[string]string{"1.csv": bitbrains, "README.md": "words"}))
-	if err != nil || len(all) != 1 || !slices.Equal(all[0].CPU, []float32{10, 30, 30, 50}) || all[0].MemoryMB[3] != 4000 || all[0].DiskMBps[0] != 1 {
-		t.Errorf("got %+v, %v", all, err)
+	if err != nil || len(all) != 1 {
+		t.Fatalf("got %+v, %v", all, err)
+	}
+	if s := all[0]; !slices.Equal(s.CPU, []float32{10, 30, 30, 50}) || s.MemoryMB[3] != 4000 || s.DiskMBps[0] != 1 {
+		t.Errorf("got %+v", s)
 	}
 }
 
@@ -47,11 +52,16 @@ func TestPlanetLabFolderAndArchiveAgree(t *testing.T) {
 	}
 	_ = w.Close()
 	for _, dir := range []string{folder(t, files), folder(t, map[string]string{"day.tar": archive.String()})} {
-		if all, err := Read(dir); err != nil || len(all) != 2 || !slices.Equal(slices.Concat(all[0].CPU, all[1].CPU), []float32{0, 99, 7, 8}) {
+		all, err := Read(dir)
+		if err != nil || len(all) != 2 || !slices.Equal(slices.Concat(all[0].CPU, all[1].CPU), []float32{0, 99, 7, 8}) {
 			t.Errorf("got %+v, %v", all, err)
 		}
 	}
-	for want, files := range map[string]map[string]string{`a: line 2: "101"`: {"a": "1\n101\n"}, "mixes": {"a": "1\n", "b": bitbrains}, "holds no": {}} {
+	for want, files := range map[string]map[string]string{
+		`a: line 2: "101"`: {"a": "1\n101\n"},
+		"mixes":            {"a": "1\n", "b": bitbrains},
+		"holds no":         {},
+	} {
 		if _, err := Read(folder(t, files)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -63,7 +73,9 @@ func FuzzSeries(f *testing.F) {
 	f.Add("1\n2\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		s, err := readSeries(bufio.NewReaderSize(strings.NewReader(text), 1<<16))
-		if err == nil && (s.MemoryMB != nil && len(s.MemoryMB) != len(s.CPU) || slices.ContainsFunc(s.CPU, func(x float32) bool { return !(x >= -1e7 && x < 2e13) })) {
+		uneven := s.MemoryMB != nil && len(s.MemoryMB) != len(s.CPU)
+		wild := slices.ContainsFunc(s.CPU, func(x float32) bool { return !(x >= -1e7 && x < 2e13) })
+		if err == nil && (uneven || wild) {
 			t.Fatalf("read %+v", s)
 		}
 	})

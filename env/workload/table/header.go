@@ -1,0 +1,112 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// ErrNoHeader is returned, with nothing read, when a file does not have the columns asked for.
+var ErrNoHeader = errors.New("found no header")
+
+// separators are tried in this order.
+var separators = []rune{',', ';', '\t', '|'}
+
+// Headerless reads a file whose first line is already a row of so many columns, some of them numbers.
+func Headerless(text *bufio.Reader, columns []string) (*Table, error) {
+	head, _ := text.Peek(headBytes)
+	for _, separator := range separators {
+		row := firstRow(head, separator)
+		if len(row) == len(columns) && slices.ContainsFunc(row, isWholeNumber) {
+			return start(text, separator, names(columns), 0)
+		}
+	}
+	return nil, fmt.Errorf("%w, and the first line is not a row of %d fields", ErrNoHeader, len(columns))
+}
+
+func isWholeNumber(cell string) bool { return cell != "" && strings.Trim(cell, digits) == "" }
+
+// New finds the header: the first line that, split by some separator, has every required column.
+func New(text *bufio.Reader, required ...string) (*Table, error) {
+	head, err := text.Peek(headBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if bytes.Count(head, []byte{'\r'}) > 1 && !bytes.Contains(head, []byte{'\n'}) {
+		return nil, errors.New("its lines end in a bare carriage return: save it with LF or CRLF line ends")
+	}
+	var nearest []string // the line that lacks the fewest columns
+	missing := required
+	offset, number := 0, 0
+	for line := range bytes.Lines(head) {
+		offset += len(line)
+		number++
+		if number > headLines {
+			break
+		}
+		for _, separator := range separators {
+			columns := names(firstRow(line, separator))
+			absent := absentFrom(columns, required)
+			if len(absent) == 0 {
+				_, _ = text.Discard(offset) // bytes that were peeked can always be discarded
+				return start(text, separator, columns, number)
+			}
+			if len(absent) < len(missing) {
+				nearest = columns
+				missing = absent
+			}
+		}
+	}
+	if nearest != nil {
+		return nil, fmt.Errorf("%w: the nearest, %.40q, lacks the columns %q", ErrNoHeader, nearest, missing)
+	}
+	return nil, fmt.Errorf("%w with the columns %q", ErrNoHeader, required)
+}
+
+// firstRow splits the first row of a text. It stops short at a fault, since the text may be a title.
+func firstRow(text []byte, separator rune) []string {
+	row, _ := newReader(bytes.NewReader(text), separator).Read()
+	return row
+}
+
+// names spells each column as Name does.
+func names(columns []string) []string {
+	spelt := make([]string, len(columns))
+	for i, column := range columns {
+		spelt[i] = Name(column)
+	}
+	return spelt
+}
+
+// absentFrom returns the required names that are not among the columns.
+func absentFrom(columns, required []string) []string {
+	present := func(name string) bool { return slices.Contains(columns, Name(name)) }
+	return slices.DeleteFunc(slices.Clone(required), present)
+}
+
+func newReader(r io.Reader, separator rune) *csv.Reader {
+	reader := csv.NewReader(r)
+	reader.Comma = separator
+	reader.FieldsPerRecord = -1 // Each checks the number of fields itself
+	reader.ReuseRecord = true
+	reader.TrimLeadingSpace = separator != '\t' // trimming tabs would lose empty fields
+	return reader
+}
+
+// start returns the table of a text from which so many lines have already been read.
+func start(text io.Reader, separator rune, columns []string, skipped int) (*Table, error) {
+	for i, name := range columns {
+		if name != "" && slices.Index(columns, name) < i {
+			return nil, fmt.Errorf("line %d: the column %q is repeated", skipped, name)
+		}
+	}
+	t := &Table{Columns: columns, skipped: skipped, limit: io.LimitedReader{R: text}}
+	t.separator = separator
+	t.reader = newReader(&t.limit, separator)
+	return t, nil
+}
