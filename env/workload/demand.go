@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"sort"
+
+	"github.com/berth/berth/env/cluster"
 )
 
 // Span is the time of the last arrival.
@@ -18,39 +20,53 @@ func (t *Trace) Span() float64 {
 // Demand yields each instant, up to the last arrival, at which demand changes, and the total of
 // each resource from then on. The slice is reused.
 func (t *Trace) Demand() iter.Seq2[float64, []float64] {
-	type end struct {
-		at  float64
-		job int
-	}
-	var ends []end
-	for i, span := 0, t.Span(); i < len(t.Jobs); i++ {
-		if at := t.Jobs[i].Arrival + t.Jobs[i].Seconds; at <= span {
-			ends = append(ends, end{at, i})
-		}
-	}
-	slices.SortFunc(ends, func(a, b end) int { return cmp.Compare(a.at, b.at) })
+	ends := t.endings()
 	return func(yield func(float64, []float64) bool) {
 		total := make([]float64, len(t.Resources))
-		add := func(job int, sign float64) {
-			for r, amount := range t.Jobs[job].Request {
-				total[r] += sign * float64(amount)
-			}
-		}
-		for next, ended := 0, 0; next < len(t.Jobs); {
-			now := t.Jobs[next].Arrival
+		arrived, ended := 0, 0
+		for arrived < len(t.Jobs) {
+			now := t.Jobs[arrived].Arrival
 			if ended < len(ends) {
 				now = min(now, ends[ended].at)
 			}
-			for ; next < len(t.Jobs) && t.Jobs[next].Arrival == now; next++ {
-				add(next, 1)
+			for arrived < len(t.Jobs) && t.Jobs[arrived].Arrival == now {
+				addTimes(total, t.Jobs[arrived].Request, 1)
+				arrived++
 			}
-			for ; ended < len(ends) && ends[ended].at == now; ended++ {
-				add(ends[ended].job, -1)
+			for ended < len(ends) && ends[ended].at == now {
+				addTimes(total, t.Jobs[ends[ended].job].Request, -1)
+				ended++
 			}
 			if !yield(now, total) {
 				return
 			}
 		}
+	}
+}
+
+// ending is the time at which the job with some index ends.
+type ending struct {
+	at  float64
+	job int
+}
+
+// endings lists, in order of time, the jobs that end no later than the last arrival.
+func (t *Trace) endings() []ending {
+	var ends []ending
+	span := t.Span()
+	for i := range t.Jobs {
+		if at := t.Jobs[i].Arrival + t.Jobs[i].Seconds; at <= span {
+			ends = append(ends, ending{at, i})
+		}
+	}
+	slices.SortFunc(ends, func(a, b ending) int { return cmp.Compare(a.at, b.at) })
+	return ends
+}
+
+// addTimes adds a multiple of some amounts to a total.
+func addTimes(total []float64, amounts cluster.Vector, times float64) {
+	for r, amount := range amounts {
+		total[r] += times * float64(amount)
 	}
 }
 
@@ -65,7 +81,8 @@ func (t *Trace) Peak() []float64 {
 	return peak
 }
 
-// Needs is, for each resource, what a fleet's largest 0, 1, 2, ... hosts hold.
+// Needs tells how many of a fleet's hosts a demand needs. Its entry [r][n] is the total of resource r
+// on the n hosts that have the most of it.
 type Needs [][]float64
 
 // Needs returns the fleet's Needs.

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"math"
+	"slices"
 
 	"github.com/berth/berth/env/cluster"
 )
@@ -14,16 +15,58 @@ type family struct {
 	request   func() cluster.Vector
 }
 
+// families lists each family as many times as it is likely.
+var families = []func(Rand) family{
+	virtualMachines,
+	publicCloud, publicCloud, publicCloud,
+	containers, containers,
+	gpuPods, gpuPods, gpuPods, gpuPods,
+	batchJobs,
+}
+
 func drawFamily(r Rand) family {
-	f := Pick(r, virtualMachines, publicCloud, publicCloud, publicCloud, containers, containers, gpuPods, gpuPods, gpuPods, gpuPods, batchJobs)(r)
-	if r.Chance(0.15) { // a resource that seldom binds, like Kubernetes' limit on pods
-		request := f.request
-		f.resources, f.request = append(f.resources, "pods"), func() cluster.Vector { return append(request(), cluster.Unit) }
-		for i := range f.shapes {
-			f.shapes[i] = append(f.shapes[i], 110*cluster.Unit)
-		}
+	const podLimitChance = 0.15
+	f := Pick(r, families...)(r)
+	if r.Chance(podLimitChance) {
+		f.limitPods()
 	}
 	return f
+}
+
+// limitPods adds a resource that seldom runs out, like Kubernetes' limit on a node's pods.
+func (f *family) limitPods() {
+	const podsPerHost = 110
+	withoutPod := f.request
+	f.request = func() cluster.Vector { return append(withoutPod(), cluster.Unit) }
+	f.resources = append(f.resources, "pods")
+	for i := range f.shapes {
+		f.shapes[i] = append(f.shapes[i], podsPerHost*cluster.Unit)
+	}
+}
+
+// fits reports whether an empty host of some shape holds a request.
+func (f *family) fits(request cluster.Vector) bool {
+	return slices.ContainsFunc(f.shapes, func(shape cluster.Vector) bool { return request.Within(shape) })
+}
+
+// fittingRequest draws requests until one fits.
+func (f *family) fittingRequest() cluster.Vector {
+	request := f.request()
+	for !f.fits(request) {
+		request = f.request()
+	}
+	return request
+}
+
+// giantRequest asks for most of a host, in whole units.
+func giantRequest(r Rand, shape cluster.Vector) cluster.Vector {
+	share := r.Between(0.7, 1)
+	request := make(cluster.Vector, len(shape))
+	for res, capacity := range shape {
+		units := math.Ceil(share * float64(capacity) / cluster.Unit)
+		request[res] = min(capacity, cluster.Unit*int64(units))
+	}
+	return request
 }
 
 // cpuAndMemory draws one to four host shapes around a base.
@@ -40,17 +83,20 @@ func cpuAndMemory(r Rand, cores, memoryPerCore float64) family {
 func virtualMachines(r Rand) family {
 	cores := Pick(r, 16.0, 24, 32, 40, 48, 64, 64, 96)
 	f := cpuAndMemory(r, cores, Pick(r, 2.0, 3, 4, 4, 4, 6))
-	doubling, largest := r.Between(0.3, 0.65), cores/Pick(r, 2.0, 4, 4, 8)
-	usual, unusual := Pick(r, 1.75, 2, 3.5, 4), r.Between(0, 0.6)
+	doublingChance := r.Between(0.3, 0.65)
+	largest := cores / Pick(r, 2.0, 4, 4, 8)
+	usualMemoryPerCore := Pick(r, 1.75, 2, 3.5, 4)
+	unusualChance := r.Between(0, 0.6)
 	f.request = func() cluster.Vector {
-		c, ratio := 1.0, usual
-		for 2*c <= largest && r.Chance(doubling) {
+		c := 1.0
+		for 2*c <= largest && r.Chance(doublingChance) {
 			c *= 2
 		}
-		if r.Chance(unusual) {
-			ratio *= Pick(r, 0.5, 2, 2, 4)
+		memoryPerCore := usualMemoryPerCore
+		if r.Chance(unusualChance) {
+			memoryPerCore *= Pick(r, 0.5, 2, 2, 4)
 		}
-		return Amounts(c, min(c*ratio, cores))
+		return Amounts(c, min(c*memoryPerCore, cores))
 	}
 	return f
 }
@@ -59,14 +105,16 @@ func virtualMachines(r Rand) family {
 // that would fill a host's memory and leave its cores idle.
 func publicCloud(r Rand) family {
 	cores := Pick(r, 32.0, 48, 64)
-	f, lean, heavy := cpuAndMemory(r, cores, 4), r.Between(1.5, 2.5), r.Between(0.06, 0.22)
+	f := cpuAndMemory(r, cores, 4)
+	smallMemoryPerCore := r.Between(1.5, 2.5)
+	largeChance := r.Between(0.06, 0.22)
 	f.request = func() cluster.Vector {
-		if r.Chance(heavy) {
+		if r.Chance(largeChance) {
 			c := cores / Pick(r, 8.0, 8, 16)
 			return Amounts(c, c*Pick(r, 7.0, 8))
 		}
 		c := Pick(r, 1.0, 1, 1, 2, 2, 4, 8)
-		return Amounts(c, c*lean)
+		return Amounts(c, c*smallMemoryPerCore)
 	}
 	return f
 }
@@ -75,64 +123,82 @@ func publicCloud(r Rand) family {
 func containers(r Rand) family {
 	cores := Pick(r, 8.0, 16, 32, 64)
 	f := cpuAndMemory(r, cores, 4)
-	median, spread := cores*r.LogBetween(0.025, 0.15), r.Between(0.5, 1.1)
-	ratio, scatter := 4*r.LogNormal(0.35), r.Between(0.2, 0.9)
+	medianCores := cores * r.LogBetween(0.025, 0.15)
+	coreSpread := r.Between(0.5, 1.1)
+	memoryPerCore := 4 * r.LogNormal(0.35)
+	memorySpread := r.Between(0.2, 0.9)
 	f.request = func() cluster.Vector {
-		c := min(median*r.LogNormal(spread), 0.6*cores)
-		return Amounts(c, min(c*ratio*r.LogNormal(scatter), 2.4*cores))
+		// No request is above 60% of the base host.
+		c := min(medianCores*r.LogNormal(coreSpread), 0.6*cores)
+		memory := min(c*memoryPerCore*r.LogNormal(memorySpread), 2.4*cores)
+		return Amounts(c, memory)
 	}
 	return f
 }
 
 // gpuPods mostly ask for one GPU with some CPU, on a fleet of GPU hosts and perhaps others.
 func gpuPods(r Rand) family {
-	f := family{resources: []string{"cpu", "gpu", "memory"}}
-	var cores, gpus float64
-	for i := range Pick(r, 1, 2, 3, 4, 5) {
-		g := Pick(r, 1.0, 2, 2, 4, 8, 8)
-		if i == 0 {
-			g = Pick(r, 4.0, 8, 8)
-		}
-		c := min(g*Pick(r, 8.0, 12, 12, 16, 16, 24, 48), 128)
-		f.shapes = append(f.shapes, Amounts(c, g, c*Pick(r, 4.0, 4, 5, 6, 8)))
-		cores, gpus = cores+c, gpus+g
-	}
-	if r.Chance(0.6) {
-		c := Pick(r, 32.0, 64, 96)
-		f.shapes = append(f.shapes, Amounts(c, 0, c*Pick(r, 4.0, 8)))
-	}
-	perGPU, spread := cores/gpus*r.Between(0.35, 0.85), r.Between(0.3, 0.7)
-	none, several := Pick(r, 0.05, 0.15, 0.15, 0.3, 0.6), Pick(r, 0, 0.02, 0.02, 0.1, 0.25)
-	shared, shares := Pick(r, 0, 0, 0.3, 0.5), make([]float64, 3+r.IntN(8))
+	shapes, hostCoresPerGPU := drawGPUShapes(r)
+	coresPerGPU := hostCoresPerGPU * r.Between(0.35, 0.85)
+	coreSpread := r.Between(0.3, 0.7)
+	noGPUChance := Pick(r, 0.05, 0.15, 0.15, 0.3, 0.6)
+	severalChance := Pick(r, 0, 0.02, 0.02, 0.1, 0.25)
+	sharedChance := Pick(r, 0, 0, 0.3, 0.5)
+	shares := make([]float64, 3+r.IntN(8)) // the parts of one GPU that pods ask for
 	for i := range shares {
 		shares[i] = math.Round(r.Between(5, 85)) / 100
 	}
-	f.request = func() cluster.Vector {
-		c, g := perGPU*r.LogNormal(spread), 1.0
-		if r.Chance(none) {
-			c, g = c*Pick(r, 1.0, 2), 0
-		} else if r.Chance(several) {
-			g = Pick(r, 2.0, 2, 4, 8)
-			c *= g
+	request := func() cluster.Vector {
+		cores := coresPerGPU * r.LogNormal(coreSpread)
+		gpus := 1.0
+		if r.Chance(noGPUChance) {
+			gpus = 0
+			cores *= Pick(r, 1.0, 2)
+		} else if r.Chance(severalChance) {
+			gpus = Pick(r, 2.0, 2, 4, 8)
+			cores *= gpus
 		}
-		if g == 1 && r.Chance(shared) {
-			g = Pick(r, shares...)
-			c *= 0.3 + 0.5*g
+		if gpus == 1 && r.Chance(sharedChance) {
+			gpus = Pick(r, shares...)
+			cores *= 0.3 + 0.5*gpus
 		}
-		c = math.Ceil(c)
-		return Amounts(c, g, math.Ceil(c*3.5*r.LogNormal(0.4)))
+		cores = math.Ceil(cores)
+		return Amounts(cores, gpus, math.Ceil(cores*3.5*r.LogNormal(0.4)))
 	}
-	return f
+	return family{resources: []string{"cpu", "gpu", "memory"}, shapes: shapes, request: request}
+}
+
+// drawGPUShapes draws one to five shapes with GPUs, and perhaps one without, which coresPerGPU leaves out.
+func drawGPUShapes(r Rand) (shapes []cluster.Vector, coresPerGPU float64) {
+	const maxCores, plainHostChance = 128, 0.6
+	var totalCores, totalGPUs float64
+	for i := range Pick(r, 1, 2, 3, 4, 5) {
+		gpus := Pick(r, 1.0, 2, 2, 4, 8, 8)
+		if i == 0 { // every fleet has a large shape
+			gpus = Pick(r, 4.0, 8, 8)
+		}
+		cores := min(gpus*Pick(r, 8.0, 12, 12, 16, 16, 24, 48), maxCores)
+		shapes = append(shapes, Amounts(cores, gpus, cores*Pick(r, 4.0, 4, 5, 6, 8)))
+		totalCores += cores
+		totalGPUs += gpus
+	}
+	if r.Chance(plainHostChance) {
+		cores := Pick(r, 32.0, 64, 96)
+		shapes = append(shapes, Amounts(cores, 0, cores*Pick(r, 4.0, 8)))
+	}
+	return shapes, totalCores / totalGPUs
 }
 
 // batchJobs ask only for processors, most often a power of two.
 func batchJobs(r Rand) family {
 	cores := Pick(r, 16.0, 32, 64, 100, 128)
-	largest, odd := cores/Pick(r, 1.0, 2, 8), r.Between(0, 0.4)
-	shapes := []cluster.Vector{Amounts(cores), Amounts(cores / 2), Amounts(cores / 4)}[:Pick(r, 1, 1, 2, 3)]
+	largest := cores / Pick(r, 1.0, 2, 8)
+	anySizeChance := r.Between(0, 0.4)
+	shapes := []cluster.Vector{Amounts(cores), Amounts(cores / 2), Amounts(cores / 4)}
+	shapes = shapes[:Pick(r, 1, 1, 2, 3)]
 	return family{resources: []string{"cpu"}, shapes: shapes, request: func() cluster.Vector {
 		c := r.LogBetween(1, 1.5*largest)
-		if !r.Chance(odd) {
+		if !r.Chance(anySizeChance) {
 			c = math.Exp2(math.Floor(math.Log2(c)))
 		}
 		return Amounts(min(math.Floor(c), largest))

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"math"
-	"slices"
 	"sort"
 	"strconv"
 
@@ -25,6 +24,9 @@ type Size struct {
 	Endless bool
 }
 
+// minJobs is the fewest jobs in a generated trace.
+const minJobs = 50
+
 // application is a source of jobs that are alike in size and, loosely, in run time.
 type application struct {
 	*Spec
@@ -38,63 +40,88 @@ func Generate(seed uint64, size Size) (*Fleet, *Trace) {
 	r := NewRand(seed, 0)
 	f := drawFamily(r)
 	apps, popularity := drawApplications(r, f, size.Turnover)
-	mix := make([]float64, len(f.shapes))
-	mean := make([]float64, len(f.resources)) // capacity of the average host
-	var weights float64
-	for i := range mix {
-		mix[i] = r.LogBetween(0.08, 1)
-		weights += mix[i]
-	}
+	mix := drawMix(r, len(f.shapes))
+	averageHost := make([]float64, len(f.resources))
 	for i, shape := range f.shapes {
-		mix[i] /= weights
-		for res, amount := range shape {
-			mean[res] += mix[i] * float64(amount)
-		}
-	}
-	jobs := int(min(size.Hosts*size.Turnover*jobsPerHost(apps, popularity, mean), float64(size.MaxJobs)))
-	trace := &Trace{Resources: f.resources, Jobs: drawJobs(r, apps, popularity, max(jobs, 50), size.Seconds)}
-	for i := 0; size.Endless && i < len(trace.Jobs); i++ {
-		trace.Jobs[i].Seconds = math.Inf(1)
+		addTimes(averageHost, shape, mix[i])
 	}
 
-	needed := 0.0
-	for res, peak := range trace.Peak() {
-		needed = max(needed, peak/mean[res])
+	jobs := int(min(size.Hosts*size.Turnover*jobsPerHost(apps, popularity, averageHost), float64(size.MaxJobs)))
+	trace := &Trace{Resources: f.resources, Jobs: drawJobs(r, apps, popularity, max(jobs, minJobs), size.Seconds)}
+	if size.Endless {
+		for i := range trace.Jobs {
+			trace.Jobs[i].Seconds = math.Inf(1)
+		}
 	}
+
+	hostsAtPeak := 0.0
+	for res, peak := range trace.Peak() {
+		hostsAtPeak = max(hostsAtPeak, peak/averageHost[res])
+	}
+	counts := make([]int, len(mix))
+	for i, share := range mix {
+		counts[i] = int(math.Ceil(share * hostsAtPeak * size.Spare))
+	}
+	return drawFleet(r, f, counts).For(trace), trace
+}
+
+// drawMix returns each shape's share of the hosts.
+func drawMix(r Rand, shapes int) []float64 {
+	mix := make([]float64, shapes)
+	sum := 0.0
+	for i := range mix {
+		mix[i] = r.LogBetween(0.08, 1)
+		sum += mix[i]
+	}
+	for i := range mix {
+		mix[i] /= sum
+	}
+	return mix
+}
+
+// drawFleet returns so many hosts of each shape. The shapes get their letters at random, so that the
+// order of ids favours none. Half of all fleets have power figures.
+func drawFleet(r Rand, f family, counts []int) *Fleet {
+	const baseWatts, wattsPerCore = 100, 5
 	fleet := &Fleet{Resources: f.resources}
 	metered := r.Chance(0.5)
-	for i, place := range r.Perm(len(f.shapes)) {
-		host := cluster.Host{ID: string(rune('a' + place)), Capacity: f.shapes[i]}
+	for i, letter := range r.Perm(len(f.shapes)) {
+		host := cluster.Host{ID: string(rune('a' + letter)), Capacity: f.shapes[i]}
 		if metered {
-			peak := (100 + 5*float64(host.Capacity[0])/cluster.Unit) * r.LogNormal(0.2)
-			host.Power = cluster.Power{peak * r.Between(0.3, 0.6), peak}
+			maxWatts := (baseWatts + wattsPerCore*float64(host.Capacity[0])/cluster.Unit) * r.LogNormal(0.2)
+			idleWatts := maxWatts * r.Between(0.3, 0.6)
+			host.Power = cluster.Power{idleWatts, maxWatts}
 		}
-		fleet.Add(host, int(math.Ceil(mix[i]*needed*size.Spare)))
+		fleet.Add(host, counts[i])
 	}
-	return fleet.For(trace), trace
+	return fleet
 }
 
 // drawApplications returns applications and their cumulative shares of bursts.
 func drawApplications(r Rand, f family, turnover float64) (apps []application, popularity []float64) {
 	apps = make([]application, int(r.LogBetween(15, 300)))
 	popularity = make([]float64, len(apps))
-	skew, spread, burst := r.Between(0.3, 1), r.Between(0.8, 2.3), r.LogBetween(1, 8)
-	sum, pace, giants := 0.0, r.LogBetween(0.08, 0.5), Pick(r, 0, 0, 2, 4)
+	skew := r.Between(0.3, 1)     // the exponent of Zipf's law for popularity
+	spread := r.Between(0.8, 2.3) // of the logarithm of applications' run times
+	maxReplicas := r.LogBetween(1, 8)
+	runTimeScale := r.LogBetween(0.08, 0.5)
+	giants := Pick(r, 0, 0, 2, 4) // rare applications whose jobs need most of a host
+	sum := 0.0
 	for i := range apps {
-		request := f.request()
-		for !slices.ContainsFunc(f.shapes, func(shape cluster.Vector) bool { return request.Within(shape) }) {
-			request = f.request()
-		}
+		request := f.fittingRequest()
 		weight := math.Pow(float64(i+2), -skew)
-		if i >= len(apps)-giants { // now and then a job needs most of a host
-			request, weight = slices.Clone(Pick(r, f.shapes...)), sum*r.LogBetween(0.002, 0.015)
-			for res, share := 0, r.Between(0.7, 1); res < len(request); res++ {
-				request[res] = min(request[res], cluster.Unit*int64(math.Ceil(share*float64(request[res])/cluster.Unit)))
-			}
+		if i >= len(apps)-giants {
+			shape := Pick(r, f.shapes...)
+			weight = sum * r.LogBetween(0.002, 0.015)
+			request = giantRequest(r, shape)
 		}
 		// The wider the spread, the more of the load is in the tail, so the shorter the median.
 		median := math.Exp(-0.35*spread*spread) / turnover * r.LogNormal(spread)
-		apps[i] = application{&Spec{Workload: "app" + strconv.Itoa(i), Request: request}, pace * median, r.LogBetween(1, burst*1.01)}
+		apps[i] = application{
+			Spec:     &Spec{Workload: "app" + strconv.Itoa(i), Request: request},
+			median:   runTimeScale * median,
+			replicas: r.LogBetween(1, maxReplicas*1.01),
+		}
 		sum += weight
 		popularity[i] = sum
 	}
@@ -118,33 +145,29 @@ func jobsPerHost(apps []application, popularity, capacity []float64) float64 {
 	return 1 / share
 }
 
+// drawJobs returns count jobs that arrive in bursts of replicas, over about span seconds.
 func drawJobs(r Rand, apps []application, popularity []float64, count int, span float64) []Job {
-	scatter, endless := r.Between(0.5, 1.6), Pick(r, 0, 0, 0.003, 0.01, 0.04, 0.08)
-	floods := Pick(r, 0.0, 10, 30) / float64(count) // the chance that a burst is a large part of the load
+	burstSpread := r.Between(0.5, 1.6) // of the logarithm of run times, between an application's bursts
+	endlessChance := Pick(r, 0, 0, 0.003, 0.01, 0.04, 0.08)
+	floodChance := Pick(r, 0.0, 10, 30) / float64(count) // a flood is a burst that is a large part of the load
 	swing := drawSwing(r)
-	// Some clusters begin with services that already run and will not end.
-	jobs, services := make([]Job, 0, count), int(float64(count)*Pick(r, 0, 0, 0, 0, 0.01, 0.05, 0.4))
-	for len(jobs) < services {
-		app := &apps[r.IntN(len(apps))]
-		spec := &Spec{Request: app.Request, Workload: "service-" + app.Workload}
-		for range min(1+r.IntN(8), services-len(jobs)) {
-			jobs = append(jobs, Job{Seconds: span * 10 * r.LogNormal(1.5), Spec: spec})
-		}
-	}
-	for now := 0.0; len(jobs) < count; {
+	services := int(float64(count) * Pick(r, 0, 0, 0, 0, 0.01, 0.05, 0.4))
+	jobs := append(make([]Job, 0, count), drawServices(r, apps, services, span)...)
+	now := 0.0
+	for len(jobs) < count {
 		app := &apps[min(sort.SearchFloat64s(popularity, r.Float64()), len(apps)-1)]
 		replicas := 1 + int(r.ExpFloat64()*(app.replicas-1))
-		if r.Chance(floods) {
+		if r.Chance(floodChance) {
 			replicas = 1 + int(float64(count)*r.LogBetween(0.003, 0.04))
 		}
 		replicas = min(replicas, count-len(jobs))
-		seconds := span * app.median * r.LogNormal(scatter)
-		if r.Chance(endless) {
+		seconds := span * app.median * r.LogNormal(burstSpread)
+		if r.Chance(endlessChance) {
 			seconds = math.Inf(1)
 		}
-		apart := Pick(r, 0.05, 0.3, 1)
+		replicaSpread := Pick(r, 0.05, 0.3, 1)
 		for range replicas {
-			jobs = append(jobs, Job{Arrival: now, Seconds: max(seconds*r.LogNormal(apart), 1), Spec: app.Spec})
+			jobs = append(jobs, Job{Arrival: now, Seconds: max(seconds*r.LogNormal(replicaSpread), 1), Spec: app.Spec})
 		}
 		rate := float64(count) / span * swing(now/span)
 		now += float64(replicas) * r.ExpFloat64() / rate
@@ -152,12 +175,31 @@ func drawJobs(r Rand, apps []application, popularity []float64, count int, span 
 	return jobs
 }
 
+// drawServices returns jobs that already run at the start, most of which outlast the episode.
+func drawServices(r Rand, apps []application, count int, span float64) []Job {
+	const maxReplicas, medianEpisodes = 8, 10
+	jobs := make([]Job, 0, count)
+	for len(jobs) < count {
+		app := &apps[r.IntN(len(apps))]
+		spec := &Spec{Request: app.Request, Workload: "service-" + app.Workload}
+		for range min(1+r.IntN(maxReplicas), count-len(jobs)) {
+			jobs = append(jobs, Job{Seconds: span * medianEpisodes * r.LogNormal(1.5), Spec: spec})
+		}
+	}
+	return jobs
+}
+
 // drawSwing returns the arrival rate, about 1 on average, at a share of the episode: a slow wave
 // times a quick one. In its troughs hosts can empty, which is where placement pays.
 func drawSwing(r Rand) func(at float64) float64 {
-	slow, quick := r.Between(0.2, 0.9), r.Between(0, 0.8)
-	days, phase, hours := r.LogBetween(1.5, 6), r.Float64(), r.LogBetween(6, 25)
+	slowHeight := r.Between(0.2, 0.9)
+	quickHeight := r.Between(0, 0.8)
+	slowCycles := r.LogBetween(1.5, 6)
+	phase := r.Float64()
+	quickCycles := r.LogBetween(6, 25)
 	return func(at float64) float64 {
-		return (1 + slow*math.Sin(2*math.Pi*(phase+days*at))) * (1 + quick*math.Sin(2*math.Pi*hours*at))
+		slow := 1 + slowHeight*math.Sin(2*math.Pi*(phase+slowCycles*at))
+		quick := 1 + quickHeight*math.Sin(2*math.Pi*quickCycles*at)
+		return slow * quick
 	}
 }

@@ -11,7 +11,8 @@ func TestGeneratorIsReproducible(t *testing.T) {
 		fleet, trace := Generate(seed, spec)
 		sameFleet, sameTrace := Generate(seed, spec)
 		_, other := Generate(seed+1, spec)
-		if !reflect.DeepEqual(fleet, sameFleet) || !reflect.DeepEqual(trace, sameTrace) || reflect.DeepEqual(trace, other) {
+		repeated := reflect.DeepEqual(fleet, sameFleet) && reflect.DeepEqual(trace, sameTrace)
+		if !repeated || reflect.DeepEqual(trace, other) {
 			t.Fatalf("seed %d does not fix the load", seed)
 		}
 	}

@@ -11,8 +11,11 @@ import (
 
 // with returns a trace of other jobs, with the clock started at the first.
 func (t *Trace) with(jobs []Job) *Trace {
-	for i := len(jobs) - 1; i >= 0; i-- {
-		jobs[i].Arrival -= jobs[0].Arrival
+	if len(jobs) > 0 {
+		first := jobs[0].Arrival
+		for i := range jobs {
+			jobs[i].Arrival -= first
+		}
 	}
 	return &Trace{Resources: t.Resources, Jobs: jobs}
 }
@@ -29,7 +32,8 @@ func (t *Trace) Window(from, to float64) *Trace {
 	var jobs []Job
 	for _, job := range t.Jobs {
 		if job.Arrival < from {
-			job.Arrival, job.Seconds = from, job.Arrival+job.Seconds-from
+			job.Seconds = job.Arrival + job.Seconds - from
+			job.Arrival = from
 		}
 		if job.Seconds >= 0 && job.Arrival <= to {
 			jobs = append(jobs, job)
@@ -39,26 +43,36 @@ func (t *Trace) Window(from, to float64) *Trace {
 }
 
 // Scaled returns a trace with so many times the load. Below 1, jobs are dropped at random. Above,
-// copies are added, each with its arrivals turned through the trace's span by a random amount.
+// copies are added, each with its arrivals delayed by a random time and wrapped round the trace's span.
 func (t *Trace) Scaled(r Rand, factor float64) *Trace {
 	var jobs []Job
-	for shift := 0.0; factor > 0; factor, shift = factor-1, r.Float64()*t.Span() {
+	span := t.Span()
+	delay := 0.0
+	for left := factor; left > 0; left-- {
 		for _, job := range t.Jobs {
-			if factor >= 1 || r.Chance(factor) {
-				if job.Arrival > 0 && job.Arrival+shift > t.Span() {
-					job.Arrival += shift - t.Span()
-				} else if job.Arrival > 0 { // what ran at the start does so in every copy
-					job.Arrival += shift
-				}
+			if left >= 1 || r.Chance(left) {
+				job.Arrival = delayed(job.Arrival, delay, span)
 				jobs = append(jobs, job)
 			}
 		}
+		delay = r.Float64() * span
 	}
 	if len(jobs) == 0 {
 		jobs = append(jobs, t.Jobs[r.IntN(len(t.Jobs))])
 	}
 	slices.SortStableFunc(jobs, func(a, b Job) int { return cmp.Compare(a.Arrival, b.Arrival) })
 	return t.with(jobs)
+}
+
+// delayed returns a later arrival, wrapped round to stay within a span.
+func delayed(arrival, delay, span float64) float64 {
+	switch {
+	case arrival <= 0: // what ran at the start does so in every copy
+		return arrival
+	case arrival+delay > span:
+		return arrival + (delay - span)
+	}
+	return arrival + delay
 }
 
 // Drawn returns n jobs drawn at random with replacement, a second apart.
@@ -91,8 +105,10 @@ func (f *Fleet) For(t *Trace) *Fleet {
 	}
 	carded := &Fleet{Resources: f.Resources, Hosts: slices.Clone(f.Hosts)}
 	for i := range carded.Hosts {
-		if h := &carded.Hosts[i]; h.Capacity[gpu] > 0 && h.Capacity[gpu]%cluster.Unit == 0 && h.Capacity[gpu] <= cluster.MaxCards*cluster.Unit {
-			h.Cards = make([]int64, h.Capacity[gpu]/cluster.Unit)
+		h := &carded.Hosts[i]
+		amount := h.Capacity[gpu]
+		if amount > 0 && amount%cluster.Unit == 0 && amount <= cluster.MaxCards*cluster.Unit {
+			h.Cards = make([]int64, amount/cluster.Unit)
 		}
 	}
 	return carded
@@ -101,21 +117,36 @@ func (f *Fleet) For(t *Trace) *Fleet {
 // SizeFleet returns equal hosts for a trace: each holds the largest job and about 16 average ones,
 // and there are half as many again as the peak needs.
 func (t *Trace) SizeFleet() *Fleet {
-	capacity, hosts := make(cluster.Vector, len(t.Resources)), 0.0
+	const headroom, spareHosts = 1.5, 2
+	capacity := make(cluster.Vector, len(t.Resources))
+	hostsAtPeak := 0.0
 	for r, peak := range t.Peak() {
-		var largest, mean float64
-		for i := range t.Jobs {
-			amount := float64(t.Jobs[i].Request[r])
-			largest, mean = max(largest, amount), mean+amount/float64(len(t.Jobs))
-		}
-		if largest > 0 {
-			capacity[r] = int64(min(math.Ceil(cluster.Unit*math.Exp2(math.Ceil(math.Log2(max(largest, 12*mean)/cluster.Unit)))), cluster.MaxAmount))
-			hosts = max(hosts, peak/float64(capacity[r]))
+		capacity[r] = t.hostCapacity(r)
+		if capacity[r] > 0 {
+			hostsAtPeak = max(hostsAtPeak, peak/float64(capacity[r]))
 		}
 	}
 	fleet := &Fleet{Resources: t.Resources}
-	fleet.Add(cluster.Host{ID: "host", Capacity: capacity}, int(math.Ceil(1.5*hosts))+2)
+	fleet.Add(cluster.Host{ID: "host", Capacity: capacity}, int(math.Ceil(headroom*hostsAtPeak))+spareHosts)
 	return fleet
+}
+
+// hostCapacity is how much of a resource SizeFleet gives a host: a power of two in whole units, or
+// zero if no job asks for it.
+func (t *Trace) hostCapacity(resource int) int64 {
+	const minAverageJobs = 12 // rounding up to a power of two makes it about 16
+	var largest, mean float64
+	for i := range t.Jobs {
+		amount := float64(t.Jobs[i].Request[resource])
+		largest = max(largest, amount)
+		mean += amount / float64(len(t.Jobs))
+	}
+	if largest == 0 {
+		return 0
+	}
+	units := max(largest, minAverageJobs*mean) / cluster.Unit
+	rounded := math.Exp2(math.Ceil(math.Log2(units)))
+	return int64(min(math.Ceil(cluster.Unit*rounded), cluster.MaxAmount))
 }
 
 // Describe lists a vector's amounts by name.

@@ -54,7 +54,8 @@ func (t *Trace) Summary() string {
 // of a copy of it.
 func (t *Trace) Respec(resources []string, change func(*Spec)) *Trace {
 	out := *t
-	out.Resources, out.Jobs = resources, slices.Clone(t.Jobs)
+	out.Resources = resources
+	out.Jobs = slices.Clone(t.Jobs)
 	changed := map[*Spec]*Spec{}
 	for i := range out.Jobs {
 		job := &out.Jobs[i]
@@ -76,7 +77,8 @@ type Fleet struct {
 
 // Add appends count copies of a host, numbered so that their ids sort in order.
 func (f *Fleet) Add(host cluster.Host, count int) {
-	prefix, digits := host.ID, len(strconv.Itoa(count))
+	prefix := host.ID
+	digits := len(strconv.Itoa(count))
 	for i := range count {
 		host.ID = fmt.Sprintf("%s-%0*d", prefix, digits, i+1)
 		f.Hosts = append(f.Hosts, host)
@@ -87,14 +89,13 @@ func (f *Fleet) Add(host cluster.Host, count int) {
 func (f *Fleet) Capacity() []float64 {
 	total := make([]float64, len(f.Resources))
 	for i := range f.Hosts {
-		for r, amount := range f.Hosts[i].Capacity {
-			total[r] += float64(amount)
-		}
+		addTimes(total, f.Hosts[i].Capacity, 1)
 	}
 	return total
 }
 
-// index finds a resource by its name or else, as "gpu" finds "nvidia.com/gpu", by the end of only one.
+// index returns the position of a resource, or -1. A name with no prefix, such as "gpu", also finds
+// "nvidia.com/gpu", if no other name ends that way.
 func (f *Fleet) index(resource string) int {
 	if exact := slices.Index(f.Resources, resource); exact >= 0 {
 		return exact
@@ -119,7 +120,8 @@ func (t *Trace) On(f *Fleet) (*Trace, error) {
 			if to := f.index(t.Resources[from]); to >= 0 {
 				request[to] += amount
 			} else if amount > 0 {
-				err = fmt.Errorf("the trace asks for %q, which is not among the hosts' resources %q", t.Resources[from], f.Resources)
+				err = fmt.Errorf("the trace asks for %q, which is not among the hosts' resources %q",
+					t.Resources[from], f.Resources)
 			}
 		}
 		s.Request = request
