@@ -12,32 +12,36 @@ import (
 // Each calls visit with the kind and the text of each item of a list.
 func Each(document []byte, visit func(kind string, item []byte) error) error {
 	// The API's own lists, unlike kubectl's, name the kind only once.
-	shared, index := strings.TrimSuffix(kindOf(document), "List"), -1
+	listKind := strings.TrimSuffix(kindOf(document), "List")
+	index := 0
 	return jx.DecodeBytes(document).ObjBytes(func(d *jx.Decoder, key []byte) error {
 		if string(key) != "items" {
 			return d.Skip()
 		}
 		return d.Arr(func(d *jx.Decoder) error {
 			item, err := d.Raw()
-			if index++; err == nil {
-				err = visit(cmp.Or(kindOf(item), shared), item)
+			if err == nil {
+				err = visit(cmp.Or(kindOf(item), listKind), item)
 			}
 			if err != nil {
 				return fmt.Errorf("items[%d]: %w", index, err)
 			}
+			index++
 			return nil
 		})
 	})
 }
 
-// kindOf is empty for what is not an object with a kind. Each reports broken JSON.
-func kindOf(object []byte) (kind string) {
+// kindOf returns an object's kind, or "" if it has none. It ignores broken JSON, which Each reports.
+func kindOf(object []byte) string {
 	d := jx.DecodeBytes(object)
-	for fields, err := d.ObjIter(); err == nil && fields.Next(); err = d.Skip() {
+	fields, err := d.ObjIter()
+	for err == nil && fields.Next() {
 		if string(fields.Key()) == "kind" {
-			kind, _ = d.Str()
-			break
+			kind, _ := d.Str()
+			return kind
 		}
+		err = d.Skip()
 	}
-	return kind
+	return ""
 }

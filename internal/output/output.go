@@ -16,7 +16,7 @@ import (
 // Format is a flag that holds "table", "json" or "csv".
 type Format string
 
-// Set implements pflag.Value.
+// Set takes the flag's value from the command line.
 func (f *Format) Set(value string) error {
 	if value != "table" && value != "json" && value != "csv" {
 		return fmt.Errorf("%q is not table, json or csv", value)
@@ -27,7 +27,7 @@ func (f *Format) Set(value string) error {
 
 func (f *Format) String() string { return string(*f) }
 
-// Type implements pflag.Value.
+// Type is what help shows as the flag's value.
 func (*Format) Type() string { return "table|json|csv" }
 
 // Table is a titled grid. A cell is text, a whole number or a float64.
@@ -54,9 +54,15 @@ func (f *Format) Write(w io.Writer, result Result) error {
 	case "csv":
 		return WriteCSV(w, result.CSV())
 	}
-	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	return writeAligned(w, result.Tables())
+}
+
+// writeAligned prints tables in columns, with an empty line between one and the next.
+func writeAligned(w io.Writer, tables []Table) error {
+	const padding = 2
+	aligned := tabwriter.NewWriter(w, 0, 0, padding, ' ', 0)
 	var text strings.Builder
-	for i, t := range result.Tables() {
+	for i, t := range tables {
 		if i > 0 {
 			text.WriteString("\n")
 		}
@@ -88,9 +94,11 @@ func (t Table) Text() [][]string {
 
 // WriteCSV prints a table with its numbers in full.
 func WriteCSV(w io.Writer, t Table) error {
-	return csv.NewWriter(w).WriteAll(t.cells(Inert, func(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) }))
+	inFull := func(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) }
+	return csv.NewWriter(w).WriteAll(t.cells(Inert, inFull))
 }
 
+// cells writes out the header and the rows. A table with no header has none.
 func (t Table) cells(text func(string) string, number func(float64) string) (rows [][]string) {
 	if t.Header == nil {
 		return nil
@@ -116,7 +124,7 @@ func (t Table) cells(text func(string) string, number func(float64) string) (row
 	return rows
 }
 
-// plain keeps users' text from steering a terminal.
+// plain replaces control characters with spaces, so that users' text cannot send commands to a terminal.
 func plain(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
@@ -136,11 +144,18 @@ func Inert(text string) string {
 
 // Number writes a value to four significant digits, or as a whole number if it has more.
 func Number(x float64) string {
-	if x == math.Trunc(x) || math.Abs(x) >= 1000 {
-		return strconv.FormatFloat(x+0, 'f', 0, 64)
+	const (
+		digits = 4
+		large  = 1000 // from here up, the whole part has all the digits
+		tiny   = 1e-4 // below this, an exponent is easier to read than zeros
+	)
+	size := math.Abs(x)
+	if x == math.Trunc(x) || size >= large {
+		return strconv.FormatFloat(x+0, 'f', 0, 64) // adding zero turns -0 into 0
 	}
-	if math.Abs(x) < 1e-4 {
-		return strconv.FormatFloat(x, 'g', 3, 64)
+	if size < tiny {
+		return strconv.FormatFloat(x, 'g', digits-1, 64)
 	}
-	return strconv.FormatFloat(x, 'f', 3-int(math.Floor(math.Log10(math.Abs(x)))), 64)
+	wholeDigits := int(math.Floor(math.Log10(size))) + 1
+	return strconv.FormatFloat(x, 'f', digits-wholeDigits, 64)
 }

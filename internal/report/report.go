@@ -29,7 +29,8 @@ var layout string
 
 // Write renders the page to a file.
 func (p *Page) Write(path string) error {
-	page, err := template.New("page").Funcs(template.FuncMap{"words": strings.NewReplacer("_", " ").Replace}).Parse(layout)
+	functions := template.FuncMap{"words": strings.NewReplacer("_", " ").Replace}
+	page, err := template.New("page").Funcs(functions).Parse(layout)
 	if err != nil {
 		return err
 	}

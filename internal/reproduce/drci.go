@@ -9,6 +9,13 @@ import (
 	"github.com/berth/berth/internal/evaluate"
 )
 
+const (
+	meanEnergyMetric = "mean_interval_energy_kwh"
+	violationsMetric = "slo_violations_percent"
+	tasksDoneMetric  = "tasks_done"
+	decisionMetric   = "decision_ms"
+)
+
 func drCI(r *run) error {
 	r.Paper = "DR-CI: container consolidation in a fog data centre by A2C"
 	trace, err := r.trace("bitbrains")
@@ -27,46 +34,75 @@ func drCI(r *run) error {
 		return err
 	}
 	addViolations(c)
+	drCIClaims(r, c, rivals)
 
-	const energy, response = "mean_interval_energy_kwh", "mean_response_seconds"
-	for _, claim := range []struct {
-		what, metric, rival string
-		percent             float64
-	}{{"Mean energy", energy, "pond", -12.7}, {"Mean energy", energy, "lr-mmt", -19.4}, {"Response", response, "mad-mc", -7.5}, {"Response", response, "pond", -39.4}} {
-		got := change(c, "dr-ci", claim.rival, claim.metric)
-		r.claim(claim.what+" against "+claim.rival, fmt.Sprintf("%+.1f%%", claim.percent), got <= claim.percent, "%+.1f%%", got)
-	}
-	most := lowest(c, "tasks_done", -1, rivals...)
-	r.claim("Most tasks done", "most, with mad-mc", change(c, "dr-ci", most, "tasks_done") >= -0.5, "%.1f, and %s %.1f", value(c, "dr-ci", "tasks_done"), most, value(c, most, "tasks_done"))
-	fewest := lowest(c, violations, 1, rivals...)
-	r.claim("Fewest SLO violations", "4.7%, and mad-mc 6%", value(c, "dr-ci", violations) < value(c, fewest, violations),
-		"%.1f%%, and %s %.1f%%", value(c, "dr-ci", violations), fewest, value(c, fewest, violations))
-	r.claim("Decides within the paper's time", "33 s", value(c, "dr-ci", "decision_ms") <= 33000, "%.2f ms", value(c, "dr-ci", "decision_ms"))
-	r.claim("The critic's loss settles", "in about 800 iterations", ours.final(valueLoss) < valueLoss(ours.curve[0]) && ours.settled(valueLoss) <= 1200,
-		"from %.2g to %.2g, in %d", valueLoss(ours.curve[0]), ours.final(valueLoss), ours.settled(valueLoss))
+	const settleSteps = 1200 // half as many again as the paper's
+	firstLoss := valueLoss(ours.curve[0])
+	finalLoss := ours.final(valueLoss)
+	steps := ours.settled(valueLoss)
+	r.claim("The critic's loss settles", "in about 800 iterations", finalLoss < firstLoss && steps <= settleSteps,
+		"from %.2g to %.2g, in %d", firstLoss, finalLoss, steps)
 
 	r.curveChart("Loss in training (figure 5)", "critic's loss", valueLoss, ours)
 	r.curveChart("Reward in training", "mean reward on validation episodes", validated, ours)
-	for _, bar := range [][2]string{{"Total energy (figure 6)", "energy_kwh"}, {"Mean energy (figure 7)", energy}, {"Response (figure 8)", response},
-		{"SLO violations (figure 9)", violations}, {"Tasks done (figure 10)", "tasks_done"}, {"Decision time (figure 11)", "decision_ms"}} {
-		r.charts = append(r.charts, c.Bars(bar[0], bar[1]))
-	}
+	r.charts = append(r.charts,
+		c.Bars("Total energy (figure 6)", energyMetric),
+		c.Bars("Mean energy (figure 7)", meanEnergyMetric),
+		c.Bars("Response (figure 8)", responseMetric),
+		c.Bars("SLO violations (figure 9)", violationsMetric),
+		c.Bars("Tasks done (figure 10)", tasksDoneMetric),
+		c.Bars("Decision time (figure 11)", decisionMetric),
+	)
 	return nil
 }
 
-const violations = "slo_violations_percent"
+// drCIClaims judges DR-CI against its rivals.
+func drCIClaims(r *run, c *evaluate.Comparison, rivals []string) {
+	for _, claim := range []struct {
+		what, metric, rival string
+		percent             float64
+	}{
+		{"Mean energy", meanEnergyMetric, "pond", -12.7},
+		{"Mean energy", meanEnergyMetric, "lr-mmt", -19.4},
+		{"Response", responseMetric, "mad-mc", -7.5},
+		{"Response", responseMetric, "pond", -39.4},
+	} {
+		got := change(c, "dr-ci", claim.rival, claim.metric)
+		published := fmt.Sprintf("%+.1f%%", claim.percent)
+		r.claim(claim.what+" against "+claim.rival, published, got <= claim.percent, "%+.1f%%", got)
+	}
+
+	const tiePercent = 0.5
+	most := best(c, tasksDoneMetric, higher, rivals...)
+	r.claim("Most tasks done", "most, with mad-mc", change(c, "dr-ci", most, tasksDoneMetric) >= -tiePercent,
+		"%.1f, and %s %.1f", value(c, "dr-ci", tasksDoneMetric), most, value(c, most, tasksDoneMetric))
+
+	fewest := best(c, violationsMetric, lower, rivals...)
+	ours := value(c, "dr-ci", violationsMetric)
+	theirs := value(c, fewest, violationsMetric)
+	r.claim("Fewest SLO violations", "4.7%, and mad-mc 6%", ours < theirs,
+		"%.1f%%, and %s %.1f%%", ours, fewest, theirs)
+
+	milliseconds := value(c, "dr-ci", decisionMetric)
+	r.claim("Decides within the paper's time", "33 s", milliseconds <= 33_000, "%.2f ms", milliseconds)
+}
 
 // addViolations counts the responses above the 95th percentile of DR-CI's own (its equation 15).
 func addViolations(c *evaluate.Comparison) {
-	own := slices.Sorted(slices.Values(c.Find("dr-ci").Samples("mean_response_seconds")))
+	own := slices.Sorted(slices.Values(c.Find("dr-ci").Samples(responseMetric)))
 	threshold := 0.0
 	if len(own) > 0 {
 		threshold = stat.Quantile(0.95, stat.Empirical, own, nil)
 	}
-	c.Names = append(c.Names, violations)
+	c.Names = append(c.Names, violationsMetric)
 	for i := range c.Results {
-		all := c.Results[i].Samples("mean_response_seconds")
-		total := max(len(all), 1)
-		c.Results[i].Metrics[violations] = 100 * float64(len(slices.DeleteFunc(all, func(s float64) bool { return s <= threshold }))) / float64(total)
+		responses := c.Results[i].Samples(responseMetric)
+		late := 0
+		for _, seconds := range responses {
+			if seconds > threshold {
+				late++
+			}
+		}
+		c.Results[i].Metrics[violationsMetric] = 100 * float64(late) / float64(max(len(responses), 1))
 	}
 }

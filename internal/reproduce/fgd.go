@@ -25,71 +25,125 @@ func fgd(r *run) error {
 	if err != nil {
 		return err
 	}
-	if r.Size == "smoke" {
-		fleet = fleet.Sample(workload.NewRand(r.Seed, 0), 60)
-		pods = pods.Scaled(workload.NewRand(r.Seed, 0), 0.05)
+	if r.Size == sizeSmoke {
+		const smokeNodes, smokeShare = 60, 0.05
+		fleet = fleet.Sample(workload.NewRand(r.Seed, 0), smokeNodes)
+		pods = pods.Scaled(workload.NewRand(r.Seed, 0), smokeShare)
 	}
-	earlier, later := pods.Part(0, 0.5), pods.Part(0.5, 1)
-	tuned, err := r.trainOn("tuned", settings{"from": "pack", "steps": sized(r, 1000, 80_000_000, 200_000_000), "validation-episodes": sized(r, 2, 32, 64)},
-		func(seed uint64) (scenario.Episode, error) {
-			rng := workload.NewRand(seed, 1)
-			nodes := fleet.Sample(rng, 150)
-			return newInflation(nodes, earlier, earlier.Drawn(rng, 1), rng), nil
-		})
+	tuned, err := tuneForFGD(r, fleet, pods.Part(0, 0.5))
 	if err != nil {
 		return err
 	}
-	others, err := r.Finder.FindAll(r.ctx, "pack", []string{"pack", "fgd", "random", "dot-product", "best-fit", "first-fit"})
+	others, err := r.Finder.FindAll(r.ctx, "pack",
+		[]string{"pack", "fgd", "random", "dot-product", "best-fit", "first-fit"})
 	if err != nil {
 		return err
 	}
-	policies := append([]evaluate.Policy{tuned.Policy, {Name: "their-best-fit", New: func(uint64) decide.Policy { return theirBestFit{} }}}, others...)
-	var runs [2]*evaluate.Comparison
-	for i, trace := range []*workload.Trace{pods, later} {
-		title := []string{"The protocol, on all pods.", "The protocol on the later half of the pods, which tuning did not see."}[i]
-		load := &scenario.Load{Notes: []string{fmt.Sprintf("%d pods on %d nodes. The published figures are for 8,152 pods.", len(trace.Jobs), len(fleet.Hosts))},
-			Source: func(seed uint64) (scenario.Episode, error) {
-				return newInflation(fleet, trace, trace, workload.NewRand(seed, 1)), nil
-			}}
-		if runs[i], err = r.play(title, evaluate.Plan{Scenario: "pack", Load: load, Policies: policies, Against: "fgd", Seeds: sized(r, 2, 10, 10)}); err != nil {
-			return err
-		}
+	bestFit := evaluate.Policy{Name: "their-best-fit", New: func(uint64) decide.Policy { return theirBestFit{} }}
+	policies := append([]evaluate.Policy{tuned.Policy, bestFit}, others...)
+	all, err := playFGD(r, "The protocol, on all pods.", fleet, pods, policies)
+	if err != nil {
+		return err
 	}
-	for _, published := range []struct {
-		policy string
-		at     [2]float64
-	}{{"their-best-fit", [2]float64{92.86, 93.08}}, {"fgd", [2]float64{95.23, 95.39}}, {"random", [2]float64{86.30, 87.47}}} {
-		for i, metric := range allocated {
-			got := value(runs[0], published.policy, metric)
-			r.claim(fmt.Sprintf("GPUs allocated by %s at %g%% of demand, within 0.5 points", published.policy, 100*demands[i]),
-				fmt.Sprintf("%.2f%%", published.at[i]), math.Abs(got-published.at[i]) <= 0.5, "%.2f%%", got)
-		}
+	later, err := playFGD(r, "The protocol on the later half of the pods, which tuning did not see.",
+		fleet, pods.Part(0.5, 1), policies)
+	if err != nil {
+		return err
 	}
-	lead := func(c *evaluate.Comparison, policy, other string) float64 {
-		return value(c, policy, allocated[1]) - value(c, other, allocated[1])
-	}
-	r.claim("FGD allocates more than BestFit", "+2.31 points", lead(runs[0], "fgd", "their-best-fit") > 0, "%+.2f points", lead(runs[0], "fgd", "their-best-fit"))
-	for i, c := range runs {
-		which := []string{"all pods", "the later half"}[i]
-		r.claim("Berth's tuned model allocates 0.7 points more than FGD, on "+which, "(our aim)", lead(c, "tuned", "fgd") >= 0.7,
-			"%+.2f points (the shipped model: %+.2f)", lead(c, "tuned", "fgd"), lead(c, "pack", "fgd"))
-		r.charts = append(r.charts, c.Bars("GPUs left idle at 130% of demand, on "+which, "idle_percent"))
-	}
+	fgdClaims(r, all)
+	tunedClaim(r, "all pods", all)
+	tunedClaim(r, "the later half", later)
 	r.curveChart("Tuning on the earlier half of the pods", "minus the cost on validation episodes", validated, tuned)
 	return nil
 }
 
+// tuneForFGD trains the shipped model further, by the protocol on samples of the fleet.
+func tuneForFGD(r *run, fleet *workload.Fleet, pods *workload.Trace) (learned, error) {
+	const sampledNodes = 150
+	s := settings{
+		"from":                "pack",
+		"steps":               sized(r, 1000, 80_000_000, 200_000_000),
+		"validation-episodes": sized(r, 2, 32, 64),
+	}
+	return r.trainOn("tuned", s, func(seed uint64) (scenario.Episode, error) {
+		rng := workload.NewRand(seed, 1)
+		nodes := fleet.Sample(rng, sampledNodes)
+		return newInflation(nodes, pods, pods.Drawn(rng, 1), rng), nil
+	})
+}
+
+// playFGD runs the protocol as one experiment.
+func playFGD(
+	r *run, title string, fleet *workload.Fleet, pods *workload.Trace, policies []evaluate.Policy,
+) (*evaluate.Comparison, error) {
+	note := fmt.Sprintf("%d pods on %d nodes. The published figures are for 8,152 pods.",
+		len(pods.Jobs), len(fleet.Hosts))
+	source := func(seed uint64) (scenario.Episode, error) {
+		return newInflation(fleet, pods, pods, workload.NewRand(seed, 1)), nil
+	}
+	return r.play(title, evaluate.Plan{
+		Scenario: "pack",
+		Load:     &scenario.Load{Notes: []string{note}, Source: source},
+		Policies: policies,
+		Against:  "fgd",
+		Seeds:    sized(r, 2, 10, 10),
+	})
+}
+
+// lead is how many more points of the GPUs a policy has allocated than another, at the end.
+func lead(c *evaluate.Comparison, policy, other string) float64 {
+	return value(c, policy, allocated[atEnd]) - value(c, other, allocated[atEnd])
+}
+
+// fgdClaims sets the published figures beside ours.
+func fgdClaims(r *run, c *evaluate.Comparison) {
+	const tolerancePoints = 0.5
+	for _, published := range []struct {
+		policy  string
+		percent [len(demands)]float64
+	}{
+		{"their-best-fit", [...]float64{92.86, 93.08}},
+		{"fgd", [...]float64{95.23, 95.39}},
+		{"random", [...]float64{86.30, 87.47}},
+	} {
+		for i, want := range published.percent {
+			got := value(c, published.policy, allocated[i])
+			what := fmt.Sprintf("GPUs allocated by %s at %g%% of demand, within %g points",
+				published.policy, 100*demands[i], tolerancePoints)
+			r.claim(what, fmt.Sprintf("%.2f%%", want), math.Abs(got-want) <= tolerancePoints, "%.2f%%", got)
+		}
+	}
+	points := lead(c, "fgd", "their-best-fit")
+	r.claim("FGD allocates more than BestFit", "+2.31 points", points > 0, "%+.2f points", points)
+}
+
+// tunedClaim judges the tuned model against FGD on some of the pods.
+func tunedClaim(r *run, which string, c *evaluate.Comparison) {
+	points := lead(c, "tuned", "fgd")
+	r.claim("Berth's tuned model allocates 0.7 points more than FGD, on "+which, "(our aim)", points >= 0.7,
+		"%+.2f points (the shipped model: %+.2f)", points, lead(c, "pack", "fgd"))
+	r.charts = append(r.charts, c.Bars("GPUs left idle at 130% of demand, on "+which, "idle_percent"))
+}
+
+// readFGD reads Alibaba's GPU nodes and pods from a folder.
 func readFGD(dir string) (*workload.Fleet, *workload.Trace, error) {
 	fleet, err := formats.ReadFleet(filepath.Join(dir, "openb_node_list_gpu_node.csv"), "")
 	if err != nil {
 		return nil, nil, err
 	}
-	found, _ := filepath.Glob(filepath.Join(dir, "openb_pod_list_default.csv*")) // gzipped or not
-	pods, err := formats.ReadTrace(append(found, filepath.Join(dir, "openb_pod_list_default.csv"))[0], "alibaba-gpu-2023-shared")
+	path := filepath.Join(dir, "openb_pod_list_default.csv")
+	if found, _ := filepath.Glob(path + "*"); len(found) > 0 { // it may be gzipped
+		path = found[0]
+	}
+	pods, err := formats.ReadTrace(path, "alibaba-gpu-2023-shared")
 	if err != nil {
 		return nil, nil, err
 	}
-	if !slices.Equal(fleet.Resources, pods.Resources) || !slices.ContainsFunc(pods.Jobs[:len(pods.Jobs)/2], wantsGPU) || !slices.ContainsFunc(pods.Jobs[len(pods.Jobs)/2:], wantsGPU) {
+	half := len(pods.Jobs) / 2
+	usable := slices.Equal(fleet.Resources, pods.Resources) &&
+		slices.ContainsFunc(pods.Jobs[:half], wantsGPU) &&
+		slices.ContainsFunc(pods.Jobs[half:], wantsGPU)
+	if !usable {
 		return nil, nil, fmt.Errorf("%s does not hold Alibaba's GPU nodes and pods", dir)
 	}
 	return fleet.For(pods), pods, nil

@@ -11,6 +11,20 @@ import (
 	"github.com/berth/berth/trainer/checkpoint"
 )
 
+// These are the metrics that several papers use.
+const (
+	responseMetric = "mean_response_seconds"
+	energyMetric   = "energy_kwh"
+)
+
+// direction says which way a metric is better. Multiplied by it, any metric is better lower.
+type direction float64
+
+const (
+	lower  direction = 1
+	higher direction = -1
+)
+
 // value is one policy's metric.
 func value(c *evaluate.Comparison, policy, metric string) float64 {
 	return c.Find(policy).Metrics[metric]
@@ -21,15 +35,17 @@ func change(c *evaluate.Comparison, policy, other, metric string) float64 {
 	return 100 * (value(c, policy, metric)/value(c, other, metric) - 1)
 }
 
-// lowest returns the policy with the lowest metric; with sign -1, the highest.
-func lowest(c *evaluate.Comparison, metric string, sign float64, policies ...string) string {
-	return slices.MinFunc(policies, func(a, b string) int { return cmp.Compare(sign*value(c, a, metric), sign*value(c, b, metric)) })
+// best returns the first of the policies whose metric is furthest in a direction.
+func best(c *evaluate.Comparison, metric string, better direction, policies ...string) string {
+	cost := func(policy string) float64 { return float64(better) * value(c, policy, metric) }
+	return slices.MinFunc(policies, func(a, b string) int { return cmp.Compare(cost(a), cost(b)) })
 }
 
-// wins counts the experiments in which a policy's metric is below all its rivals'; with sign -1, above.
-func wins(sweep []*evaluate.Comparison, policy, metric string, sign float64, rivals ...string) (count int) {
+// wins counts the experiments in which a policy's metric is better than all its rivals'.
+func wins(sweep []*evaluate.Comparison, policy, metric string, better direction, rivals ...string) (count int) {
 	for _, c := range sweep {
-		if sign*value(c, policy, metric) < sign*value(c, lowest(c, metric, sign, rivals...), metric) {
+		rival := best(c, metric, better, rivals...)
+		if float64(better)*value(c, policy, metric) < float64(better)*value(c, rival, metric) {
 			count++
 		}
 	}
@@ -56,12 +72,14 @@ func reward(p checkpoint.Point) float64    { return -p.Cost }
 func valueLoss(p checkpoint.Point) float64 { return p.ValueLoss }
 func validated(p checkpoint.Point) float64 { return -p.Validation }
 
+// curveChart draws a measure over the training of each policy.
 func (r *run) curveChart(title, y string, of measure, policies ...learned) {
 	chart := report.Chart{Title: title, X: "training steps", Y: y}
 	for _, policy := range policies {
 		line := report.Line{Name: policy.Name}
 		for _, p := range policy.curve {
-			line.X, line.Y = append(line.X, float64(p.Steps)), append(line.Y, of(p))
+			line.X = append(line.X, float64(p.Steps))
+			line.Y = append(line.Y, of(p))
 		}
 		chart.Lines = append(chart.Lines, line)
 	}
@@ -77,11 +95,14 @@ func (l learned) final(of measure) (mean float64) {
 	return mean
 }
 
-// settled is the step at which a measure first came within a tenth of its way from the start to its final level.
+// settled is the first step at which a measure had gone nine tenths of the way to its final level.
 func (l learned) settled(of measure) int64 {
-	first, final := of(l.curve[0]), l.final(of)
+	const share = 0.9
+	first := of(l.curve[0])
+	way := l.final(of) - first
 	for _, p := range l.curve {
-		if (of(p)-first)*math.Copysign(1, final-first) >= 0.9*math.Abs(final-first) {
+		gone := (of(p) - first) * math.Copysign(1, way)
+		if gone >= share*math.Abs(way) {
 			return p.Steps
 		}
 	}

@@ -13,12 +13,21 @@ import (
 )
 
 // The resources of Alibaba's files, in order.
-const cpu, gpu = 0, 1
+const (
+	cpu = iota
+	gpu
+)
+
+// These index demands and allocated.
+const (
+	atFull = iota
+	atEnd
+)
 
 // FGD measures the GPUs allocated when demand has reached these shares of capacity.
 var (
-	demands   = [2]float64{1, 1.3}
-	allocated = [2]string{"allocated_at_100_percent", "allocated_at_130_percent"}
+	demands   = [2]float64{atFull: 1, atEnd: 1.3}
+	allocated = [2]string{atFull: "allocated_at_100_percent", atEnd: "allocated_at_130_percent"}
 )
 
 func wantsGPU(job workload.Job) bool { return job.Request[gpu] > 0 }
@@ -28,14 +37,18 @@ type inflation struct{ *pack.Episode }
 
 // newInflation shuffles the first pods, and then draws from all. Policies are told the typical pods, as FGD is.
 func newInflation(fleet *workload.Fleet, all, first *workload.Trace, r workload.Rand) inflation {
-	trace, order := &workload.Trace{Resources: all.Resources}, r.Perm(len(first.Jobs))
-	for left := demands[1] * fleet.Capacity()[gpu]; left > 0; {
+	trace := &workload.Trace{Resources: all.Resources}
+	order := r.Perm(len(first.Jobs))
+	left := demands[atEnd] * fleet.Capacity()[gpu]
+	for left > 0 {
 		job := all.Jobs[r.IntN(len(all.Jobs))]
 		if n := len(trace.Jobs); n < len(order) {
 			job = first.Jobs[order[n]]
 		}
-		job.Arrival, job.Seconds = float64(len(trace.Jobs)), math.Inf(1)
-		trace.Jobs, left = append(trace.Jobs, job), left-float64(job.Request[gpu])
+		job.Arrival = float64(len(trace.Jobs))
+		job.Seconds = math.Inf(1)
+		trace.Jobs = append(trace.Jobs, job)
+		left -= float64(job.Request[gpu])
 	}
 	var census cluster.Census
 	for _, job := range all.Jobs {
@@ -48,8 +61,9 @@ func newInflation(fleet *workload.Fleet, all, first *workload.Trace, r workload.
 
 // Play implements scenario.Episode.
 func (e inflation) Play(ctx context.Context, policy decide.Policy, _ scenario.Options) (*scenario.Result, error) {
+	// Both are shares of the fleet's GPUs.
 	var asked float64
-	var given [2]float64
+	var given [len(demands)]float64
 	capacity := e.Fleet.Capacity()[gpu]
 	err := e.Watch(ctx, policy, func(_ *decide.Decision, o decide.Outcome) error {
 		share := float64(o.Task.Request[gpu]) / capacity
@@ -61,8 +75,16 @@ func (e inflation) Play(ctx context.Context, policy decide.Policy, _ scenario.Op
 		asked += share
 		return nil
 	})
-	return &scenario.Result{Cost: 1 + 5*(2-given[0]-given[1]), Decisions: len(e.Trace.Jobs), Metrics: []scenario.Metric{
-		{Name: "idle_percent", Value: 100 * (1 - given[1])}, {Name: allocated[0], Value: 100 * given[0]}, {Name: allocated[1], Value: 100 * given[1]}}}, err
+	const idleWeight = 5 // what the idle share at each of the two demands adds to the cost
+	return &scenario.Result{
+		Cost:      1 + idleWeight*(2-given[atFull]-given[atEnd]),
+		Decisions: len(e.Trace.Jobs),
+		Metrics: []scenario.Metric{
+			{Name: "idle_percent", Value: 100 * (1 - given[atEnd])},
+			{Name: allocated[atFull], Value: 100 * given[atFull]},
+			{Name: allocated[atEnd], Value: 100 * given[atEnd]},
+		},
+	}, err
 }
 
 // theirBestFit is the BestFit of FGD's simulator: the least CPU and GPU left, as a whole number from 0 to 100.
@@ -71,9 +93,12 @@ type theirBestFit struct{}
 func (theirBestFit) Name() string { return "their-best-fit" }
 
 func (theirBestFit) Score(_ context.Context, d *decide.Decision, scores []float32) error {
+	const largestCores, largestGPUs = 128, 8 // of any node
 	for i, a := range d.Actions {
 		free := d.State.Free(int(a.Host))
-		left := 0.5*float64(free[cpu]-a.Task.Request[cpu])/128 + 0.5*float64(free[gpu]-a.Task.Request[gpu])/8
+		cpuLeft := float64(free[cpu]-a.Task.Request[cpu]) / largestCores
+		gpuLeft := float64(free[gpu]-a.Task.Request[gpu]) / largestGPUs
+		left := (cpuLeft + gpuLeft) / 2
 		scores[i] = float32(math.Floor(100 * (1 - left/cluster.Unit)))
 	}
 	return nil

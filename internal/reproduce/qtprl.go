@@ -13,22 +13,34 @@ import (
 	"github.com/berth/berth/internal/report"
 )
 
+const (
+	qtprlSeeds   = 10
+	waitMetric   = "mean_wait_seconds"
+	lengthMetric = "mean_queue_length"
+)
+
+// qtprlLoads is the servers' utilisation in each experiment.
+var qtprlLoads = []float64{0.5, 0.6, 0.7, 0.8, 0.9}
+
 func qtprl(r *run) error {
 	r.Paper = "QTPRL: one M/M/S queue, dynamic priorities and Q-learning"
-	r.Notes = append(r.Notes, "The text of the paper that we have stops before its experiments, so it gives no figures.")
+	r.Notes = append(r.Notes,
+		"The text of the paper that we have stops before its experiments, so it gives no figures.")
 	base := settings{"scenario": "queue", "queue-tasks": sized(r, 2000, 50_000, 500_000)}
-	ours, err := r.train("qtprl", base.with(settings{"algo": "q-learning", "steps": sized(r, 2000, 200_000, 1_000_000)}))
+	steps := sized(r, 2000, 200_000, 1_000_000)
+	ours, err := r.train("qtprl", base.with(settings{"algo": "q-learning", "steps": steps}))
 	if err != nil {
 		return err
 	}
 	unranked := ours.Policy
 	unranked.Name = "q-learning-fcfs"
 	unranked.New = func(seed uint64) decide.Policy { return baselines.InArrivalOrder(ours.New(seed)) }
-	rivals, loads := []string{"fcfs", "random", "round-robin"}, []float64{0.5, 0.6, 0.7, 0.8, 0.9}
-	sweep := make([]*evaluate.Comparison, len(loads))
-	for i, load := range slices.Backward(loads) {
-		sweep[i], err = r.compare(fmt.Sprintf("%.0f%% load.", 100*load), base.with(settings{"queue-load": load}), 10,
-			[]evaluate.Policy{ours.Policy, unranked}, append(rivals, "earliest-deadline", "shortest-first", "length-age", "queue")...)
+	rivals := []string{"fcfs", "random", "round-robin"}
+	others := append(rivals, "earliest-deadline", "shortest-first", "length-age", "queue")
+	sweep := make([]*evaluate.Comparison, len(qtprlLoads))
+	for i, load := range slices.Backward(qtprlLoads) {
+		sweep[i], err = r.compare(fmt.Sprintf("%.0f%% load.", 100*load), base.with(settings{"queue-load": load}),
+			qtprlSeeds, []evaluate.Policy{ours.Policy, unranked}, others...)
 		if err != nil {
 			return err
 		}
@@ -36,52 +48,102 @@ func qtprl(r *run) error {
 	if err := oneQueue(r, base); err != nil {
 		return err
 	}
-	rivals = append(rivals, unranked.Name)
-	for _, claim := range []struct {
-		what, metric string
-		sign         float64
-	}{{"Lower response", "mean_response_seconds", 1}, {"Lower energy", "energy_kwh", 1}, {"Higher utilisation", "utilisation_percent", -1}} {
-		c := sweep[len(loads)-1]
-		best := lowest(c, claim.metric, claim.sign, rivals...)
-		gap := change(c, "qtprl", best, claim.metric)
-		r.claim(claim.what+" than the usual methods at 90% load", strings.ToLower(strings.Fields(claim.what)[0]), claim.sign*gap < 0, "%+.2f%% against the best, %s", gap, best)
-		r.sweepChart(strings.Fields(claim.what)[1]+" by load", "load", claim.metric, loads, sweep)
-	}
+	qtprlClaims(r, sweep, append(rivals, unranked.Name))
 	r.curveChart("Learning curve", "mean reward on validation episodes", validated, ours)
+	return nil
+}
+
+// qtprlClaims judges QTPRL against its rivals, given an experiment for each of qtprlLoads.
+func qtprlClaims(r *run, sweep []*evaluate.Comparison, rivals []string) {
+	busiest := sweep[len(sweep)-1]
+	for _, claim := range []struct {
+		comparative, what, metric string
+		better                    direction
+	}{
+		{"Lower", "response", responseMetric, lower},
+		{"Lower", "energy", energyMetric, lower},
+		{"Higher", "utilisation", "utilisation_percent", higher},
+	} {
+		rival := best(busiest, claim.metric, claim.better, rivals...)
+		gap := change(busiest, "qtprl", rival, claim.metric)
+		what := claim.comparative + " " + claim.what + " than the usual methods at 90% load"
+		r.claim(what, strings.ToLower(claim.comparative), float64(claim.better)*gap < 0,
+			"%+.2f%% against the best, %s", gap, rival)
+		r.sweepChart(claim.what+" by load", "load", claim.metric, qtprlLoads, sweep)
+	}
+}
+
+// queueing is one way to queue for equal servers, with its figures at each number of them.
+type queueing struct {
+	title string
+	// separate gives each server a queue of its own.
+	separate bool
+	// waits and lengths are simulated means, and formulaWaits is from theory.
+	waits, lengths, formulaWaits []float64
+}
+
+// measure adds the figures for one more number of servers.
+func (q *queueing) measure(r *run, base settings, servers float64) error {
+	const load = 0.9
+	s := base.with(settings{"queue-vms": servers, "queue-spread": 0, "queue-separate": q.separate})
+	c, err := r.compare(fmt.Sprintf("%g equal servers with %s.", servers, q.title), s, qtprlSeeds, nil, "fcfs")
+	if err != nil {
+		return err
+	}
+	perQueue := servers
+	if q.separate {
+		perQueue = 1
+	}
+	formula, err := mms.Solve(api.CapacityRequest{ArrivalRate: load * perQueue, ServiceRate: 1, Servers: int(perQueue)})
+	if err != nil {
+		return err
+	}
+	q.waits = append(q.waits, c.Results[0].Metrics[waitMetric])
+	q.lengths = append(q.lengths, c.Results[0].Metrics[lengthMetric])
+	q.formulaWaits = append(q.formulaWaits, formula.MeanWaitSeconds)
 	return nil
 }
 
 // oneQueue sets one queue for S equal servers against a queue for each, simulated and by formula.
 func oneQueue(r *run, base settings) error {
-	const load = 0.9
 	servers := []float64{2, 3, 5, 10, 20}
-	waits := report.Chart{Title: "One queue against a queue for each server, at 90% load", X: "servers", Y: "mean wait seconds",
-		Lines: []report.Line{{Name: "M/M/S", X: servers}, {Name: "its formula", X: servers}, {Name: "S × M/M/1", X: servers}, {Name: "their formula", X: servers}}}
-	shorter := [2]int{}
+	one := queueing{title: "one queue"}
+	each := queueing{title: "a queue each", separate: true}
 	for _, n := range servers {
-		var metrics [2]map[string]float64
-		for i, title := range []string{"one queue", "a queue each"} {
-			c, err := r.compare(fmt.Sprintf("%g equal servers with %s.", n, title), base.with(settings{"queue-vms": n, "queue-spread": 0, "queue-separate": i == 1}), 10, nil, "fcfs")
-			if err != nil {
-				return err
-			}
-			pooled := []float64{n, 1}[i]
-			formula, err := mms.Solve(api.CapacityRequest{ArrivalRate: load * pooled, ServiceRate: 1, Servers: int(pooled)})
-			if err != nil {
-				return err
-			}
-			metrics[i] = c.Results[0].Metrics
-			waits.Lines[2*i].Y, waits.Lines[2*i+1].Y = append(waits.Lines[2*i].Y, metrics[i]["mean_wait_seconds"]), append(waits.Lines[2*i+1].Y, formula.MeanWaitSeconds)
+		if err := one.measure(r, base, n); err != nil {
+			return err
 		}
-		for i, metric := range []string{"mean_wait_seconds", "mean_queue_length"} {
-			if metrics[0][metric] < metrics[1][metric] {
-				shorter[i]++
-			}
+		if err := each.measure(r, base, n); err != nil {
+			return err
 		}
 	}
-	r.claim("One M/M/S queue has a shorter wait than S M/M/1 queues", "shorter", shorter[0] == len(servers),
-		"at %d of %d sizes; with 5 servers %.2f s against %.2f s", shorter[0], len(servers), waits.Lines[0].Y[2], waits.Lines[2].Y[2])
-	r.claim("It also holds fewer tasks", "fewer", shorter[1] == len(servers), "at %d of %d sizes", shorter[1], len(servers))
-	r.charts = append(r.charts, waits)
+	five := slices.Index(servers, 5)
+	shorter := countBelow(one.waits, each.waits)
+	r.claim("One M/M/S queue has a shorter wait than S M/M/1 queues", "shorter", shorter == len(servers),
+		"at %d of %d sizes; with 5 servers %.2f s against %.2f s",
+		shorter, len(servers), one.waits[five], each.waits[five])
+	fewer := countBelow(one.lengths, each.lengths)
+	r.claim("It also holds fewer tasks", "fewer", fewer == len(servers), "at %d of %d sizes", fewer, len(servers))
+	r.charts = append(r.charts, report.Chart{
+		Title: "One queue against a queue for each server, at 90% load",
+		X:     "servers",
+		Y:     "mean wait seconds",
+		Lines: []report.Line{
+			{Name: "M/M/S", X: servers, Y: one.waits},
+			{Name: "its formula", X: servers, Y: one.formulaWaits},
+			{Name: "S × M/M/1", X: servers, Y: each.waits},
+			{Name: "their formula", X: servers, Y: each.formulaWaits},
+		},
+	})
 	return nil
+}
+
+// countBelow counts the positions at which a is less than b.
+func countBelow(a, b []float64) (count int) {
+	for i := range a {
+		if a[i] < b[i] {
+			count++
+		}
+	}
+	return count
 }

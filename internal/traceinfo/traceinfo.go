@@ -48,42 +48,95 @@ type Period struct {
 	Peak        []float64 `json:"peak"`
 }
 
-const listedSizes, periods = 10, 12
+const (
+	listedSizes    = 10
+	periods        = 12
+	secondsPerHour = 3600
+)
 
 var percentiles = []float64{10, 50, 90, 99, 100}
 
 // Of describes a trace.
 func Of(t *workload.Trace) *Info {
-	info := &Info{Format: t.Format, Rows: t.Rows, Jobs: len(t.Jobs), Skipped: t.Skipped, SpanSeconds: t.Span(), Resources: t.Resources,
-		LifetimeSeconds: map[string]float64{}, Load: load(t), summary: t.Summary()}
-	lifetimes, specs := make([]float64, 0, len(t.Jobs)), map[*workload.Spec]int{}
+	lifetimes := sortedLifetimes(t)
+	jobsBySpec := map[*workload.Spec]int{}
 	for _, job := range t.Jobs {
-		if specs[job.Spec]++; !math.IsInf(job.Seconds, 1) {
+		jobsBySpec[job.Spec]++
+	}
+	return &Info{
+		Format:          t.Format,
+		Rows:            t.Rows,
+		Jobs:            len(t.Jobs),
+		Skipped:         t.Skipped,
+		NeverEnd:        len(t.Jobs) - len(lifetimes),
+		Workloads:       countWorkloads(jobsBySpec),
+		SpanSeconds:     t.Span(),
+		Resources:       t.Resources,
+		Sizes:           commonestSizes(t.Resources, jobsBySpec),
+		LifetimeSeconds: percentilesOf(lifetimes),
+		Load:            load(t),
+		summary:         t.Summary(),
+	}
+}
+
+// sortedLifetimes returns the run times of the jobs that end.
+func sortedLifetimes(t *workload.Trace) []float64 {
+	lifetimes := make([]float64, 0, len(t.Jobs))
+	for _, job := range t.Jobs {
+		if !math.IsInf(job.Seconds, 1) {
 			lifetimes = append(lifetimes, job.Seconds)
 		}
 	}
 	slices.Sort(lifetimes)
-	for i := 0; len(lifetimes) > 0 && i < len(percentiles); i++ {
-		info.LifetimeSeconds[fmt.Sprint("p", percentiles[i])] = stat.Quantile(percentiles[i]/100, stat.Empirical, lifetimes, nil)
-	}
-	sizes, workloads := map[string]int{}, map[string]bool{}
-	for spec, jobs := range specs {
-		sizes[workload.Describe(t.Resources, spec.Request)] += jobs
-		workloads[spec.Workload] = true
-	}
-	delete(workloads, "")
-	info.NeverEnd, info.Workloads = len(t.Jobs)-len(lifetimes), len(workloads)
-	commonest := slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Or(sizes[b]-sizes[a], strings.Compare(a, b)) })
-	for _, request := range commonest[:min(len(commonest), listedSizes)] {
-		info.Sizes = append(info.Sizes, Size{request, sizes[request]})
-	}
-	return info
+	return lifetimes
 }
 
+func percentileName(percent float64) string { return fmt.Sprint("p", percent) }
+
+// percentilesOf is by name, and empty if there are no values.
+func percentilesOf(sorted []float64) map[string]float64 {
+	byName := map[string]float64{}
+	if len(sorted) == 0 {
+		return byName
+	}
+	for _, percent := range percentiles {
+		byName[percentileName(percent)] = stat.Quantile(percent/100, stat.Empirical, sorted, nil)
+	}
+	return byName
+}
+
+func countWorkloads(jobsBySpec map[*workload.Spec]int) int {
+	named := map[string]bool{}
+	for spec := range jobsBySpec {
+		if spec.Workload != "" {
+			named[spec.Workload] = true
+		}
+	}
+	return len(named)
+}
+
+func commonestSizes(resources []string, jobsBySpec map[*workload.Spec]int) []Size {
+	jobs := map[string]int{}
+	for spec, count := range jobsBySpec {
+		jobs[workload.Describe(resources, spec.Request)] += count
+	}
+	requests := slices.SortedFunc(maps.Keys(jobs), func(a, b string) int {
+		return cmp.Or(jobs[b]-jobs[a], strings.Compare(a, b))
+	})
+	var sizes []Size
+	for _, request := range requests[:min(len(requests), listedSizes)] {
+		sizes = append(sizes, Size{request, jobs[request]})
+	}
+	return sizes
+}
+
+// load divides a trace into equal periods.
 func load(t *workload.Trace) []Period {
-	list, width := make([]Period, periods), t.Span()/periods
-	if width == 0 {
-		list, width = list[:1], 1
+	list := make([]Period, periods)
+	width := t.Span() / periods
+	if width == 0 { // all jobs arrive at once
+		list = list[:1]
+		width = 1
 	}
 	at := func(seconds float64) int { return min(int(seconds/width), len(list)-1) }
 	for i := range list {
@@ -92,7 +145,8 @@ func load(t *workload.Trace) []Period {
 	for _, job := range t.Jobs {
 		list[at(job.Arrival)].Arrivals++
 	}
-	period, level := 0, make([]float64, len(t.Resources))
+	period := 0
+	level := make([]float64, len(t.Resources))
 	for now, demand := range t.Demand() {
 		for period < at(now) { // a period begins with what the last one left running
 			period++
@@ -113,7 +167,7 @@ func (i *Info) CSV() output.Table {
 		t.Header = append(t.Header, "peak_"+name)
 	}
 	for _, p := range i.Load {
-		row := []any{p.FromSeconds / 3600, p.Arrivals}
+		row := []any{p.FromSeconds / secondsPerHour, p.Arrivals}
 		for _, peak := range p.Peak {
 			row = append(row, peak)
 		}
@@ -124,16 +178,29 @@ func (i *Info) CSV() output.Table {
 
 // Tables implements output.Result.
 func (i *Info) Tables() []output.Table {
-	sizes := output.Table{Header: []string{"commonest sizes", "jobs", "percent"}, Notes: []string{i.summary + ".",
-		fmt.Sprintf("Arrivals span %s hours. %d workloads are named.", output.Number(i.SpanSeconds/3600), i.Workloads)}}
+	return []output.Table{i.sizesTable(), i.lifetimesTable(), i.CSV()}
+}
+
+func (i *Info) sizesTable() output.Table {
+	hours := output.Number(i.SpanSeconds / secondsPerHour)
+	span := fmt.Sprintf("Arrivals span %s hours. %d workloads are named.", hours, i.Workloads)
+	t := output.Table{Notes: []string{i.summary + ".", span}, Header: []string{"commonest sizes", "jobs", "percent"}}
 	for _, s := range i.Sizes {
-		sizes.Rows = append(sizes.Rows, []any{s.Request, s.Jobs, 100 * float64(s.Jobs) / float64(i.Jobs)})
+		t.Rows = append(t.Rows, []any{s.Request, s.Jobs, 100 * float64(s.Jobs) / float64(i.Jobs)})
 	}
-	lifetimes := output.Table{Notes: []string{fmt.Sprintf("%d jobs never end. Lifetimes of the others, in seconds:", i.NeverEnd)}, Rows: [][]any{nil}}
-	for _, p := range percentiles {
-		if seconds, ok := i.LifetimeSeconds[fmt.Sprint("p", p)]; ok {
-			lifetimes.Header, lifetimes.Rows[0] = append(lifetimes.Header, fmt.Sprint("p", p)), append(lifetimes.Rows[0], seconds)
+	return t
+}
+
+func (i *Info) lifetimesTable() output.Table {
+	var header []string
+	var row []any
+	for _, percent := range percentiles {
+		name := percentileName(percent)
+		if seconds, ok := i.LifetimeSeconds[name]; ok {
+			header = append(header, name)
+			row = append(row, seconds)
 		}
 	}
-	return []output.Table{sizes, lifetimes, i.CSV()}
+	note := fmt.Sprintf("%d jobs never end. Lifetimes of the others, in seconds:", i.NeverEnd)
+	return output.Table{Notes: []string{note}, Header: header, Rows: [][]any{row}}
 }
