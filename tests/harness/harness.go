@@ -27,7 +27,8 @@ type Binary string
 // Build compiles berth into a folder.
 func Build(ctx context.Context, dir string) (Binary, error) {
 	path := filepath.Join(dir, "berth")
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", path, "github.com/berth/berth/cmd/berth").CombinedOutput(); err != nil {
+	cmd := exec.CommandContext(ctx, "go", "build", "-o", path, "github.com/berth/berth/cmd/berth")
+	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building berth: %w: %s", err, output)
 	}
 	return Binary(path), nil
@@ -83,7 +84,8 @@ func Listen(cmd *exec.Cmd) (*Process, error) {
 		return nil, err
 	}
 	lines := bufio.NewReader(io.TeeReader(stderr, &p.log))
-	for listening := regexp.MustCompile(`listening.*?(127\.0\.0\.1:\d+)`); ; {
+	listening := regexp.MustCompile(`listening.*?(127\.0\.0\.1:\d+)`)
+	for {
 		line, err := lines.ReadString('\n')
 		if err != nil {
 			return nil, fmt.Errorf("the server did not start: %w: %s", cmd.Wait(), &p.log)
@@ -121,8 +123,11 @@ func (p *Process) Usage() (u Usage, err error) {
 	if err != nil {
 		return u, err
 	}
-	u.ResidentMB, u.PeakMB = float64(status.VmRSS)/1e6, float64(status.VmHWM)/1e6
+	const bytesPerMB = 1e6
+	u.ResidentMB = float64(status.VmRSS) / bytesPerMB
+	u.PeakMB = float64(status.VmHWM) / bytesPerMB
 	stat, err := process.Stat()
-	u.CPU, u.Threads = time.Duration(stat.CPUTime()*float64(time.Second)), stat.NumThreads
+	u.CPU = time.Duration(stat.CPUTime() * float64(time.Second))
+	u.Threads = stat.NumThreads
 	return u, err
 }

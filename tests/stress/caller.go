@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/berth/berth/api"
@@ -14,61 +15,100 @@ import (
 type caller struct {
 	*harness.Conn
 	*rand.Rand
+	// cluster names the cluster that this caller registers, or is empty if it keeps none.
 	cluster string
 }
 
+const (
+	// capacity is each host's CPU, and its memory.
+	capacity = 16
+	// clusterKeepers is how many callers keep a cluster on the server.
+	clusterKeepers = 10
+)
+
 func newCaller(conn *harness.Conn, n int) *caller {
-	return &caller{Conn: conn, Rand: rand.New(rand.NewPCG(uint64(n), rand.Uint64())), cluster: fmt.Sprint("c", n)}
+	c := &caller{Conn: conn, Rand: rand.New(rand.NewPCG(uint64(n), rand.Uint64()))}
+	if n < clusterKeepers {
+		c.cluster = fmt.Sprint("c", n)
+	}
+	return c
 }
 
-const capacity = 16
+// amounts is a host's room, or a task's request.
+type amounts struct{ cpu, memory int }
 
+// drawHosts returns a list of hosts as JSON, and the room on each.
+func (c *caller) drawHosts() (string, []amounts) {
+	const host = `{"id":"%d","capacity":{"cpu":16,"memory":16},` +
+		`"tasks":[{"id":"r%[1]d","request":{"cpu":%d,"memory":%d}}]}`
+	free := make([]amounts, 1+c.IntN(24))
+	list := harness.List(len(free), func(i int) string {
+		free[i] = amounts{c.IntN(capacity + 1), c.IntN(capacity + 1)}
+		return fmt.Sprintf(host, i, capacity-free[i].cpu, capacity-free[i].memory)
+	})
+	return list, free
+}
+
+// drawTasks returns a list of tasks as JSON, and what each asks for. Most lists have one task.
+func (c *caller) drawTasks() (string, []amounts) {
+	const task = `{"id":"t%d","request":{"cpu":%d,"memory":%d},"duration_seconds":%d}`
+	asked := make([]amounts, 1+c.IntN(2)*c.IntN(4))
+	list := harness.List(len(asked), func(i int) string {
+		asked[i] = amounts{1 + c.IntN(8), 1 + c.IntN(8)}
+		return fmt.Sprintf(task, i, asked[i].cpu, asked[i].memory, c.IntN(9999))
+	})
+	return list, asked
+}
+
+// next makes one call. Of every 20, one asks for a plan and one lists the models. The rest are
+// placements, and eight of those are on the caller's cluster if it keeps one.
 func (c *caller) next() error {
-	free, asked := make([][2]int, 1+c.IntN(24)), make([][2]int, 1+c.IntN(2)*c.IntN(4))
-	hosts := harness.List(len(free), func(i int) string {
-		free[i] = [2]int{c.IntN(capacity + 1), c.IntN(capacity + 1)}
-		return fmt.Sprintf(`{"id":"%d","capacity":{"cpu":16,"memory":16},"tasks":[{"id":"r%[1]d","request":{"cpu":%d,"memory":%d}}]}`, i, capacity-free[i][0], capacity-free[i][1])
-	})
-	tasks := harness.List(len(asked), func(i int) string {
-		asked[i] = [2]int{1 + c.IntN(8), 1 + c.IntN(8)}
-		return fmt.Sprintf(`{"id":"t%d","request":{"cpu":%d,"memory":%d},"duration_seconds":%d}`, i, asked[i][0], asked[i][1], c.IntN(9999))
-	})
-	request := harness.Request{Route: "POST /v1/placements", Body: fmt.Appendf(nil, `{"explain":%t,"hosts":[%s],"tasks":[%s]}`, c.IntN(10) == 0, hosts, tasks)}
+	hosts, free := c.drawHosts()
+	tasks, asked := c.drawTasks()
+	explain := c.IntN(10) == 0
+	fleet := []byte(`{"hosts":[` + hosts + `]}`)
+	body := fmt.Appendf(nil, `{"explain":%t,"hosts":[%s],"tasks":[%s]}`, explain, hosts, tasks)
 	switch kind := c.IntN(20); {
 	case kind == 0:
-		return call(c.Conn, harness.Request{Route: "POST /v1/plans", Body: []byte(`{"hosts":[` + hosts + `]}`)}, http.StatusOK, new(api.PlanReply))
+		return call(c.Conn, "POST /v1/plans", fleet, http.StatusOK, new(api.PlanReply))
 	case kind == 1:
-		return call(c.Conn, harness.Request{Route: "GET /v1/models"}, http.StatusOK, new(struct{}))
-	case kind < 10 && len(c.cluster) == 2: // the first ten callers each keep a cluster
-		if err := call(c.Conn, harness.Request{Route: "PUT /v1/clusters/" + c.cluster, Body: []byte(`{"hosts":[` + hosts + `]}`)}, http.StatusOK, new(api.Cluster)); err != nil {
+		return call(c.Conn, "GET /v1/models", nil, http.StatusOK, new(struct{}))
+	case kind < 10 && c.cluster != "":
+		if err := call(c.Conn, "PUT /v1/clusters/"+c.cluster, fleet, http.StatusOK, new(api.Cluster)); err != nil {
 			return err
 		}
-		request.Body = fmt.Appendf(nil, `{"cluster":%q,"dry_run":true,"tasks":[%s]}`, c.cluster, tasks)
+		body = fmt.Appendf(nil, `{"cluster":%q,"dry_run":true,"tasks":[%s]}`, c.cluster, tasks)
 	}
 	var reply api.PlacementReply
-	if err := call(c.Conn, request, http.StatusOK, &reply); err != nil {
+	if err := call(c.Conn, "POST /v1/placements", body, http.StatusOK, &reply); err != nil {
 		return err
 	}
 	if reply.Policy.Kind != api.KindONNX || !sound(reply.Placements, free, asked) {
-		return fmt.Errorf("%s was answered by %+v with %+v", request.Body, reply.Policy, reply.Placements)
+		return fmt.Errorf("%s was answered by %+v with %+v", body, reply.Policy, reply.Placements)
 	}
 	return nil
 }
 
 // sound reports whether the placements fit together, and leave no room for a task that has none.
-func sound(placements []api.Placement, free, asked [][2]int) bool {
+func sound(placements []api.Placement, free, asked []amounts) bool {
+	if len(placements) != len(asked) {
+		return false
+	}
+	var unplaced []amounts
 	for i, p := range placements {
-		if p.Host != nil {
-			host, _ := strconv.Atoi(*p.Host)
-			free[host] = [2]int{free[host][0] - asked[i][0], free[host][1] - asked[i][1]}
+		if p.Host == nil {
+			unplaced = append(unplaced, asked[i])
+			continue
 		}
+		host, _ := strconv.Atoi(*p.Host)
+		free[host].cpu -= asked[i].cpu
+		free[host].memory -= asked[i].memory
 	}
 	for _, left := range free {
-		for i, p := range placements {
-			if min(left[0], left[1]) < 0 || p.Host == nil && asked[i][0] <= left[0] && asked[i][1] <= left[1] {
-				return false
-			}
+		fits := func(task amounts) bool { return task.cpu <= left.cpu && task.memory <= left.memory }
+		if left.cpu < 0 || left.memory < 0 || slices.ContainsFunc(unplaced, fits) {
+			return false
 		}
 	}
-	return len(placements) == len(asked)
+	return true
 }
