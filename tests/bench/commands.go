@@ -1,10 +1,10 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"math/rand/v2"
+	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -14,134 +14,159 @@ import (
 	"github.com/berth/berth/tests/harness"
 )
 
+// train is the start of every command that trains.
+const train = "train --out OUT --validations 1 --validation-episodes 2 "
+
+var traceSizes = []int{10_000, 100_000, 1_000_000}
+
 // command times a command line, in which OUT is a new folder each time.
 func (b *bench) command(line string, env ...string) harness.Timing {
 	var cpu time.Duration
-	var peak float64
+	var peakMB float64
 	t := b.repeat(func() {
+		out := must(os.MkdirTemp(b.dir, ""))
 		var stderr strings.Builder
-		cmd := b.berth.Command(b.ctx, strings.Fields(strings.ReplaceAll(line, "OUT", must(os.MkdirTemp(b.dir, ""))))...)
-		cmd.Stderr, cmd.Env = &stderr, append(cmd.Env, env...)
-		must(0, cmd.Start())
-		// The kernel's own figure for a child starts from this process's memory, so it is watched instead.
-		done := make(chan error)
-		go func() { done <- cmd.Wait() }()
-		for tick := time.Tick(5 * time.Millisecond); ; {
-			select {
-			case <-tick:
-				usage, _ := (&harness.Process{Cmd: cmd}).Usage()
-				peak = max(peak, usage.PeakMB)
-				continue
-			case err := <-done:
-				if err != nil {
-					must(0, fmt.Errorf("%s: %w: %s", line, err, &stderr))
-				}
-			}
-			break
+		cmd := b.berth.Command(b.ctx, strings.Fields(strings.ReplaceAll(line, "OUT", out))...)
+		cmd.Stderr = &stderr
+		cmd.Env = append(cmd.Env, env...)
+		check(cmd.Start())
+		usedMB, err := watchMemory(cmd)
+		if err != nil {
+			log.Panicf("%s: %v: %s", line, err, &stderr)
 		}
+		peakMB = max(peakMB, usedMB)
 		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	})
-	t.CPU, t.PeakMB = cpu/time.Duration(t.Count), peak
+	t.CPU = cpu / time.Duration(t.Count)
+	t.PeakMB = peakMB
 	return t
 }
 
-// file writes a head and so many lines, and returns the path.
-func (b *bench) file(name, head string, lines int, line func(i int) string) string {
-	path := filepath.Join(b.dir, name)
-	must(0, os.MkdirAll(filepath.Dir(path), 0o755))
-	file := must(os.Create(path))
-	defer file.Close()
-	w := bufio.NewWriter(file)
-	must(w.WriteString(head))
-	for i := range lines {
-		must(w.WriteString(line(i) + "\n"))
+// watchMemory waits for a started command, and samples its peak memory. The kernel's own figure for
+// a child will not do, since it starts from this process's memory.
+func watchMemory(cmd *exec.Cmd) (peakMB float64, err error) {
+	done := make(chan error)
+	go func() { done <- cmd.Wait() }()
+	process := &harness.Process{Cmd: cmd}
+	tick := time.Tick(5 * time.Millisecond)
+	for {
+		select {
+		case <-tick:
+			usage, _ := process.Usage() // it may have just ended
+			peakMB = max(peakMB, usage.PeakMB)
+		case err := <-done:
+			return peakMB, err
+		}
 	}
-	must(0, w.Flush())
-	return path
 }
 
-func (b *bench) trace(rows int) string {
-	return b.file("trace.csv", "id,arrival_seconds,duration_seconds,cpu,memory,workload\n", rows, func(i int) string {
-		app := rand.IntN(1000)
-		return fmt.Sprintf("vm-%d,%d,%d,%d,%dGi,app-%d", i, i+rand.IntN(100), rand.IntN(1+10*app), 1<<(app%4), 2<<(app%5), app)
-	})
+// commandRows times the command line that is made for each size.
+func (b *bench) commandRows(name string, sizes []int, line func(in inputs, n int) string) {
+	b.rows("berth "+name, sizes, func(in inputs, n int) harness.Timing { return b.command(line(in, n)) })
+}
+
+// flagRows times a command line that ends in a flag, with each size as that flag's value.
+func (b *bench) flagRows(name, line string, sizes ...int) {
+	b.commandRows(name, sizes, func(_ inputs, n int) string { return fmt.Sprint(line, " ", n) })
 }
 
 func (b *bench) commands() {
-	run := func(name string, sizes []int, line func(n int) string) {
-		b.rows("berth "+name, sizes, func(n int) harness.Timing { return b.command(line(n)) })
-	}
-	flags := func(name, format string, sizes ...int) {
-		run(name, sizes, func(n int) string { return fmt.Sprintf(format, n) })
-	}
-	b.rows("berth serve, until it listens", []int{1}, func(int) harness.Timing {
-		var usage harness.Usage
-		t := b.repeat(func() {
-			server := must(b.berth.Serve(b.ctx))
-			usage = must(server.Usage())
-			_, _ = server.Stop(syscall.SIGKILL)
+	b.rows("berth serve, until it listens", []int{1}, func(inputs, int) harness.Timing { return b.startUp() })
+	request := func(name, command string, body func(inputs, int) string) {
+		b.commandRows(name, []int{100, 1000, 10_000}, func(in inputs, n int) string {
+			return command + " " + b.file("in.json", body(in, n))
 		})
-		t.CPU, t.PeakMB = usage.CPU, usage.PeakMB
-		return t
-	})
-	hosts, rows := []int{100, 1000, 10_000}, []int{10_000, 100_000, 1_000_000}
-	run("place, hosts", hosts, func(n int) string { return "place " + b.file("in.json", placement(usedHosts(n), 1, ""), 0, nil) })
-	run("plan, hosts of 20 tasks", hosts, func(n int) string { return "plan " + b.file("in.json", `{"hosts":[`+listedHosts(n)+`]}`, 0, nil) })
-	run("plan, kubectl's nodes of 20 pods", hosts, func(n int) string { return "plan " + b.file("in.json", kubectlList(n), 0, nil) })
-	flags("capacity, servers", "capacity --service-rate 1 --max-wait 0.001 --arrival-rate %d", 100_000)
-	run("models add", []int{1}, func(int) string {
-		return "models add --models OUT " + b.file("m.bin", string(modeltest.Numbered(1)), 0, nil)
-	})
-	flags("dump, hosts", "dump --pack-hosts %d", 10, 100)
-	run("eval --report, trace rows", rows[:2], func(n int) string { return "eval --report OUT/r.html --trace " + b.trace(n) })
-	b.readers(run, rows)
-	eval := fmt.Sprintf("eval --seeds 1 --first-seed %d --scenario ", rand.IntN(1e6))
-	run("eval pack, trace rows", rows, func(n int) string { return eval + "pack --policy pack --trace " + b.trace(n) })
-	flags("eval consolidate, hosts for a day", eval+"consolidate --policy consolidate --consolidate-hosts %d", 80, 800, 8000)
-	flags("eval consolidate, lr-mmt", eval+"consolidate --policy lr-mmt --consolidate-hosts %d", 800)
-	flags("eval colocate, tasks", eval+"colocate --policy colocate --colocate-tasks %d", 200, 2000, 20_000)
-	flags("eval dispatch, tasks", eval+"dispatch --policy dispatch --dispatch-tasks %d", 5000, 50_000, 500_000)
-	flags("eval dispatch, earliest-finish", eval+"dispatch --policy earliest-finish --dispatch-tasks %d", 500_000)
-	flags("eval queue, tasks", eval+"queue --policy queue --queue-tasks %d", 5000, 50_000, 500_000)
-	for _, learner := range []struct {
-		name, scenario string
-		steps          int
-	}{{"es", "pack", 1e6}, {"imitation", "pack", 1e5}, {"ppo", "pack", 1e5}, {"a2c", "colocate", 1e4}, {"reinforce", "colocate", 1e4},
-		{"dqn", "dispatch", 2000}, {"ddpg", "dispatch", 2000}, {"q-learning", "queue", 1e5}} {
-		flags("train "+learner.name+", decisions", train+"--scenario "+learner.scenario+" --algo "+learner.name+" --steps %d", learner.steps, 10*learner.steps)
 	}
+	request("place, hosts", "place", inputs.onePlacement)
+	request("plan, hosts of 20 tasks", "plan", inputs.plan)
+	request("plan, kubectl's nodes of 20 pods", "plan", inputs.kubectlList)
+	b.flagRows("capacity, servers", "capacity --service-rate 1 --max-wait 0.001 --arrival-rate", 100_000)
+	b.commandRows("models add", []int{1}, func(inputs, int) string {
+		return "models add --models OUT " + b.file("m.bin", string(modeltest.Numbered(1)))
+	})
+	b.flagRows("dump, hosts", "dump --pack-hosts", 10, 100)
+	b.commandRows("eval --report, trace rows", []int{10_000, 100_000}, func(in inputs, n int) string {
+		return "eval --report OUT/r.html --trace " + b.trace(in, n)
+	})
+	b.traceReaders()
+	b.usageReaders()
+	b.evaluations()
+	b.learners()
 }
 
-const train = "train --out OUT --validations 1 --validation-episodes 2 "
+// startUp times a server from its launch until it listens.
+func (b *bench) startUp() harness.Timing {
+	var usage harness.Usage
+	t := b.repeat(func() {
+		server := must(b.berth.Serve(b.ctx))
+		usage = must(server.Usage())
+		_, _ = server.Stop(syscall.SIGKILL)
+	})
+	t.CPU = usage.CPU
+	t.PeakMB = usage.PeakMB
+	return t
+}
 
-func (b *bench) readers(run func(string, []int, func(int) string), rows []int) {
-	read := func(name, head string, line func(i int) string) {
-		run("trace info, rows of "+name, rows, func(n int) string { return "trace info " + b.file("rows", head, n, line) })
+func (b *bench) traceReaders() {
+	b.commandRows("trace info, rows of CSV", []int{100_000, 1_000_000, 10_000_000}, func(in inputs, n int) string {
+		return "trace info " + b.trace(in, n)
+	})
+	read := func(name, head string, row func(inputs, int) string) {
+		b.commandRows("trace info, rows of "+name, traceSizes, func(in inputs, n int) string {
+			return "trace info " + b.lines("rows", head, n, func(i int) string { return row(in, i) })
+		})
 	}
-	run("trace info, rows of CSV", append(rows[1:], 10_000_000), func(n int) string { return "trace info " + b.trace(n) })
-	read("dates", "id;start;end;cpu\n", func(i int) string {
-		at := time.Unix(1.7e9+int64(i), 0)
-		return fmt.Sprintf("%d;%s;%s;0,5", i, at.Format(time.DateTime), at.Add(time.Duration(rand.IntN(1e4))*time.Second).Format(time.DateTime))
-	})
-	read("task events", "", func(i int) string {
-		return fmt.Sprintf("%d,,%d,%d,7,%d,u,0,0,0.0%d,0.01,0,0", i*1000, i/200, i%100, 1+i/100%2*3, rand.IntN(99))
-	})
-	read("SWF", "", func(i int) string {
-		return fmt.Sprintf("%d %[1]d 0 %d %d -1 -1 4 99 -1 1 7 1 1 1 1 -1 -1", i, rand.IntN(1e4), 1+rand.IntN(64))
-	})
-	series := func(name, extension, head string, line func(i int) string) {
-		run("eval, VM-days of "+name, []int{100, 1000}, func(n int) string {
+	read("dates", datesHeader, inputs.datesRow)
+	read("task events", "", inputs.eventRow)
+	read("SWF", "", inputs.swfRow)
+}
+
+func (b *bench) usageReaders() {
+	const samplesPerDay = 288
+	read := func(name, extension, head string, row func(inputs, int) string) {
+		b.commandRows("eval, VM-days of "+name, []int{100, 1000}, func(in inputs, n int) string {
 			dir := fmt.Sprint(name, n)
 			for vm := range n {
-				b.file(filepath.Join(dir, fmt.Sprint(vm, extension)), head, 288, line)
+				file := filepath.Join(dir, fmt.Sprint(vm, extension))
+				b.lines(file, head, samplesPerDay, func(i int) string { return row(in, i) })
 			}
 			return "eval --scenario consolidate --policy mean-headroom --seeds 1 --trace " + filepath.Join(b.dir, dir)
 		})
 	}
-	series("PlanetLab", "", "", func(int) string { return fmt.Sprint(rand.IntN(25)) })
-	series("Bitbrains", ".csv", "Timestamp [ms];\tCPU cores;\tCPU capacity provisioned [MHZ];\tCPU usage [MHZ];\tCPU usage [%];\tMemory capacity provisioned [KB];\t"+
-		"Memory usage [KB];\tDisk read throughput [KB/s];\tDisk write throughput [KB/s];\tNetwork received throughput [KB/s];\tNetwork transmitted throughput [KB/s]\n",
-		func(i int) string {
-			return fmt.Sprintf("%d;\t2;\t5200;\t%d;\t20;\t4e6;\t1e6;\t1;\t1;\t1;\t1", 300*i, 500+rand.IntN(2000))
-		})
+	read("PlanetLab", "", "", inputs.planetLabRow)
+	read("Bitbrains", ".csv", bitbrainsHeader, inputs.bitbrainsRow)
+}
+
+// evaluations times one episode of each scenario. All share a seed, so that policies meet the same load.
+func (b *bench) evaluations() {
+	eval := fmt.Sprintf("eval --seeds 1 --first-seed %d --scenario ", b.inputs("eval", 0).IntN(1e6))
+	b.commandRows("eval pack, trace rows", traceSizes, func(in inputs, n int) string {
+		return eval + "pack --policy pack --trace " + b.trace(in, n)
+	})
+	rows := func(name, flags string, sizes ...int) { b.flagRows("eval "+name, eval+flags, sizes...) }
+	rows("consolidate, hosts for a day", "consolidate --policy consolidate --consolidate-hosts", 80, 800, 8000)
+	rows("consolidate, lr-mmt", "consolidate --policy lr-mmt --consolidate-hosts", 800)
+	rows("colocate, tasks", "colocate --policy colocate --colocate-tasks", 200, 2000, 20_000)
+	rows("dispatch, tasks", "dispatch --policy dispatch --dispatch-tasks", 5000, 50_000, 500_000)
+	rows("dispatch, earliest-finish", "dispatch --policy earliest-finish --dispatch-tasks", 500_000)
+	rows("queue, tasks", "queue --policy queue --queue-tasks", 5000, 50_000, 500_000)
+}
+
+func (b *bench) learners() {
+	for _, learner := range []struct {
+		name, scenario string
+		steps          int
+	}{
+		{"es", "pack", 1e6},
+		{"imitation", "pack", 1e5},
+		{"ppo", "pack", 1e5},
+		{"a2c", "colocate", 1e4},
+		{"reinforce", "colocate", 1e4},
+		{"dqn", "dispatch", 2000},
+		{"ddpg", "dispatch", 2000},
+		{"q-learning", "queue", 1e5},
+	} {
+		line := train + "--scenario " + learner.scenario + " --algo " + learner.name + " --steps"
+		b.flagRows("train "+learner.name+", decisions", line, learner.steps, 10*learner.steps)
+	}
 }

@@ -1,13 +1,18 @@
 // Command bench times every feature of Berth through the interface that users call, on inputs that
-// are drawn afresh for each run, and beside its peers. It prints a Markdown table, and needs Linux.
+// are drawn at random, and beside its peers. It prints a Markdown table, and needs Linux.
+//
+// To compare two binaries on the same inputs, run it once with -berth for each, and the same -seed.
 package main
 
 import (
 	"context"
 	"flag"
 	"fmt"
+	"hash/fnv"
 	"log"
+	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
 	"syscall"
 	"time"
@@ -23,16 +28,26 @@ type bench struct {
 	dir, python string
 	only        *regexp.Regexp
 	each        time.Duration
+	seed        uint64
 }
 
 func main() {
 	only := flag.String("only", "", "run only the rows whose name matches this")
 	each := flag.Duration("each", 2*time.Second, "how long to repeat each operation")
 	python := flag.String("python", "", "a Python with the peers' packages (default: no peers)")
+	binary := flag.String("berth", "", "the path of a binary to time (default: build one); "+
+		"the simulator's and the PPO update's rows always time this source")
+	seed := flag.Uint64("seed", rand.Uint64(), "the seed of every row's inputs; the default is random")
 	flag.Parse()
-	b := &bench{ctx: context.Background(), dir: must(os.MkdirTemp("", "berth-bench")), python: *python, only: must(regexp.Compile(*only)), each: *each}
+	b := &bench{ctx: context.Background(), python: *python, only: must(regexp.Compile(*only)), each: *each, seed: *seed}
+	b.dir = must(os.MkdirTemp("", "berth-bench"))
 	defer os.RemoveAll(b.dir)
-	b.berth = must(harness.Build(b.ctx, b.dir))
+	if *binary == "" {
+		b.berth = must(harness.Build(b.ctx, b.dir))
+	} else {
+		b.berth = harness.Binary(must(filepath.Abs(*binary)))
+	}
+	fmt.Fprintln(os.Stderr, "Inputs are drawn with -seed", b.seed)
 	fmt.Println("| Operation | Size | CPU | p50 | p99 | Peak MB |\n|---|--:|--:|--:|--:|--:|")
 	b.routes()
 	b.commands()
@@ -41,29 +56,49 @@ func main() {
 	b.trainingPeer()
 }
 
-// must ends the run at any fault, by a panic so that servers are stopped on the way out.
-func must[T any](value T, err error) T {
+// check ends the run at any fault, by a panic so that servers are stopped on the way out.
+func check(err error) {
 	if err != nil {
 		log.Panic(err)
 	}
+}
+
+// must checks the error of a call that also returns a value.
+func must[T any](value T, err error) T {
+	check(err)
 	return value
 }
 
-// rows measures an operation at each size.
-func (b *bench) rows(name string, sizes []int, measure func(size int) harness.Timing) {
-	for i := 0; i < len(sizes) && b.only.MatchString(name); i++ {
-		t := measure(sizes[i])
-		p99, peak := short(t.P99), fmt.Sprintf("%.0f", t.PeakMB)
-		if t.Count < 100 { // too few for a percentile
-			p99 = ""
-		}
-		if t.PeakMB == 0 {
-			peak = ""
-		}
-		fmt.Printf("| %s | %d | %s | %s | %s | %s |\n", name, sizes[i], short(t.CPU), short(t.P50), p99, peak)
+// inputs returns a generator that depends only on the seed, a row's name and its size.
+func (b *bench) inputs(name string, size int) inputs {
+	hash := fnv.New64a()
+	must(fmt.Fprintf(hash, "%s|%d", name, size))
+	return inputs{rand.New(rand.NewPCG(b.seed, hash.Sum64()))}
+}
+
+// rows measures an operation at each size, if its name was asked for.
+func (b *bench) rows(name string, sizes []int, measure func(in inputs, size int) harness.Timing) {
+	if !b.only.MatchString(name) {
+		return
+	}
+	for _, size := range sizes {
+		printRow(name, size, measure(b.inputs(name, size), size))
 	}
 }
 
+func printRow(name string, size int, t harness.Timing) {
+	const fewestForP99 = 100
+	var p99, peak string
+	if t.Count >= fewestForP99 {
+		p99 = short(t.P99)
+	}
+	if t.PeakMB != 0 {
+		peak = fmt.Sprintf("%.0f", t.PeakMB)
+	}
+	fmt.Printf("| %s | %d | %s | %s | %s | %s |\n", name, size, short(t.CPU), short(t.P50), p99, peak)
+}
+
+// short writes a time to three digits.
 func short(d time.Duration) string {
 	if d >= 999*time.Millisecond {
 		return fmt.Sprintf("%.3g s", d.Seconds())
@@ -75,7 +110,8 @@ func short(d time.Duration) string {
 func (b *bench) repeat(operation func()) harness.Timing {
 	var times []time.Duration
 	before := cpuTime()
-	for began := time.Now(); time.Since(began) < b.each; {
+	began := time.Now()
+	for time.Since(began) < b.each {
 		start := time.Now()
 		operation()
 		times = append(times, time.Since(start))
@@ -85,6 +121,6 @@ func (b *bench) repeat(operation func()) harness.Timing {
 
 func cpuTime() time.Duration {
 	var usage syscall.Rusage
-	must(0, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

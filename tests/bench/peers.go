@@ -3,8 +3,8 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"log"
 	"math"
-	"math/rand/v2"
 	"os/exec"
 	"syscall"
 	"time"
@@ -15,67 +15,105 @@ import (
 	"github.com/berth/berth/trainer/nn"
 )
 
-// servingPeer gives both servers the same bodies: as fast as each takes them from one caller and from many, and then at one rate that both can meet.
+// servingPeer gives both servers the same bodies: as fast as each takes them from one caller and from
+// many, and then at one rate that both can meet.
 func (b *bench) servingPeer() {
 	if b.python == "" {
 		return
 	}
-	model, _ := models.Shipped("pack")
 	for _, hosts := range []int{100, 1000} {
-		next, every := cycle(place, func() string { return placement(usedHosts(hosts), 1, "") }), time.Duration(hosts)*3*time.Microsecond+time.Millisecond
-		for _, load := range []harness.Load{{Connections: 1}, {Connections: 16}, {Every: every}} {
-			name := fmt.Sprintf("Peer: %s on %d connections", place, load.Connections)
-			if load.Next, load.For = next, b.each; load.Every > 0 {
-				name, load.For = fmt.Sprintf("Peer: %s at %.0f/s", place, 1/every.Seconds()), 3*b.each
-			}
-			b.rows(name+", FastAPI", []int{hosts}, func(int) harness.Timing {
-				peer := must(harness.Listen(exec.CommandContext(b.ctx, b.python, "-B", "tests/bench/fastapi_peer.py", b.file("pack.bin", string(model), 0, nil))))
-				defer func() { _, _ = peer.Stop(syscall.SIGKILL) }()
-				return must(peer.Measure(b.ctx, load))
-			})
-			b.rows(name+", Berth", []int{hosts}, func(int) harness.Timing { return b.served("", "", load) })
+		in := b.inputs("Peer: "+place, hosts)
+		next := cycle(place, func() string { return in.onePlacement(hosts) })
+		for _, connections := range []int{1, 16} {
+			name := fmt.Sprintf("Peer: %s on %d connections", place, connections)
+			b.bothServers(name, hosts, harness.Load{Next: next, For: b.each, Connections: connections})
 		}
+		every := time.Duration(hosts)*3*time.Microsecond + time.Millisecond
+		name := fmt.Sprintf("Peer: %s at %.0f/s", place, 1/every.Seconds())
+		b.bothServers(name, hosts, harness.Load{Next: next, For: 3 * b.each, Every: every})
 	}
 }
 
-// trainingPeer times one PPO update, of 256 decisions among 32 hosts, on one core.
+// bothServers times one load on FastAPI and then on Berth.
+func (b *bench) bothServers(name string, hosts int, load harness.Load) {
+	b.rows(name+", FastAPI", []int{hosts}, func(inputs, int) harness.Timing {
+		model, _ := models.Shipped("pack")
+		peer := must(harness.Listen(b.script("fastapi_peer.py", b.file("pack.bin", string(model)))))
+		defer func() { _, _ = peer.Stop(syscall.SIGKILL) }()
+		return must(peer.Measure(b.ctx, load))
+	})
+	b.rows(name+", Berth", []int{hosts}, func(inputs, int) harness.Timing { return b.served("", "", load) })
+}
+
+// script returns the command that runs a peer on a file.
+func (b *bench) script(name, file string) *exec.Cmd {
+	return exec.CommandContext(b.ctx, b.python, "-B", "tests/bench/"+name, file)
+}
+
+// trainingPeer times one PPO update beside PyTorch's, and then whole trainings on one core and on two.
 func (b *bench) trainingPeer() {
-	const decisions, hosts = 256, 32
-	loss, width := nn.Policy{Temperature: 0.1, Entropy: 0.01, Clip: 0.2}, len(feature.Pack.Columns)
-	batch := make([]nn.Sample, decisions)
-	for i := range batch {
-		batch[i].Choices = []nn.Choice{{Taken: rand.IntN(hosts), LogProb: -3 - rand.Float32(), Target: float32(rand.NormFloat64())}}
-		for range hosts * width {
-			batch[i].Input = append(batch[i].Input, rand.Float32())
-		}
-	}
+	batch := b.inputs("PPO batch", 0).batch()
 	for _, hidden := range []int{16, 32, 64} {
-		net := nn.New(rand.New(rand.NewPCG(rand.Uint64(), 1)), width, hidden, hidden, 1)
-		problem := must(json.Marshal(map[string]any{"net": net, "batch": batch, "loss": loss, "rate": 3e-4, "seconds": b.each.Seconds()}))
-		optimiser := nn.NewOptimiser(net, loss, 3e-4)
-		losses := []float64{must(optimiser.Step(batch)), must(optimiser.Step(batch)), must(optimiser.Step(batch))}
-		b.rows("Peer: PPO update, width, Berth", []int{hidden}, func(int) harness.Timing { return b.repeat(func() { must(optimiser.Step(batch)) }) })
-		if b.python == "" {
-			continue
-		}
-		b.rows("Peer: PPO update, width, PyTorch", []int{hidden}, func(int) harness.Timing {
-			var peer struct {
-				Losses []float64
-				Times  []time.Duration
-				CPU    time.Duration
-			}
-			must(0, json.Unmarshal(must(exec.CommandContext(b.ctx, b.python, "-B", "tests/bench/torch_peer.py", b.file("ppo.json", string(problem), 0, nil)).Output()), &peer))
-			for i, ours := range losses {
-				if math.Abs(ours-peer.Losses[i]) > 1e-4 {
-					must(0, fmt.Errorf("the losses of three updates are %v, and PyTorch's %v", losses, peer.Losses))
-				}
-			}
-			return harness.Summarise(peer.Times, peer.CPU, 0)
-		})
+		b.ppoUpdate(batch, hidden)
 	}
 	for _, algo := range []string{"ppo --hidden 32,32 --steps 2000000", "es --steps 10000000"} {
-		b.rows("Peer: berth train --algo "+algo+", cores", []int{1, 2}, func(cores int) harness.Timing {
+		b.rows("Peer: berth train --algo "+algo+", cores", []int{1, 2}, func(_ inputs, cores int) harness.Timing {
 			return b.command(train+"--algo "+algo, fmt.Sprint("GOMAXPROCS=", cores))
 		})
 	}
+}
+
+// batch is 256 decisions among 32 hosts.
+func (in inputs) batch() []nn.Sample {
+	const decisions, hosts = 256, 32
+	batch := make([]nn.Sample, decisions)
+	for i := range batch {
+		choice := nn.Choice{Taken: in.IntN(hosts), LogProb: -3 - in.Float32(), Target: float32(in.NormFloat64())}
+		batch[i].Choices = []nn.Choice{choice}
+		for range hosts * len(feature.Pack.Columns) {
+			batch[i].Input = append(batch[i].Input, in.Float32())
+		}
+	}
+	return batch
+}
+
+// ppoUpdate times an update on one core, by Berth and by PyTorch, from the same weights.
+func (b *bench) ppoUpdate(batch []nn.Sample, hidden int) {
+	const rate, comparedUpdates = 3e-4, 3
+	loss := nn.Policy{Temperature: 0.1, Entropy: 0.01, Clip: 0.2}
+	net := nn.New(b.inputs("PPO weights", hidden).Rand, len(feature.Pack.Columns), hidden, hidden, 1)
+	problem := must(json.Marshal(map[string]any{
+		"net": net, "batch": batch, "loss": loss, "rate": rate, "seconds": b.each.Seconds(),
+	}))
+	optimiser := nn.NewOptimiser(net, loss, rate)
+	var losses []float64
+	for range comparedUpdates {
+		losses = append(losses, must(optimiser.Step(batch)))
+	}
+	b.rows("Peer: PPO update, width, Berth", []int{hidden}, func(inputs, int) harness.Timing {
+		return b.repeat(func() { must(optimiser.Step(batch)) })
+	})
+	if b.python != "" {
+		b.rows("Peer: PPO update, width, PyTorch", []int{hidden}, func(inputs, int) harness.Timing {
+			return b.torchUpdate(problem, losses)
+		})
+	}
+}
+
+// torchUpdate times PyTorch on a problem, and checks that its first losses are ours.
+func (b *bench) torchUpdate(problem []byte, losses []float64) harness.Timing {
+	const tolerance = 1e-4
+	var peer struct {
+		Losses []float64
+		Times  []time.Duration
+		CPU    time.Duration
+	}
+	reply := must(b.script("torch_peer.py", b.file("ppo.json", string(problem))).Output())
+	check(json.Unmarshal(reply, &peer))
+	for i, ours := range losses {
+		if math.Abs(ours-peer.Losses[i]) > tolerance {
+			log.Panicf("the losses of three updates are %v, and PyTorch's %v", losses, peer.Losses)
+		}
+	}
+	return harness.Summarise(peer.Times, peer.CPU, 0)
 }

@@ -4,18 +4,24 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"syscall"
 
 	"github.com/berth/berth/models/modeltest"
 	"github.com/berth/berth/tests/harness"
 )
 
+// sequence returns the i-th request of a load.
+type sequence = func(i int) harness.Request
+
 // cycle sends a few different bodies in turn.
-func cycle(route string, body func() string) func(int) harness.Request {
+func cycle(route string, body func() string) sequence {
+	const maxBodies, enoughBytes = 16, 8 * mib
 	var requests []harness.Request
-	for bytes := 0; len(requests) < 16 && bytes < 8<<20; bytes += len(requests[len(requests)-1].Body) {
-		requests = append(requests, harness.Request{Route: route, Body: []byte(body())})
+	bytes := 0
+	for len(requests) < maxBodies && bytes < enoughBytes {
+		request := harness.Request{Route: route, Body: []byte(body())}
+		requests = append(requests, request)
+		bytes += len(request.Body)
 	}
 	return func(i int) harness.Request { return requests[i%len(requests)] }
 }
@@ -24,79 +30,123 @@ func cycle(route string, body func() string) func(int) harness.Request {
 func (b *bench) served(cluster, hosts string, load harness.Load) harness.Timing {
 	server := must(b.berth.Serve(b.ctx, "--models", b.dir, "--admin-token", "admin"))
 	defer func() { _, _ = server.Stop(syscall.SIGKILL) }()
-	if server.Token, load.For = "admin", cmp.Or(load.For, b.each); cluster != "" {
-		must(must(server.Dial(b.ctx)).Do(harness.Request{Route: "PUT /v1/clusters/" + cluster, Body: []byte(`{"hosts":[` + hosts + `]}`)}, io.Discard))
+	server.Token = "admin"
+	load.For = cmp.Or(load.For, b.each)
+	if cluster != "" {
+		conn := must(server.Dial(b.ctx))
+		must(conn.Do(harness.Request{Route: "PUT /v1/clusters/" + cluster, Body: []byte(fleet(hosts))}, io.Discard))
 	}
 	return must(server.Measure(b.ctx, load))
 }
 
-const place = "POST /v1/placements"
+const (
+	place = "POST /v1/placements"
+	patch = "PATCH /v1/clusters/c"
+)
+
+// routeRows times a route on a server that keeps no cluster. The rows' name is the route and a suffix.
+func (b *bench) routeRows(route, suffix string, sizes []int, body func(in inputs, n int) string) {
+	b.rows(route+suffix, sizes, func(in inputs, n int) harness.Timing {
+		return b.served("", "", harness.Load{Next: cycle(route, func() string { return body(in, n) })})
+	})
+}
 
 func (b *bench) routes() {
-	stateless := func(name, route string, sizes []int, body func(n int) string) {
-		b.rows(route+name, sizes, func(n int) harness.Timing {
-			return b.served("", "", harness.Load{Next: cycle(route, func() string { return body(n) })})
+	usual := []int{100, 1000, 10_000}
+	b.routeRows(place, ", hosts", []int{10, 100, 1000, 10_000}, inputs.onePlacement)
+	b.routeRows(place, ", explained", usual, func(in inputs, n int) string {
+		return in.placement(in.usedHosts(n), 1, `,"explain":true`)
+	})
+	b.routeRows(place, ", hosts listing 20 tasks", usual, func(in inputs, n int) string {
+		return in.placement(in.listedHosts(n), 1, "")
+	})
+	b.routeRows(place, ", tasks on 1,000 hosts", usual, func(in inputs, n int) string {
+		return in.placement(in.usedHosts(1000), n, "")
+	})
+	for _, scenario := range []string{"colocate", "dispatch", "queue"} {
+		b.routeRows(place, ", "+scenario+" hosts and tasks", []int{10, 100, 1000}, func(in inputs, n int) string {
+			return in.timed(scenario, n)
 		})
 	}
-	small, usual := []int{10, 100, 1000}, []int{100, 1000, 10_000}
-	stateless(", hosts", place, append([]int{10}, usual...), func(n int) string { return placement(usedHosts(n), 1, "") })
-	stateless(", explained", place, usual, func(n int) string { return placement(usedHosts(n), 1, `,"explain":true`) })
-	stateless(", hosts listing 20 tasks", place, usual, func(n int) string { return placement(listedHosts(n), 1, "") })
-	stateless(", tasks on 1,000 hosts", place, usual, func(n int) string { return placement(usedHosts(1000), n, "") })
-	for _, scenario := range []string{"colocate", "dispatch", "queue"} {
-		stateless(", "+scenario+" hosts and tasks", place, small, func(n int) string { return timed(scenario, n) })
-	}
-	stateless(", hosts of 20 tasks", "POST /v1/plans", usual, func(n int) string { return `{"hosts":[` + listedHosts(n) + `]}` })
-	stateless(", servers", "POST /v1/capacity", []int{100, 10_000, 100_000}, func(n int) string {
-		return fmt.Sprintf(`{"arrival_rate":%g,"service_rate":1,"max_wait_seconds":0.001}`, float64(n)*(1-rand.Float64()/10))
+	b.routeRows("POST /v1/plans", ", hosts of 20 tasks", usual, inputs.plan)
+	b.routeRows("POST /v1/capacity", ", servers", []int{100, 10_000, 100_000}, inputs.capacity)
+	b.routeRows("POST /v1/volcano/prioritize", ", nodes", usual, inputs.volcanoCall)
+	b.routeRows("PUT /v1/clusters/c", ", hosts", usual, func(in inputs, n int) string { return fleet(in.usedHosts(n)) })
+	b.routeRows("POST /v1/models/pack/versions", "", []int{1}, func(in inputs, _ int) string {
+		return string(modeltest.Numbered(in.Int()))
 	})
-	stateless(", nodes", "POST /v1/volcano/prioritize", usual, volcanoCall)
-	stateless(", hosts", "PUT /v1/clusters/c", usual, func(n int) string { return `{"hosts":[` + usedHosts(n) + `]}` })
-	stateless("", "POST /v1/models/pack/versions", []int{1}, func(int) string { return string(modeltest.Numbered(rand.Int())) })
 	for _, path := range []string{"/v1/models", "/v1/decisions", "/metrics", "/readyz", "/openapi.json", "/"} {
-		stateless("", "GET "+path, []int{1}, func(int) string { return "" })
+		b.routeRows("GET "+path, "", []int{1}, func(inputs, int) string { return "" })
 	}
 	b.clusterRoutes()
 }
 
+// clusterRoutes times the routes that work on a registered cluster.
 func (b *bench) clusterRoutes() {
 	type fleets struct {
-		hosts func(int) string
+		hosts func(inputs, int) string
 		sizes []int
 	}
-	used, listed := fleets{usedHosts, []int{500, 5000, 50_000}}, fleets{listedHosts, []int{50, 500, 5000}}
-	kept := func(name, cluster string, f fleets, next func(n int) func(int) harness.Request) {
-		b.rows(name, f.sizes, func(n int) harness.Timing { return b.served(cluster, f.hosts(n), harness.Load{Next: next(n)}) })
+	used := fleets{inputs.usedHosts, []int{500, 5000, 50_000}}
+	listed := fleets{inputs.listedHosts, []int{50, 500, 5000}}
+	rows := func(name, cluster string, f fleets, requests func(in inputs, hosts int) sequence) {
+		b.rows(name, f.sizes, func(in inputs, n int) harness.Timing {
+			hosts := f.hosts(in, n)
+			return b.served(cluster, hosts, harness.Load{Next: requests(in, n)})
+		})
 	}
-	change := func(n, i int) harness.Request {
-		return harness.Request{Route: "PATCH /v1/clusters/c", Body: fmt.Appendf(nil, `{"started":[{"host":"node-%d","task":%s}],"ended":["t%d","t%d"]}`,
-			rand.IntN(n), newTasks(1, 1e9+i), int(1e9)+i-100, i-101)}
-	}
-	changing := func(n int) func(int) harness.Request {
-		return func(i int) harness.Request {
-			if i%2 == 0 {
-				return harness.Request{Route: place, Body: []byte(`{"cluster":"c","tasks":[` + newTasks(1, i) + `]}`)}
-			}
-			request := change(n, i)
-			request.Untimed = true
-			return request
-		}
-	}
-	kept(place+", hosts of a changing cluster", "c", used, changing)
-	kept("PATCH /v1/clusters/c, a task starts", "c", used, func(n int) func(int) harness.Request {
-		return func(i int) harness.Request { return change(n, i) }
+	rows(place+", hosts of a changing cluster", "c", used, inputs.placementsAmidChanges)
+	rows(patch+", a task starts", "c", used, inputs.changes)
+	rows(place+", after a host has joined or left", "c", listed, inputs.placementsAmidJoins)
+	rows("GET /v1/clusters/c, hosts", "c", used, func(inputs, int) sequence {
+		return cycle("GET /v1/clusters/c", func() string { return "" })
 	})
-	kept(place+", after a host has joined or left", "c", listed, func(int) func(int) harness.Request {
-		return func(i int) harness.Request {
-			if i%2 == 0 {
-				return harness.Request{Route: place, Body: []byte(`{"cluster":"c","dry_run":true,"tasks":[` + newTasks(1, i) + `]}`)}
-			}
-			return harness.Request{Route: "PATCH /v1/clusters/c", Untimed: true, Body: []byte([]string{`{"hosts":[{"id":"new","capacity":{"cpu":8}}]}`, `{"remove_hosts":["new"]}`}[i/2%2])}
-		}
+	rows("POST /v1/kubernetes/prioritize, nodes of 20 pods", "kubernetes", listed, func(in inputs, n int) sequence {
+		return harness.ExtenderCallsFrom(in.Rand, n)
 	})
-	kept("GET /v1/clusters/c, hosts", "c", used, func(int) func(int) harness.Request { return cycle("GET /v1/clusters/c", func() string { return "" }) })
-	kept("POST /v1/kubernetes/prioritize, nodes of 20 pods", "kubernetes", listed, harness.ExtenderCalls)
-	kept("POST /v1/nova/hosts, hosts", "nova", used, func(n int) func(int) harness.Request {
+	rows("POST /v1/nova/hosts, hosts", "nova", used, func(_ inputs, n int) sequence {
 		return cycle("POST /v1/nova/hosts", func() string { return novaCall(n) })
 	})
+}
+
+// changes each start a task on some host, and end a started task and a placed one from long before.
+func (in inputs) changes(hosts int) sequence {
+	const (
+		change       = `{"started":[{"host":"node-%d","task":%s}],"ended":["t%d","t%d"]}`
+		firstStarted = 1_000_000_000 // keeps the ids of started tasks apart from those of placed ones
+		lifetime     = 100           // in requests
+	)
+	return func(i int) harness.Request {
+		started := firstStarted + i
+		body := fmt.Appendf(nil, change, in.IntN(hosts), in.newTasks(1, started), started-lifetime, i-1-lifetime)
+		return harness.Request{Route: patch, Body: body}
+	}
+}
+
+// placementsAmidChanges follows each placement with an untimed change.
+func (in inputs) placementsAmidChanges(hosts int) sequence {
+	change := in.changes(hosts)
+	return func(i int) harness.Request {
+		if i%2 == 0 {
+			return harness.Request{Route: place, Body: []byte(`{"cluster":"c","tasks":[` + in.newTasks(1, i) + `]}`)}
+		}
+		request := change(i)
+		request.Untimed = true
+		return request
+	}
+}
+
+// placementsAmidJoins follows each placement with an untimed change, in which a host joins or leaves.
+func (in inputs) placementsAmidJoins(int) sequence {
+	const join, leave = `{"hosts":[{"id":"new","capacity":{"cpu":8}}]}`, `{"remove_hosts":["new"]}`
+	return func(i int) harness.Request {
+		switch i % 4 {
+		case 1:
+			return harness.Request{Route: patch, Body: []byte(join), Untimed: true}
+		case 3:
+			return harness.Request{Route: patch, Body: []byte(leave), Untimed: true}
+		}
+		body := `{"cluster":"c","dry_run":true,"tasks":[` + in.newTasks(1, i) + `]}`
+		return harness.Request{Route: place, Body: []byte(body)}
+	}
 }

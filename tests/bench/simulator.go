@@ -1,8 +1,6 @@
 package main
 
 import (
-	"math/rand/v2"
-
 	"github.com/berth/berth/baselines"
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/scenario"
@@ -14,14 +12,19 @@ import (
 // simulator times whole episodes under best-fit on one core, with no file to read.
 func (b *bench) simulator() {
 	bestFit, _ := baselines.Find("pack", "best-fit")
-	play := func(name string, hosts, jobs int, running float64) {
-		b.rows(name, []int{jobs}, func(int) harness.Timing {
+	play := func(name string, hosts, jobs int, meanSeconds float64) {
+		b.rows(name, []int{jobs}, func(in inputs, _ int) harness.Timing {
 			fleet := &workload.Fleet{Resources: []string{"cpu", "memory"}}
 			fleet.Add(cluster.Host{ID: "host", Capacity: workload.Amounts(32, 128)}, hosts)
 			trace := &workload.Trace{Resources: fleet.Resources}
 			for i := range jobs {
-				cpu := float64(int(1) << rand.IntN(4))
-				trace.Jobs = append(trace.Jobs, workload.Job{Arrival: float64(i), Seconds: running * rand.ExpFloat64(), Spec: &workload.Spec{Request: workload.Amounts(cpu, cpu*float64(2+rand.IntN(4)))}})
+				cpus := 1 << in.IntN(4)
+				memory := cpus * (2 + in.IntN(4))
+				trace.Jobs = append(trace.Jobs, workload.Job{
+					Arrival: float64(i),
+					Seconds: meanSeconds * in.ExpFloat64(),
+					Spec:    &workload.Spec{Request: workload.Amounts(float64(cpus), float64(memory))},
+				})
 			}
 			episode := pack.NewEpisode(fleet, trace, pack.Knowledge{}, 1)
 			return b.repeat(func() { must(episode.Play(b.ctx, bestFit.New(1), scenario.Options{})) })
