@@ -25,18 +25,29 @@ func TestTheSimulatorAgreesWithQueueingTheory(t *testing.T) {
 		separate        bool
 	}{{1, 1, false}, {5, 5, false}, {4, 1, true}} {
 		q := queue.New()
-		q.VMs, q.Separate, q.Spread, q.Utilisation, q.Tasks = test.servers, test.separate, 0, 0.8, 100_000
-		got := must(evaluate.Compare(t.Context(), evaluate.Plan{Load: must(q.Load(scenario.Input{})), Policies: []evaluate.Policy{fcfs}, Seeds: 30, FirstSeed: 1})).Results[0]
-		want, queues := must(mms.Solve(api.CapacityRequest{ArrivalRate: 0.8 * float64(test.pooled), ServiceRate: 1, Servers: test.pooled})), float64(test.servers/test.pooled)
+		q.VMs = test.servers
+		q.Separate = test.separate
+		q.Spread = 0
+		q.Utilisation = 0.8
+		q.Tasks = 100_000
+		load := must(q.Load(scenario.Input{}))
+		plan := evaluate.Plan{Load: load, Policies: []evaluate.Policy{fcfs}, Seeds: 30, FirstSeed: 1}
+		got := must(evaluate.Compare(t.Context(), plan)).Results[0]
+		oneQueue := api.CapacityRequest{ArrivalRate: 0.8 * float64(test.pooled), ServiceRate: 1, Servers: test.pooled}
+		want := must(mms.Solve(oneQueue))
+		queues := float64(test.servers / test.pooled)
 		for metric, want := range map[string]float64{
-			"waited_percent": 100 * want.WaitProbability, "mean_wait_seconds": want.MeanWaitSeconds, "mean_response_seconds": want.MeanResponseSeconds,
-			"mean_queue_length": queues * want.MeanQueueLength,
+			"waited_percent":        100 * want.WaitProbability,
+			"mean_wait_seconds":     want.MeanWaitSeconds,
+			"mean_response_seconds": want.MeanResponseSeconds,
+			"mean_queue_length":     queues * want.MeanQueueLength,
 			// Little's law, between a time integral and a mean over tasks.
 			"mean_tasks_in_system": 0.8 * float64(test.servers) * got.Metrics["mean_response_seconds"],
 		} {
 			// At 30 seeds, this makes the 15 intervals of 95% hold together (Bonferroni).
 			const together = 1.56
-			if half := together * evaluate.HalfWidth(got.Values(metric)); math.Abs(got.Metrics[metric]-want) > half || half > 0.05*want {
+			half := together * evaluate.HalfWidth(got.Values(metric))
+			if math.Abs(got.Metrics[metric]-want) > half || half > 0.05*want {
 				t.Errorf("%+v: %s is %v ± %v, and theory gives %v", test, metric, got.Metrics[metric], half, want)
 			}
 		}
@@ -47,34 +58,48 @@ const response = "mean_response_seconds"
 
 func TestDispatchTargets(t *testing.T) {
 	m := eval(t, "--scenario", "dispatch", "--policy", "dispatch,earliest-finish,random", "--seeds", "4")
-	if m[0][response] > m[1][response] || m[0]["energy_kwh"] > 1.01*m[1]["energy_kwh"] || m[0]["refusals"] > m[1]["refusals"] || math.Abs(m[2][response]/1.66-1) > 0.03 {
+	model, earliest, random := m[0], m[1], m[2]
+	if model[response] > earliest[response] ||
+		model["energy_kwh"] > 1.01*earliest["energy_kwh"] ||
+		model["refusals"] > earliest["refusals"] ||
+		math.Abs(random[response]/1.66-1) > 0.03 {
 		t.Errorf("at 16/s: %v", m)
 	}
-	m = eval(t, "--scenario", "dispatch", "--policy", "dispatch,earliest-finish", "--seeds", "4", "--dispatch-rate", "24", "--dispatch-compute-share", "0.9")
-	if m[0][response] > 0.83*m[1][response] || m[0]["refusals"] > m[1]["refusals"] {
+	m = eval(t, "--scenario", "dispatch", "--policy", "dispatch,earliest-finish", "--seeds", "4",
+		"--dispatch-rate", "24", "--dispatch-compute-share", "0.9")
+	model, earliest = m[0], m[1]
+	if model[response] > 0.83*earliest[response] || model["refusals"] > earliest["refusals"] {
 		t.Errorf("at 24/s: %v", m)
 	}
 }
 
 func TestQueueTargets(t *testing.T) {
 	m := eval(t, "--scenario", "queue", "--policy", "queue,fcfs,length-age")
-	if m[0][response] > min(0.7*m[1][response], m[2][response]) || m[0]["missed_deadlines"] > m[1]["missed_deadlines"] || m[0]["longest_wait_seconds"] > 2*m[1]["longest_wait_seconds"] {
+	model, fcfs, lengthAge := m[0], m[1], m[2]
+	if model[response] > min(0.7*fcfs[response], lengthAge[response]) ||
+		model["missed_deadlines"] > fcfs["missed_deadlines"] ||
+		model["longest_wait_seconds"] > 2*fcfs["longest_wait_seconds"] {
 		t.Errorf("got %v", m)
 	}
 }
 
 func TestColocateBeatsTheHeuristics(t *testing.T) {
+	const policies = "colocate,longest-first,first-fit,random,shortest-first,least-cost-first,round-robin"
 	check := func(t *testing.T, args ...string) {
-		m := eval(t, append([]string{"--scenario", "colocate", "--policy", "colocate,longest-first,first-fit,random,shortest-first,least-cost-first,round-robin"}, args...)...)
+		m := eval(t, append([]string{"--scenario", "colocate", "--policy", policies}, args...)...)
+		model := m[0]
 		for _, other := range m[1:] {
-			if m[0]["makespan_seconds"] >= other["makespan_seconds"] || m[0]["makespan_seconds"] < m[0]["lower_bound_makespan_seconds"] || m[0]["kills"]+m[0]["unfinished_tasks"] > 0 {
-				t.Errorf("the model has %v, and a heuristic %v", m[0], other)
+			if model["makespan_seconds"] >= other["makespan_seconds"] ||
+				model["makespan_seconds"] < model["lower_bound_makespan_seconds"] ||
+				model["kills"]+model["unfinished_tasks"] > 0 {
+				t.Errorf("the model has %v, and a heuristic %v", model, other)
 			}
 		}
 	}
 	t.Run("generated", func(t *testing.T) { check(t) })
 	t.Run("Alibaba", func(t *testing.T) {
-		check(t, "--trace", realTrace(t, "alibaba-2017/jobs.csv.gz"), "--colocate-online", realTrace(t, "cluster-load-curves"))
+		check(t, "--trace", realTrace(t, "alibaba-2017/jobs.csv.gz"),
+			"--colocate-online", realTrace(t, "cluster-load-curves"))
 	})
 }
 
@@ -94,21 +119,28 @@ func TestModelsHoldOnFleetsTenTimesTheSize(t *testing.T) {
 }
 
 func TestConsolidationOnPlanetLab(t *testing.T) {
-	m := eval(t, "--scenario", "consolidate", "--policy", "thr-mmt,mad-mmt,lr-mmt", "--trace", realTrace(t, "planetlab/20110303.tar.gz"))
+	m := eval(t, "--scenario", "consolidate", "--policy", "thr-mmt,mad-mmt,lr-mmt",
+		"--trace", realTrace(t, "planetlab/20110303.tar.gz"))
 	for i, cloudSim := range []float64{192.6, 185.8, 163.5} {
 		if math.Abs(m[i]["energy_kwh"]/cloudSim-1) > 0.1 {
 			t.Errorf("%v kWh, and CloudSim has %v", m[i]["energy_kwh"], cloudSim)
 		}
 	}
 	const energy, overload = "energy_kwh", "overloaded_time_percent"
-	m = eval(t, "--scenario", "consolidate", "--policy", "consolidate,lr-mmt,mean-headroom", "--trace", realTrace(t, "planetlab"), "--first-seed", "2", "--seeds", "6")
-	if m[0][energy] > m[1][energy] || 3*m[0][overload] > m[1][overload] || 10*m[0]["migrations"] > m[1]["migrations"] || m[2][energy] < m[0][energy] && m[2][overload] < m[0][overload] {
+	m = eval(t, "--scenario", "consolidate", "--policy", "consolidate,lr-mmt,mean-headroom",
+		"--trace", realTrace(t, "planetlab"), "--first-seed", "2", "--seeds", "6")
+	model, lrMMT, headroom := m[0], m[1], m[2]
+	if model[energy] > lrMMT[energy] ||
+		3*model[overload] > lrMMT[overload] ||
+		10*model["migrations"] > lrMMT["migrations"] ||
+		headroom[energy] < model[energy] && headroom[overload] < model[overload] {
 		t.Errorf("got %v", m)
 	}
 }
 
 func TestConsolidationInTheFog(t *testing.T) {
-	m := eval(t, "--scenario", "consolidate", "--policy", "consolidate,mad-mc", "--trace", realTrace(t, "bitbrains"), "--first-seed", "100", "--seeds", "30")
+	m := eval(t, "--scenario", "consolidate", "--policy", "consolidate,mad-mc",
+		"--trace", realTrace(t, "bitbrains"), "--first-seed", "100", "--seeds", "30")
 	if m[0]["energy_kwh"] > 1.03*m[0]["lower_bound_energy_kwh"] || m[0][response] > m[1][response] {
 		t.Errorf("got %v", m)
 	}
@@ -117,18 +149,23 @@ func TestConsolidationInTheFog(t *testing.T) {
 func TestReproduceGivesVerdictsAndAReport(t *testing.T) {
 	for _, paper := range []string{"dr-ci", "ac-ts", "ddpg", "qtprl"} {
 		page := filepath.Join(t.TempDir(), "report.html")
-		outcome := runJSON[reproduce.Outcome](t, "reproduce", paper, "--size", "smoke", "--format", "json", "--report", page)
+		outcome := runJSON[reproduce.Outcome](t, "reproduce", paper, "--size", "smoke",
+			"--format", "json", "--report", page)
 		html := string(must(os.ReadFile(page)))
-		if len(outcome.Claims) < 5 || strings.Count(html, "<img") < 4 || !strings.Contains(fmt.Sprint(outcome.Notes), "Generated load") || strings.Contains(fmt.Sprint(outcome.Claims), "NaN") {
+		if len(outcome.Claims) < 5 || strings.Count(html, "<img") < 4 ||
+			!strings.Contains(fmt.Sprint(outcome.Notes), "Generated load") ||
+			strings.Contains(fmt.Sprint(outcome.Claims), "NaN") {
 			t.Errorf("%s: %+v, with %d charts", paper, outcome.Claims, strings.Count(html, "<img"))
 		}
 	}
 }
 
 func TestReproduceFGD(t *testing.T) {
-	outcome := runJSON[reproduce.Outcome](t, "reproduce", "fgd", "--size", "smoke", "--format", "json", "--traces", realTrace(t, ""))
+	outcome := runJSON[reproduce.Outcome](t, "reproduce", "fgd", "--size", "smoke", "--format", "json",
+		"--traces", realTrace(t, ""))
 	idle := func(policy string) float64 { return outcome.Experiments[0].Find(policy).Metrics["idle_percent"] }
-	if max(idle("fgd"), idle("their-best-fit")) >= idle("random") || strings.Contains(fmt.Sprint(outcome.Claims), "NaN") {
+	if max(idle("fgd"), idle("their-best-fit")) >= idle("random") ||
+		strings.Contains(fmt.Sprint(outcome.Claims), "NaN") {
 		t.Errorf("got %+v from %+v", outcome.Claims, outcome.Experiments[0].Results)
 	}
 }
@@ -137,17 +174,24 @@ func TestAPapersModelIsServedForItsFleetSizeOnly(t *testing.T) {
 	dir, folder := t.TempDir(), t.TempDir()
 	run(t, "train", "--scenario", "queue", "--algo", "q-learning", "--steps", "3000", "--out", dir)
 	run(t, "export", dir, "--out", filepath.Join(folder, "table.onnx"))
-	request := &api.PlacementRequest{Policy: "table", Tasks: []api.Task{{ID: "t", Request: api.Resources{}, Length: new(1.0), AgeSeconds: new(0.0), DeadlineSeconds: new(9.0)}}}
-	for i := range 5 {
-		request.Hosts = append(request.Hosts, api.Host{ID: fmt.Sprint(i), Capacity: api.Resources{}, Speed: new(1.0), BacklogSeconds: new(float64(i % 2))})
+	task := api.Task{
+		ID: "t", Request: api.Resources{}, Length: new(1.0), AgeSeconds: new(0.0), DeadlineSeconds: new(9.0),
+	}
+	request := &api.PlacementRequest{Policy: "table", Tasks: []api.Task{task}}
+	for i := range 5 { // the even hosts are idle
+		request.Hosts = append(request.Hosts, api.Host{
+			ID: fmt.Sprint(i), Capacity: api.Resources{}, Speed: new(1.0), BacklogSeconds: new(float64(i % 2)),
+		})
 	}
 	server := start(t, "--models", folder)
-	if reply := must(server.Place(t.Context(), request)); reply.Policy.Kind != api.KindONNX || !slices.Contains([]string{"0", "2", "4"}, *reply.Placements[0].Host) {
+	reply := must(server.Place(t.Context(), request))
+	if reply.Policy.Kind != api.KindONNX || !slices.Contains([]string{"0", "2", "4"}, *reply.Placements[0].Host) {
 		t.Errorf("got %+v", reply)
 	}
 	request.Hosts = request.Hosts[:2]
 	var problem *api.Problem
-	if _, err := server.Place(t.Context(), request); !errors.As(err, &problem) || problem.Status != 422 || !strings.Contains(problem.Detail, "exactly 5 hosts") {
+	_, err := server.Place(t.Context(), request)
+	if !errors.As(err, &problem) || problem.Status != 422 || !strings.Contains(problem.Detail, "exactly 5 hosts") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -22,23 +22,41 @@ import (
 	"github.com/berth/berth/tests/stress"
 )
 
+// addNumberedModel stores a test model in a folder, and returns its version.
+func addNumberedModel(t *testing.T, dir string, number int) string {
+	t.Helper()
+	file := write(t, "m.onnx", "%s", modeltest.Numbered(number))
+	return strings.TrimSpace(run(t, "models", "add", "--models", dir, file))
+}
+
 func TestTheModelFolderSurvivesKillAtAnyPoint(t *testing.T) {
-	dir, finished := t.TempDir(), 0
+	// The commands after those that are killed show that the folder still takes changes.
+	const commands, killed = 45, 42
+	dir := t.TempDir()
 	began := time.Now()
-	version := strings.TrimSpace(run(t, "models", "add", "--models", dir, write(t, "m.onnx", "%s", modeltest.Numbered(-1))))
+	version := addNumberedModel(t, dir, -1)
 	whole := time.Since(began)
-	for i := range 45 {
-		args := [][]string{{"add", write(t, "m.onnx", "%s", modeltest.Numbered(i))}, {"activate", version}, {"rollback"}}[i%3]
+	finished := 0
+	for i := range commands {
+		var args []string
+		switch i % 3 {
+		case 0:
+			args = []string{"add", write(t, "m.onnx", "%s", modeltest.Numbered(i))}
+		case 1:
+			args = []string{"activate", version}
+		default:
+			args = []string{"rollback"}
+		}
 		cmd := berth.Command(t.Context(), append([]string{"models", "--models", dir}, args...)...)
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
 		}
-		if i < 42 { // the last three show that the folder still takes changes
+		if i < killed { // each a little later in its run than the last
 			time.AfterFunc(whole*time.Duration(i)/30, func() { _ = cmd.Process.Kill() })
 		}
 		if cmd.Wait() == nil {
 			finished++
-		} else if i >= 42 {
+		} else if i >= killed {
 			t.Errorf("%q failed", args)
 		}
 		if err := servetest.Catalog(t, dir).LoadAll(); err != nil {
@@ -48,7 +66,7 @@ func TestTheModelFolderSurvivesKillAtAnyPoint(t *testing.T) {
 	for _, stored := range must(store.Dir(dir).Index()).Models["pack"].Versions {
 		must(store.Dir(dir).File(stored))
 	}
-	if finished == 45 {
+	if finished == commands {
 		t.Error("no command was killed")
 	}
 }
@@ -57,14 +75,18 @@ func TestAServerFollowsTheFolderAndOutlivesAModelThatTakesAllMemory(t *testing.T
 	dir := t.TempDir()
 	server := start(t, "--models", dir, "--admin-token", "admin")
 	server.Token = "admin"
-	conn, reply := must(server.Dial(t.Context())), new(strings.Builder)
-	if status := must(conn.Do(harness.Request{Route: "POST /v1/models/pack/versions", Body: modeltest.Wasteful(20000)}, reply)); status != 422 || !strings.Contains(reply.String(), "too large") {
+	conn := must(server.Dial(t.Context()))
+	upload := harness.Request{Route: "POST /v1/models/pack/versions", Body: modeltest.Wasteful(20000)}
+	reply := new(strings.Builder)
+	status := must(conn.Do(upload, reply))
+	if status != 422 || !strings.Contains(reply.String(), "too large") {
 		t.Errorf("got %d %s", status, reply)
 	}
-	version := strings.TrimSpace(run(t, "models", "add", "--models", dir, write(t, "m.onnx", "%s", modeltest.Numbered(1))))
+	version := addNumberedModel(t, dir, 1)
 	run(t, "models", "activate", "--models", dir, version)
 	controlplane.Await(t, "the new version", func() bool {
-		return must(server.Place(t.Context(), &api.PlacementRequest{Hosts: []api.Host{}, Tasks: []api.Task{}})).Policy.Version == version
+		empty := &api.PlacementRequest{Hosts: []api.Host{}, Tasks: []api.Task{}}
+		return must(server.Place(t.Context(), empty)).Policy.Version == version
 	})
 	if log, err := server.Stop(syscall.SIGTERM); err != nil || !strings.Contains(log, "draining") {
 		t.Errorf("it ended with %v: %s", err, log)
@@ -74,14 +96,16 @@ func TestAServerFollowsTheFolderAndOutlivesAModelThatTakesAllMemory(t *testing.T
 func TestStress(t *testing.T) {
 	var report strings.Builder
 	err := stress.Run(t.Context(), berth, stress.Size{Requests: 100_000, Swaps: 50, Siege: 3 * time.Second}, &report)
-	if t.Log(&report); err != nil {
+	t.Log(&report)
+	if err != nil {
 		t.Fatal(err)
 	}
 }
 
 // BenchmarkStress is the full stress run.
 func BenchmarkStress(b *testing.B) {
-	if err := stress.Run(b.Context(), berth, stress.Size{Requests: 1_000_000, Swaps: 500, Siege: 30 * time.Second}, os.Stdout); err != nil {
+	size := stress.Size{Requests: 1_000_000, Swaps: 500, Siege: 30 * time.Second}
+	if err := stress.Run(b.Context(), berth, size, os.Stdout); err != nil {
 		b.Fatal(err)
 	}
 }
@@ -94,22 +118,36 @@ func TestTheStatusPageShowsMarkupAsText(t *testing.T) {
 	const name = `<img src=x onerror="document.title='owned'">`
 	server := start(t, "--token", "caller")
 	server.Token = "caller"
-	must(server.Register(t.Context(), "east", []api.Host{{ID: name, Capacity: api.Resources{"cpu": "4"}}, {ID: "b", Capacity: api.Resources{"cpu": "1"}}}))
-	must(server.Place(t.Context(), &api.PlacementRequest{Cluster: "east", Tasks: []api.Task{{ID: name, Request: api.Resources{"cpu": "3"}}}}))
+	must(server.Register(t.Context(), "east", []api.Host{
+		{ID: name, Capacity: api.Resources{"cpu": "4"}},
+		{ID: "b", Capacity: api.Resources{"cpu": "1"}},
+	}))
+	tasks := []api.Task{{ID: name, Request: api.Resources{"cpu": "3"}}}
+	must(server.Place(t.Context(), &api.PlacementRequest{Cluster: "east", Tasks: tasks}))
 
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	ctx, _ = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.WSURLReadTimeout(time.Minute),
+	ctx, _ = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(browser), chromedp.WSURLReadTimeout(time.Minute),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))...)
 	ctx, closeBrowser := chromedp.NewContext(ctx)
 	defer closeBrowser()
-	if err := chromedp.Do(ctx, chromedp.Navigate(server.URL), chromedp.SendKeys("#token", "caller\t"), chromedp.WaitVisible("#clusters .host"), chromedp.WaitVisible("#decisions summary"),
-		chromedp.Click("#decisions summary"), chromedp.Click("#send")); err != nil {
+	err := chromedp.Do(ctx,
+		chromedp.Navigate(server.URL),
+		chromedp.SendKeys("#token", "caller\t"),
+		chromedp.WaitVisible("#clusters .host"),
+		chromedp.WaitVisible("#decisions summary"),
+		chromedp.Click("#decisions summary"),
+		chromedp.Click("#send"),
+	)
+	if err != nil {
 		t.Fatal(err)
 	}
 	got, err := chromedp.Run(ctx, chromedp.Poll[string](`document.getElementById("reply").textContent &&
 [document.title, document.images.length, document.querySelector(".host").title, document.body.innerText].join("|")`))
-	for _, want := range []string{"Berth|0|" + name + "\ncpu 75%|", name + " → " + name, "best-fit would choose", "(shipped)", `"task": "web"`} {
+	for _, want := range []string{
+		"Berth|0|" + name + "\ncpu 75%|", name + " → " + name, "best-fit would choose", "(shipped)", `"task": "web"`,
+	} {
 		if err != nil || !strings.Contains(got, want) {
 			t.Errorf("%v: the page lacks %q: %s", err, want, got)
 		}
@@ -124,7 +162,12 @@ func TestTheWeigherSteersNovaAndFailsOpen(t *testing.T) {
 	server := start(t, "--token", "caller")
 	for token, want := range map[string]string{"caller": "busy", "wrong": "empty"} { // by itself, Nova spreads
 		cmd := exec.CommandContext(t.Context(), "/usr/bin/python3", "-B", "nova_driver.py")
-		cmd.Env = []string{"PYTHONPATH=" + packages + ":" + must(filepath.Abs("../deploy/nova")), "BERTH_URL=" + server.URL, "BERTH_TOKEN=" + token, "BERTH_TIMEOUT_SECONDS=60"}
+		cmd.Env = []string{
+			"PYTHONPATH=" + packages + ":" + must(filepath.Abs("../deploy/nova")),
+			"BERTH_URL=" + server.URL,
+			"BERTH_TOKEN=" + token,
+			"BERTH_TIMEOUT_SECONDS=60",
+		}
 		if output, err := cmd.CombinedOutput(); err != nil || !strings.HasSuffix(string(output), fmt.Sprintln(want)) {
 			t.Errorf("with the token %s: %v: %s", token, err, output)
 		}

@@ -22,29 +22,37 @@ import (
 
 // The commands of the walk-through run as they are written, but for shorter training and another port.
 func TestTheWalkThroughEndsInAReplyFromTheNewModel(t *testing.T) {
-	dir, script := t.TempDir(), "set -e\n"
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(must(os.ReadFile("../docs/your-cluster.md")), -1) {
+	dir := t.TempDir()
+	script := "trap 'kill $(jobs -p)' EXIT\nset -e\n"
+	guide := must(os.ReadFile("../docs/your-cluster.md"))
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(guide, -1) {
 		script += string(block[1])
 	}
 	if err := os.Symlink(must(filepath.Abs("../examples")), filepath.Join(dir, "examples")); err != nil {
 		t.Fatal(err)
 	}
 	address := "127.0.0.1:" + controlplane.FreePort(t)
-	cmd := exec.CommandContext(t.Context(), "bash", "-c", "trap 'kill $(jobs -p)' EXIT\n"+strings.ReplaceAll(script, "127.0.0.1:8080", address))
-	cmd.Dir, cmd.Env = dir, append(berth.Command(t.Context()).Env, "PATH="+filepath.Dir(string(berth))+":"+os.Getenv("PATH"),
+	cmd := exec.CommandContext(t.Context(), "bash", "-c", strings.ReplaceAll(script, "127.0.0.1:8080", address))
+	cmd.Dir = dir
+	cmd.Env = append(berth.Command(t.Context()).Env, "PATH="+filepath.Dir(string(berth))+":"+os.Getenv("PATH"),
 		"BERTH_LISTEN="+address, "BERTH_STEPS=300000", "BERTH_VALIDATION_EPISODES=8", "BERTH_GATE_TOLERANCE=0.05")
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
 	version := store.Version(must(os.ReadFile(filepath.Join(dir, "runs/mine/model.onnx"))))
-	for _, want := range []string{`"kind":"onnx","version":"` + version, "last fifth", "the model that it started from", "commonest sizes"} {
+	for _, want := range []string{
+		`"kind":"onnx","version":"` + version, "last fifth", "the model that it started from", "commonest sizes",
+	} {
 		if !strings.Contains(string(output), want) {
 			t.Errorf("the output lacks %s: %s", want, output)
 		}
 	}
 	page := string(must(os.ReadFile(filepath.Join(dir, "saving.html"))))
-	for _, want := range []string{"beats your present policy (least-allocated)", "the best free heuristic", "hosts in use over time", "stranded percent", "±"} {
+	for _, want := range []string{
+		"beats your present policy (least-allocated)", "the best free heuristic",
+		"hosts in use over time", "stranded percent", "±",
+	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the report lacks %s", want)
 		}
@@ -53,41 +61,54 @@ func TestTheWalkThroughEndsInAReplyFromTheNewModel(t *testing.T) {
 
 func TestALossIsReportedAsALoss(t *testing.T) {
 	page := filepath.Join(t.TempDir(), "report.html")
-	m := eval(t, "--policy", write(t, "bad.onnx", "%s", modeltest.Contrary()), "--present", "best-fit", "--pack-hosts", "20", "--report", page)
-	if html := string(must(os.ReadFile(page))); len(m) != 1 || !strings.Contains(html, "loses to your present policy (best-fit)") || !strings.Contains(html, "loses to the best free heuristic") {
+	model := write(t, "bad.onnx", "%s", modeltest.Contrary())
+	m := eval(t, "--policy", model, "--present", "best-fit", "--pack-hosts", "20", "--report", page)
+	html := string(must(os.ReadFile(page)))
+	if len(m) != 1 ||
+		!strings.Contains(html, "loses to your present policy (best-fit)") ||
+		!strings.Contains(html, "loses to the best free heuristic") {
 		t.Errorf("got %v and %.2000s", m, html)
 	}
-	if text := run(t, "train", "--trace", "../examples/trace.csv.gz", "--steps", "1", "--es-rate", "1e-30", "--validation-episodes", "4", "--out", t.TempDir()); !strings.Contains(text, "Training gained nothing") {
+	text := run(t, "train", "--trace", "../examples/trace.csv.gz", "--steps", "1", "--es-rate", "1e-30",
+		"--validation-episodes", "4", "--out", t.TempDir())
+	if !strings.Contains(text, "Training gained nothing") {
 		t.Errorf("got %s", text)
 	}
 }
 
 func TestASweepIsSharedAndNothingFinishedIsDoneAgain(t *testing.T) {
-	file := write(t, "sweep.yaml", "command: train\nsettings: {steps: 20000, validation-episodes: 2, pairs: 2, pack-hosts: 5}\nvary: {seed: [1, 2, 3], hidden: [[4], [4, 4]]}")
+	file := write(t, "sweep.yaml", "command: train\n"+
+		"settings: {steps: 20000, validation-episodes: 2, pairs: 2, pack-hosts: 5}\n"+
+		"vary: {seed: [1, 2, 3], hidden: [[4], [4, 4]]}")
 	shared, alone := t.TempDir(), t.TempDir()
 	index := func(i int) (runs int) {
 		cmd := berth.Command(t.Context(), "sweep", file, "--out", shared, "--indexes=2")
 		cmd.Env = append(cmd.Env, fmt.Sprint("BERTH_INDEX=", i))
 		return strings.Count(string(must(cmd.CombinedOutput())), "Run ")
 	}
-	first, again := index(0), index(0)
-	if _, err := berth.Run(t.Context(), "sweep", file, "--out", shared, "--merge"); first != 3 || again != 0 || err == nil || !strings.Contains(err.Error(), "3 of 6 runs have no result") {
+	first := index(0)
+	again := index(0)
+	_, err := berth.Run(t.Context(), "sweep", file, "--out", shared, "--merge")
+	if first != 3 || again != 0 || err == nil || !strings.Contains(err.Error(), "3 of 6 runs have no result") {
 		t.Errorf("index 0 did %d runs and then %d; merging gave %v", first, again, err)
 	}
 	index(1)
-	merged, whole := run(t, "sweep", file, "--out", shared, "--merge", "--format=csv"), run(t, "sweep", file, "--out", alone, "--format=csv")
+	merged := run(t, "sweep", file, "--out", shared, "--merge", "--format=csv")
+	whole := run(t, "sweep", file, "--out", alone, "--format=csv")
 	if merged != whole || strings.Count(merged, ",trained,") != 6 {
 		t.Errorf("merged:\n%s\nin one process:\n%s", merged, whole)
 	}
 }
 
 func TestADumpHasOneChosenRowADecision(t *testing.T) {
-	rows := must(csv.NewReader(strings.NewReader(run(t, "dump", "--policy", "best-fit", "--pack-hosts", "5"))).ReadAll())
+	dump := run(t, "dump", "--policy", "best-fit", "--pack-hosts", "5")
+	rows := must(csv.NewReader(strings.NewReader(dump)).ReadAll())
 	chosen := map[string]int{}
 	for _, row := range rows[1:] {
 		chosen[row[1]] += must(strconv.Atoi(row[2]))
 	}
-	if counts := slices.Compact(slices.Collect(maps.Values(chosen))); len(chosen) < 50 || !slices.Equal(counts, []int{1}) || !slices.Equal(rows[0][5:], feature.Pack.Columns) {
+	counts := slices.Compact(slices.Collect(maps.Values(chosen)))
+	if len(chosen) < 50 || !slices.Equal(counts, []int{1}) || !slices.Equal(rows[0][5:], feature.Pack.Columns) {
 		t.Errorf("%d decisions have %v chosen rows, under %q", len(chosen), counts, rows[0])
 	}
 }
@@ -95,18 +116,26 @@ func TestADumpHasOneChosenRowADecision(t *testing.T) {
 // The counts are those that the traces' own notes give.
 func TestEveryPublicTraceLoadsAndReplays(t *testing.T) {
 	for path, rows := range map[string]int{
-		"azure-2017/vms-a.csv.gz": 259159, "google-2011/task_events": 271074, "alibaba-gpu-2025/disaggregated_DLRM_trace.csv.gz": 15945,
-		"alibaba-gpu-2023/openb_pod_list_default.csv.gz": 5434, "alibaba-gpu-2023/openb_pod_list_gpuspec33.csv.gz": 5434,
-		"alibaba-2017/batch_task.csv.gz": 53695, "alibaba-2017/jobs.csv.gz": 20939,
-		"swf/KTH-SP2-1996-2.1-cln.swf.gz": 18505, "swf/NASA-iPSC-1993-3.1-cln.swf.gz": 11466, "swf/LCG.swf.gz": 112163,
+		"azure-2017/vms-a.csv.gz":                          259159,
+		"google-2011/task_events":                          271074,
+		"alibaba-gpu-2025/disaggregated_DLRM_trace.csv.gz": 15945,
+		"alibaba-gpu-2023/openb_pod_list_default.csv.gz":   5434,
+		"alibaba-gpu-2023/openb_pod_list_gpuspec33.csv.gz": 5434,
+		"alibaba-2017/batch_task.csv.gz":                   53695,
+		"alibaba-2017/jobs.csv.gz":                         20939,
+		"swf/KTH-SP2-1996-2.1-cln.swf.gz":                  18505,
+		"swf/NASA-iPSC-1993-3.1-cln.swf.gz":                11466,
+		"swf/LCG.swf.gz":                                   112163,
 	} {
 		info := runJSON[traceinfo.Info](t, "trace", "info", "--format=json", realTrace(t, path))
 		counted := info.Jobs
 		for _, skipped := range info.Skipped {
 			counted += skipped
 		}
-		if m := eval(t, "--policy", "first-fit", "--trace", realTrace(t, path)); info.Rows != rows || counted != rows || m[0]["tasks"] != float64(info.Jobs) {
-			t.Errorf("%s: %d rows, %d jobs and skips %v, replayed as %v; want %d rows", path, info.Rows, info.Jobs, info.Skipped, m, rows)
+		m := eval(t, "--policy", "first-fit", "--trace", realTrace(t, path))
+		if info.Rows != rows || counted != rows || m[0]["tasks"] != float64(info.Jobs) {
+			t.Errorf("%s: %d rows, %d jobs and skips %v, replayed as %v; want %d rows",
+				path, info.Rows, info.Jobs, info.Skipped, m, rows)
 		}
 	}
 }
