@@ -74,7 +74,8 @@ func isTar(text *bufio.Reader) bool {
 // foreign reports whether a file is of a kind that comes with data and holds none.
 func foreign(name string) bool {
 	base := strings.ToLower(path.Base(filepath.ToSlash(name)))
-	return strings.HasPrefix(base, ".") || strings.HasPrefix(base, "readme") || strings.HasPrefix(base, "licen") || base == "__macosx"
+	return strings.HasPrefix(base, ".") || strings.HasPrefix(base, "readme") ||
+		strings.HasPrefix(base, "licen") || base == "__macosx"
 }
 
 func eachMember(archive io.Reader, visit visitor) error {
