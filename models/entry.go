@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/models/store"
 )
@@ -15,7 +14,7 @@ import (
 type Entry struct {
 	Name, Version string
 	Shipped       bool
-	Rules         *decide.Rules
+	Rules         *rules.Set
 	// Model loads the model on the first call, and gives the same answer ever after.
 	Model func() (*Model, error)
 
@@ -49,7 +48,7 @@ func (e *Entry) retire() {
 }
 
 // shippedEntry returns the entry of a model that is built in.
-func (c *Catalog) shippedEntry(r *decide.Rules, file []byte) *Entry {
+func (c *Catalog) shippedEntry(r *rules.Set, file []byte) *Entry {
 	load := func() (*Model, error) { return Load(c.ctx, c.config.Library, r.Scenario, file) }
 	return &Entry{Name: r.Scenario, Version: store.Version(file), Shipped: true, Rules: r, Model: sync.OnceValues(load)}
 }
@@ -88,7 +87,7 @@ func (c *Catalog) storedEntry(name, scenario, version string) *Entry {
 
 // rulesOrPack returns a scenario's rules, or pack's for an unknown one. Even a broken model needs rules,
 // for the heuristic that answers in its place.
-func rulesOrPack(scenario string) *decide.Rules {
+func rulesOrPack(scenario string) *rules.Set {
 	r, _ := rules.Find(scenario)
 	return cmp.Or(r, rules.Pack)
 }

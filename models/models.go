@@ -48,8 +48,11 @@ func ReadFile(path string) ([]byte, error) {
 
 // Model is a checked ONNX policy. It is safe for concurrent use.
 type Model struct {
-	decide.Model
-	Rules    *decide.Rules
+	// Policy is nil, and Network too, until the model has been loaded.
+	decide.Policy
+	Network  decide.Network
+	Schema   *feature.Schema
+	Rules    *rules.Set
 	Metadata *format.Metadata
 	Version  string
 
@@ -69,7 +72,6 @@ func Inspect(name string, file []byte) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("model %q: %w", name, err)
 	}
-	m.Label = name
 	m.Version = store.Version(file)
 	return m, nil
 }
@@ -87,7 +89,7 @@ func identify(parsed *onnx.ModelProto) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Model{Model: decide.Model{Schema: schema}, Rules: r, Metadata: metadata}, nil
+	return &Model{Schema: schema, Rules: r, Metadata: metadata}, nil
 }
 
 // Load returns a model that has reproduced its check vectors. The caller must Close it.
@@ -104,11 +106,15 @@ func Load(ctx context.Context, library ort.Library, name string, file []byte) (*
 		return nil, fmt.Errorf("model %q: %w", name, err)
 	}
 	m.Network = m.session
+	m.Policy = decide.NewModel(name, m.Schema, m.session)
 	if err := m.check(); err != nil {
 		return nil, errors.Join(fmt.Errorf("model %q: %w", name, err), m.Close())
 	}
 	return m, nil
 }
+
+// Unwrap implements decide.Wrapper.
+func (m *Model) Unwrap() decide.Policy { return m.Policy }
 
 // Close frees the model.
 func (m *Model) Close() error { return m.session.Close() }

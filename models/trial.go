@@ -63,12 +63,12 @@ func (m *Model) timeRun(input *feature.Matrix) (time.Duration, error) {
 	scores := make([]float32, input.Rows)
 	began := time.Now()
 	if err := m.Network.Run(input, scores); err != nil {
-		return 0, fmt.Errorf("model %q failed a trial run on %d rows: %w", m.Label, input.Rows, err)
+		return 0, fmt.Errorf("model %q failed a trial run on %d rows: %w", m.Name(), input.Rows, err)
 	}
 	took := time.Since(began)
 	for _, score := range scores {
 		if math.IsNaN(float64(score)) || math.IsInf(float64(score), 0) {
-			return 0, fmt.Errorf("model %q gave a score that is not finite in a trial run", m.Label)
+			return 0, fmt.Errorf("model %q gave a score that is not finite in a trial run", m.Name())
 		}
 	}
 	return took, nil

@@ -86,7 +86,7 @@ func drawFleet(r Rand, f family, counts []int) *Fleet {
 	fleet := &Fleet{Resources: f.resources}
 	metered := r.Chance(0.5)
 	for i, letter := range r.Perm(len(f.shapes)) {
-		host := cluster.Host{ID: string(rune('a' + letter)), Capacity: f.shapes[i]}
+		host := cluster.Host{ID: string(rune('a' + letter)), Offer: cluster.Offer{Capacity: f.shapes[i]}}
 		if metered {
 			maxWatts := (baseWatts + wattsPerCore*float64(host.Capacity[0])/cluster.Unit) * r.LogNormal(0.2)
 			idleWatts := maxWatts * r.Between(0.3, 0.6)

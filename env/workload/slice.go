@@ -108,7 +108,7 @@ func (f *Fleet) For(t *Trace) *Fleet {
 		h := &carded.Hosts[i]
 		amount := h.Capacity[gpu]
 		if amount > 0 && amount%cluster.Unit == 0 && amount <= cluster.MaxCards*cluster.Unit {
-			h.Cards = make([]int64, amount/cluster.Unit)
+			h.Cards = int(amount / cluster.Unit)
 		}
 	}
 	return carded
@@ -127,7 +127,8 @@ func (t *Trace) SizeFleet() *Fleet {
 		}
 	}
 	fleet := &Fleet{Resources: t.Resources}
-	fleet.Add(cluster.Host{ID: "host", Capacity: capacity}, int(math.Ceil(headroom*hostsAtPeak))+spareHosts)
+	host := cluster.Host{ID: "host", Offer: cluster.Offer{Capacity: capacity}}
+	fleet.Add(host, int(math.Ceil(headroom*hostsAtPeak))+spareHosts)
 	return fleet
 }
 

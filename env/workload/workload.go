@@ -24,10 +24,10 @@ type Job struct {
 
 // Spec is what a job asks for. Jobs share specs, which must not be changed.
 type Spec struct {
-	Request    cluster.Vector
-	Workload   string
-	MaxPerHost int
-	Selector   []cluster.Label
+	Request  cluster.Vector
+	Workload string
+	// Constraints may be nil.
+	Constraints *cluster.Constraints
 }
 
 // Trace is arrivals in order of time, the first at time zero or later.

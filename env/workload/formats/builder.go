@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/workload"
 )
 
@@ -43,8 +44,16 @@ func (b *builder) skip(reason string) error {
 	return nil
 }
 
-// add copies a job and its spec.
-func (b *builder) add(job workload.Job, spec *workload.Spec) error {
+// wants is what one row asks for. A reader may overwrite it for the next row.
+type wants struct {
+	Request    cluster.Vector
+	Workload   string
+	MaxPerHost int
+	Selector   []cluster.Label
+}
+
+// add copies a job and what it wants.
+func (b *builder) add(job workload.Job, spec *wants) error {
 	if job.Seconds < 0 {
 		return b.skip("ends before it begins")
 	}
@@ -71,8 +80,8 @@ func (b *builder) copyID(id string) string {
 	return b.ids.String()[start:]
 }
 
-// intern returns a copy of a spec, the same copy for specs that are equal.
-func (b *builder) intern(spec *workload.Spec) *workload.Spec {
+// intern returns the spec of what a row wants, the same one for rows that want the same.
+func (b *builder) intern(spec *wants) *workload.Spec {
 	b.key = binary.AppendVarint(b.key[:0], int64(spec.MaxPerHost))
 	for _, amount := range spec.Request {
 		b.key = binary.AppendVarint(b.key, amount)
@@ -83,11 +92,12 @@ func (b *builder) intern(spec *workload.Spec) *workload.Spec {
 	b.key = append(append(b.key, 0), spec.Workload...)
 	kept := b.specs[string(b.key)]
 	if kept == nil {
-		kept = &workload.Spec{
-			Request:    slices.Clone(spec.Request),
-			Workload:   strings.Clone(spec.Workload),
-			MaxPerHost: spec.MaxPerHost,
-			Selector:   spec.Selector,
+		kept = &workload.Spec{Request: slices.Clone(spec.Request), Workload: strings.Clone(spec.Workload)}
+		if spec.MaxPerHost > 0 || len(spec.Selector) > 0 {
+			kept.Constraints = &cluster.Constraints{
+				MaxPerHost:   spec.MaxPerHost,
+				HostSelector: cluster.SelectorOf(spec.Selector),
+			}
 		}
 		if len(b.specs) == maxSpecs {
 			clear(b.specs)

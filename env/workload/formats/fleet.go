@@ -109,9 +109,9 @@ func (r *hostRows) read() error {
 // host returns the host that the current row describes.
 func (r *hostRows) host() (cluster.Host, error) {
 	host := cluster.Host{
-		ID:       strings.Clone(r.Cell(r.id)),
-		Capacity: make(cluster.Vector, len(r.names)),
-		Labels:   r.labels(r.mapping.Labels),
+		ID:     strings.Clone(r.Cell(r.id)),
+		Offer:  cluster.Offer{Capacity: make(cluster.Vector, len(r.names))},
+		Labels: r.labels(r.mapping.Labels),
 	}
 	if r.id < 0 {
 		host.ID = "line-" + strconv.Itoa(r.Line())

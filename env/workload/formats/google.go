@@ -118,7 +118,7 @@ func (g *googleEvents) begin(t *table.Table, id string, at float64) error {
 
 func (g *googleEvents) end(id string, run googleRun, at float64) error {
 	job, _, _ := strings.Cut(id, "/")
-	spec := workload.Spec{Request: cluster.Vector(run.request[:]), Workload: job}
+	spec := wants{Request: cluster.Vector(run.request[:]), Workload: job}
 	return g.add(workload.Job{ID: id, Arrival: run.arrival, Seconds: at - run.arrival}, &spec)
 }
 

@@ -55,7 +55,7 @@ func readMapped(text *bufio.Reader, mappings []*Mapping, asked bool, dateOrder s
 		end:        t.Index(m.End),
 		workload:   t.Index(m.Workload),
 		maxPerHost: t.Index(m.MaxPerHost),
-		spec:       workload.Spec{Request: make(cluster.Vector, len(c.names))},
+		spec:       wants{Request: make(cluster.Vector, len(c.names))},
 	}
 	if err := t.Each(rows.read); err != nil {
 		return err
@@ -72,7 +72,7 @@ type jobRows struct {
 	// These are positions of columns, or -1 for those that the file lacks.
 	arrival, duration, end, workload, maxPerHost int
 	// spec is overwritten by each row.
-	spec workload.Spec
+	spec wants
 }
 
 // read adds the current row's job to the trace, or counts the row as skipped.

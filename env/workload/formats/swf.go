@@ -76,6 +76,6 @@ func addSWFJob(b *builder, line int, fields []string) error {
 		return b.skip("no requests")
 	}
 	job := workload.Job{ID: fields[swfID], Arrival: values[swfSubmit], Seconds: values[swfRunTime]}
-	spec := workload.Spec{Request: workload.Amounts(processors), Workload: strings.TrimPrefix(fields[swfUser], "-1")}
+	spec := wants{Request: workload.Amounts(processors), Workload: strings.TrimPrefix(fields[swfUser], "-1")}
 	return b.add(job, &spec)
 }
