@@ -6,10 +6,10 @@ import "github.com/berth/berth/env/cluster"
 const InstanceTypeLabel = "node.kubernetes.io/instance-type"
 
 // Prices is a price list, by instance type. A nil one prices nothing.
-type Prices map[string][]Price
+type Prices map[string][]PriceRow
 
-// Price is what an hour of one instance type costs, on hosts that have some further labels.
-type Price struct {
+// PriceRow is what an hour of one instance type costs, on hosts that have some further labels.
+type PriceRow struct {
 	Labels  cluster.Labels
 	PerHour float64
 }
