@@ -1,5 +1,6 @@
-// Package advisor answers decoded requests: it finds the policy, falls back to a heuristic when a
-// model fails, words the reply and remembers the decision. Every route and command goes through it.
+// Package advisor answers requests that have been decoded: it finds the policy, falls back to a heuristic when a
+// model fails, explains the answer and remembers it. Every route and command goes through it. It knows nothing of
+// JSON or HTTP.
 package advisor
 
 import (
@@ -8,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth/berth/api"
 	"github.com/berth/berth/baselines"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/rules"
@@ -22,24 +22,42 @@ type Advisor struct {
 	// Log is the recent decisions.
 	Log *Log
 
-	catalog *models.Catalog
-	metrics *metrics.Metrics
-	// heuristics holds one policy for each scenario and baseline name.
-	heuristics map[[2]string]decide.Policy
+	catalog    *models.Catalog
+	metrics    *metrics.Metrics
+	heuristics map[heuristicName]decide.Policy
 }
+
+// heuristicName tells apart the baselines of different scenarios that have one name.
+type heuristicName struct{ scenario, name string }
 
 // New returns an advisor that offers a catalog's models and every baseline.
 func New(catalog *models.Catalog, m *metrics.Metrics) *Advisor {
-	a := &Advisor{Log: newLog(), catalog: catalog, metrics: m, heuristics: map[[2]string]decide.Policy{}}
+	const seed = 1
+	a := &Advisor{Log: newLog(), catalog: catalog, metrics: m, heuristics: map[heuristicName]decide.Policy{}}
 	for _, b := range baselines.All {
-		a.heuristics[[2]string{b.Scenario, b.Name}] = b.New(1)
+		a.heuristics[heuristicName{b.Scenario, b.Name}] = b.New(seed)
 	}
 	return a
 }
 
-// heuristic returns the policy that a scenario falls back to.
-func (a *Advisor) heuristic(r *decide.Rules) decide.Policy {
-	return a.heuristics[[2]string{r.Scenario, r.Heuristic}]
+// fallback returns the heuristic that decides for a scenario when its model cannot.
+func (a *Advisor) fallback(set *rules.Set) decide.Policy {
+	return a.heuristics[heuristicName{set.Scenario, set.Heuristic}]
+}
+
+// The kinds of policy.
+const (
+	KindONNX      = "onnx"
+	KindHeuristic = "heuristic"
+)
+
+// Decider names the policy that really decided.
+type Decider struct {
+	Name, Kind string
+	// Version is empty for a heuristic.
+	Version string
+	// Fallback says why this is not the policy that was asked for.
+	Fallback string
 }
 
 // wanted is the policy that a request asks for.
@@ -47,51 +65,58 @@ type wanted struct {
 	name string
 	// scenario, if set, must be the policy's.
 	scenario string
-	// plans is true on the route that plans, and false on those that place.
+	// plans is true for a request that moves tasks, and false for one that places them.
 	plans bool
-	// only makes a model's fault an error.
-	only bool
+	// noFallback makes a model's failure an error.
+	noFallback bool
 }
 
-// attempt answers a request by one policy, beside a shadow that may be nil. If it fails, it must
-// leave the state as it was.
-type attempt func(r *decide.Rules, policy decide.Policy, shadow *models.Entry) error
+// attempt answers a request by one policy, beside a shadow that may be nil. It leaves the state as it was.
+type attempt func(set *rules.Set, policy decide.Policy, shadow *models.Entry) error
 
-// decide makes an attempt with the policy wanted. If that is a model and fails, the scenario's
-// heuristic makes another.
-func (a *Advisor) decide(ctx context.Context, w wanted, try attempt) (decided api.Policy, err error) {
+// decide makes an attempt with the policy wanted. If that is a model and fails, the scenario's heuristic makes another.
+func (a *Advisor) decide(ctx context.Context, w wanted, try attempt) (Decider, error) {
 	entry, shadow := a.catalog.Acquire(w.name)
 	defer entry.Release()
 	defer shadow.Release()
-	r, err := a.resolve(w, entry)
+	set, err := a.resolve(w, entry)
 	if err != nil {
-		return decided, err
+		return Decider{}, err
 	}
-	defer func() {
-		if err == nil {
-			a.metrics.Decisions.WithLabelValues(decided.Name, decided.Kind).Inc()
-		}
-	}()
+	var decider Decider
 	if entry == nil {
-		heuristic := a.heuristics[[2]string{r.Scenario, w.name}]
-		return api.Policy{Name: heuristic.Name(), Kind: api.KindHeuristic}, blame(try(r, heuristic, nil))
+		heuristic := a.heuristics[heuristicName{set.Scenario, w.name}]
+		decider = Decider{Name: heuristic.Name(), Kind: KindHeuristic}
+		err = blame(try(set, heuristic, nil))
+	} else {
+		decider, err = a.decideByModel(ctx, w, entry, shadow, try)
 	}
-	cause := "load"
+	if err == nil {
+		a.metrics.Decisions.WithLabelValues(decider.Name, decider.Kind).Inc()
+	}
+	return decider, err
+}
+
+func (a *Advisor) decideByModel(
+	ctx context.Context, w wanted, entry, shadow *models.Entry, try attempt,
+) (Decider, error) {
+	set, cause := entry.Rules, "load"
 	model, err := entry.Model()
 	if err == nil {
-		err = blame(try(r, model, shadow))
-		if problem := (*api.Problem)(nil); err == nil || ctx.Err() != nil || errors.As(err, &problem) {
-			return api.Policy{Name: entry.Name, Kind: api.KindONNX, Version: entry.Version}, err
+		err = blame(try(set, model, shadow))
+		if err == nil || ctx.Err() != nil || fault.KindOf(err) != fault.None {
+			return Decider{Name: entry.Name, Kind: KindONNX, Version: entry.Version}, err
 		}
-		if cause = "run"; errors.Is(err, decide.ErrScore) {
+		cause = "run"
+		if errors.Is(err, decide.ErrScore) {
 			cause = "score"
 		}
 	}
 	a.metrics.Fallbacks.WithLabelValues(entry.Name, cause).Inc()
-	if w.only {
-		return decided, err
+	if w.noFallback {
+		return Decider{}, err
 	}
-	return api.Policy{Name: r.Heuristic, Kind: api.KindHeuristic, Fallback: err.Error()}, try(r, a.heuristic(r), nil)
+	return Decider{Name: set.Heuristic, Kind: KindHeuristic, Fallback: err.Error()}, try(set, a.fallback(set), nil)
 }
 
 // blame marks the errors that are the request's and not the policy's.
@@ -102,27 +127,36 @@ func blame(err error) error {
 	return err
 }
 
-// resolve returns the rules of a model or, with none, of the baseline wanted.
-func (a *Advisor) resolve(w wanted, entry *models.Entry) (r *decide.Rules, err error) {
-	baseline, isBaseline := baselines.Find(w.scenario, w.name)
-	switch {
-	case entry != nil:
-		r = entry.Rules
-	case isBaseline:
-		r, err = rules.Find(baseline.Scenario)
-	case w.scenario != "":
-		err = fault.Invalid("policy: %q is not one of the scenario %q, whose baselines are %q", w.name, w.scenario, baselines.Names(w.scenario))
-	default:
-		err = fault.Invalid("policy: %q is unknown or has no active version; choose from %s", w.name, strings.Join(a.names(), ", "))
-	}
+// resolve returns the rules of the policy wanted, and checks that it suits the request. entry is nil for a baseline.
+func (a *Advisor) resolve(w wanted, entry *models.Entry) (*rules.Set, error) {
+	set, err := a.rulesOf(w, entry)
 	switch {
 	case err != nil:
-	case w.scenario != "" && w.scenario != r.Scenario:
-		err = fault.Invalid("scenario: %q is not that of the policy %q, which is %s", w.scenario, w.name, r.Scenario)
-	case r.Plans != w.plans:
-		err = fault.Invalid("policy: %q is for the scenario %s; send it to %s", w.name, r.Scenario, map[bool]string{true: "/v1/plans", false: "/v1/placements"}[r.Plans])
+		return nil, err
+	case w.scenario != "" && w.scenario != set.Scenario:
+		return nil, fault.Invalid("scenario: %q is not that of the policy %q, which is %s",
+			w.scenario, w.name, set.Scenario)
+	case w.plans && set.Placing != nil:
+		return nil, fault.Invalid("policy: %q is for the scenario %s; send it to /v1/placements", w.name, set.Scenario)
+	case !w.plans && set.Placing == nil:
+		return nil, fault.Invalid("policy: %q is for the scenario %s; send it to /v1/plans", w.name, set.Scenario)
 	}
-	return r, err
+	return set, nil
+}
+
+func (a *Advisor) rulesOf(w wanted, entry *models.Entry) (*rules.Set, error) {
+	if entry != nil {
+		return entry.Rules, nil
+	}
+	if baseline, ok := baselines.Find(w.scenario, w.name); ok {
+		return rules.Find(baseline.Scenario)
+	}
+	if w.scenario != "" {
+		return nil, fault.Invalid("policy: %q is not one of the scenario %q, whose baselines are %q",
+			w.name, w.scenario, baselines.Names(w.scenario))
+	}
+	return nil, fault.Invalid("policy: %q is unknown or has no active version; choose from %s",
+		w.name, strings.Join(a.names(), ", "))
 }
 
 // CheckPacks reports a name that is not a policy of the scenario pack, which schedulers need.
@@ -142,13 +176,4 @@ func (a *Advisor) names() []string {
 		}
 	}
 	return names
-}
-
-// Models describes every policy on offer.
-func (a *Advisor) Models() *api.Models {
-	list := &api.Models{Models: a.catalog.Describe()}
-	for _, b := range baselines.All {
-		list.Baselines = append(list.Baselines, api.Baseline{Name: b.Name, Scenario: b.Scenario})
-	}
-	return list
 }

@@ -7,64 +7,103 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/berth/berth/api"
 )
 
 const (
-	// remembered is how many decisions are kept, and detailed how many placements or moves of each.
-	remembered, detailed = 1000, 8
+	// remembered is how many decisions are kept.
+	remembered = 1000
+	// detailed is how many placements or moves of each are kept.
+	detailed = 8
 )
+
+// Record is one decision as the log keeps it.
+type Record struct {
+	ID      string
+	Time    time.Time
+	Source  string
+	Decider Decider
+	Summary string
+	// Timed is as in a PlaceResult.
+	Timed bool
+	// Placements and Moves are the first few.
+	Placements []Placement
+	Moves      []Move
+}
 
 // Log is the recent decisions. It is safe for concurrent use.
 type Log struct {
-	// run tells this process's ids from those of others.
-	run string
+	// prefix tells this process's IDs from those of others.
+	prefix string
 
-	mu        sync.Mutex
-	decisions [remembered]api.Decision
-	count     uint64
+	mu      sync.Mutex
+	records [remembered]Record
+	count   uint64
 }
 
-func newLog() *Log { return &Log{run: strings.ToLower(rand.Text()[:6]) + "-"} }
+func newLog() *Log {
+	const letters = 6
+	return &Log{prefix: strings.ToLower(rand.Text()[:letters]) + "-"}
+}
 
-// add keeps a decision and returns its id. It copies the names that still point into a request.
-func (l *Log) add(d api.Decision) string {
-	d.Placements, d.Moves = slices.Clone(d.Placements[:min(len(d.Placements), detailed)]), slices.Clone(d.Moves[:min(len(d.Moves), detailed)])
-	for i := range d.Placements {
-		p := &d.Placements[i]
-		if p.Task = strings.Clone(p.Task); p.Host != nil {
-			p.Host = new(strings.Clone(*p.Host))
-		}
-	}
-	for i, m := range d.Moves {
-		d.Moves[i] = api.Move{Task: strings.Clone(m.Task), From: strings.Clone(m.From), To: strings.Clone(m.To)}
-	}
-	d.Time = time.Now()
+// add keeps a decision and returns its ID.
+func (l *Log) add(r Record) string {
+	r.Time = time.Now()
+	r.Placements = slices.Clone(r.Placements[:min(len(r.Placements), detailed)])
+	r.Moves = slices.Clone(r.Moves[:min(len(r.Moves), detailed)])
+	r.ownNames()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.count++
-	d.ID = l.run + strconv.FormatUint(l.count, 10)
-	l.decisions[l.count%remembered] = d
-	return d.ID
+	r.ID = l.prefix + strconv.FormatUint(l.count, 10)
+	l.records[l.count%remembered] = r
+	return r.ID
+}
+
+// ownNames copies the names that may point into a request, whose memory is used again.
+func (r *Record) ownNames() {
+	for i := range r.Placements {
+		p := &r.Placements[i]
+		own(&p.Task, &p.Host)
+		e := p.Explanation
+		if e == nil {
+			continue
+		}
+		own(&e.HeuristicHost)
+		for j := range e.Alternatives {
+			own(&e.Alternatives[j].Host)
+		}
+		for j := range e.Rejected {
+			own(&e.Rejected[j].Host)
+		}
+	}
+	for i := range r.Moves {
+		m := &r.Moves[i]
+		own(&m.Task, &m.From, &m.To)
+	}
+}
+
+func own(names ...*string) {
+	for _, name := range names {
+		*name = strings.Clone(*name)
+	}
 }
 
 // Find returns a decision that is still remembered.
-func (l *Log) Find(id string) (api.Decision, bool) {
-	n, err := strconv.ParseUint(strings.TrimPrefix(id, l.run), 10, 64)
+func (l *Log) Find(id string) (Record, bool) {
+	n, err := strconv.ParseUint(strings.TrimPrefix(id, l.prefix), 10, 64)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	d := l.decisions[n%remembered]
-	return d, err == nil && d.ID == id
+	r := l.records[n%remembered]
+	return r, err == nil && r.ID == id
 }
 
 // Latest returns up to n decisions, the latest first.
-func (l *Log) Latest(n uint64) api.Decisions {
+func (l *Log) Latest(n uint64) []Record {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	list := api.Decisions{Decisions: make([]api.Decision, min(n, l.count, remembered))}
-	for i := range list.Decisions {
-		list.Decisions[i] = l.decisions[(l.count-uint64(i))%remembered]
+	records := make([]Record, min(n, l.count, remembered))
+	for i := range records {
+		records[i] = l.records[(l.count-uint64(i))%remembered]
 	}
-	return list
+	return records
 }

@@ -5,120 +5,189 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"strings"
 	"sync"
 
-	"github.com/berth/berth/api"
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
+	"github.com/berth/berth/env/feature"
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/serve/fault"
-	"github.com/berth/berth/serve/wire"
 )
+
+// PlaceRequest asks where some tasks should go.
+type PlaceRequest struct {
+	// Source says who asks, for the log.
+	Source string
+	// Policy and Scenario may be empty. The default is the model of the scenario, and that is pack.
+	Policy, Scenario string
+	State            *cluster.State
+	Tasks            []*cluster.Task
+	Hints            feature.Hints
+	// Offered, if not nil, is the only hosts to consider. NoHost stands for one that the state does not have.
+	Offered []cluster.HostIndex
+	// Graded asks for a grade of each offered host. It is for a request of one task.
+	Graded bool
+	// Explain asks for an explanation of each placement.
+	Explain bool
+	// NoFallback makes a model's failure an error.
+	NoFallback bool
+	// Kept is true if the state is that of a kept cluster.
+	Kept bool
+}
+
+// PlaceResult answers a PlaceRequest. Its names may share memory with the request's.
+type PlaceResult struct {
+	// ID finds the decision in the log.
+	ID      string
+	Decider Decider
+	// Placements has one entry for each task, in the request's order.
+	Placements []Placement
+	// Timed is true in a scenario where tasks may wait. Order then lists the placed ones as they should start.
+	Timed bool
+	Order []string
+	// Grades has one entry for each offered host, if the request asked.
+	Grades []Grade
+}
+
+// Placement is the answer for one task.
+type Placement struct {
+	Task string
+	// Host is empty, and Reason set, unless Status is decide.Placed.
+	Host string
+	// Cards is the GPU cards to use, if the host lists its cards.
+	Cards       cluster.Cards
+	Status      decide.Status
+	Reason      string
+	Explanation *Explanation
+}
 
 var placers = sync.Pool{New: func() any { return new(decide.Placer) }}
 
-// Place answers a placement request from a source, and returns the decision's id too. It leaves the
-// request's state as it is.
-func (a *Advisor) Place(ctx context.Context, source string, request *wire.Placement) (_ *api.PlacementReply, id string, err error) {
+// Place answers a request. It leaves the request's state as it is.
+func (a *Advisor) Place(ctx context.Context, request *PlaceRequest) (*PlaceResult, error) {
 	placer := placers.Get().(*decide.Placer)
 	defer placers.Put(placer)
-	reply := &api.PlacementReply{Placements: make([]api.Placement, len(request.Tasks))}
-	for i, t := range request.Tasks {
-		t.Owner = i
+	result := &PlaceResult{Placements: make([]Placement, len(request.Tasks))}
+	w := wanted{
+		name:       cmp.Or(request.Policy, request.Scenario, rules.Pack.Scenario),
+		scenario:   request.Scenario,
+		noFallback: request.NoFallback,
 	}
-	w := wanted{name: cmp.Or(request.Policy, request.Scenario, rules.Pack.Scenario), scenario: request.Scenario, only: request.NoFallback}
-	reply.Policy, err = a.decide(ctx, w, func(r *decide.Rules, policy decide.Policy, shadow *models.Entry) error {
-		placer.Rules, placer.Policy = r, policy
-		return a.place(ctx, placer, shadow, request, reply)
+	decider, err := a.decide(ctx, w, func(set *rules.Set, policy decide.Policy, shadow *models.Entry) error {
+		round := round{advisor: a, set: set, policy: policy, shadow: shadow, request: request, result: result}
+		return round.run(ctx, placer)
 	})
-	if placer.Watch = nil; err != nil {
-		return nil, "", err
+	if err != nil {
+		return nil, err
 	}
+	result.Decider = decider
+	result.ID = a.Log.add(Record{
+		Source:     request.Source,
+		Decider:    decider,
+		Summary:    summarise(result.Placements),
+		Timed:      result.Timed,
+		Placements: result.Placements,
+	})
+	if !request.Explain {
+		for i := range min(len(result.Placements), detailed) {
+			result.Placements[i].Explanation = nil // it was made for the log alone
+		}
+	}
+	return result, nil
+}
+
+func summarise(placements []Placement) string {
 	placed := 0
-	for _, p := range reply.Placements {
-		if p.Host != nil {
+	for i := range placements {
+		if placements[i].Status == decide.Placed {
 			placed++
 		}
 	}
-	id = a.Log.add(api.Decision{Source: source, Policy: reply.Policy, Placements: reply.Placements,
-		Summary: "placed " + strconv.Itoa(placed) + " of " + strconv.Itoa(len(request.Tasks)) + " tasks"})
-	for i := 0; !request.Explain && i < min(len(reply.Placements), detailed); i++ {
-		reply.Placements[i].Explanation = nil
-	}
-	return reply, id, nil
+	return "placed " + strconv.Itoa(placed) + " of " + strconv.Itoa(len(placements)) + " tasks"
 }
 
-func (a *Advisor) place(ctx context.Context, placer *decide.Placer, shadow *models.Entry, request *wire.Placement, reply *api.PlacementReply) error {
-	s, r := request.State, placer.Rules
-	if request.Kept && r.Timed() {
-		return fault.Unprocessable("cluster: the backlogs and forecasts of the scenario %s go stale in seconds, so send its hosts with each request", r.Scenario)
-	}
-	if r.Needs != nil {
-		if err := r.Needs(s, request.Tasks); err != nil {
-			return fault.Invalid("%v; the scenario %s needs it", err, r.Scenario)
-		}
-	}
-	model, isModel := placer.Policy.(*models.Model)
-	if isModel { // also when no decision has a choice to make
-		if err := model.Suits(s); err != nil {
-			return fmt.Errorf("policy %q %w", model.Name(), err)
-		}
-	}
-	if reply.Order = nil; r.Timed() {
-		reply.Order = []string{}
-	}
-	observed := !isModel
-	placer.Watch = func(d *decide.Decision, o decide.Outcome) (err error) {
-		i := o.Task.Owner.(int)
-		p := &reply.Placements[i]
-		*p = api.Placement{Task: o.Task.ID, Host: hostID(s, o), Cards: o.Cards.List(), Reason: reason(r, d, o)}
-		if r.Timed() {
-			if p.Status = statuses[o.Status]; p.Host != nil {
-				reply.Order = append(reply.Order, p.Task)
-			}
-		}
-		if !observed && len(d.Actions) > 1 {
-			observed, err = true, a.observe(ctx, model, shadow, d)
-		}
-		if err == nil && (request.Explain || i < detailed) {
-			p.Explanation, err = a.explain(ctx, placer, d, o, request.Explain)
-		}
+// round is one policy's attempt at a request.
+type round struct {
+	advisor *Advisor
+	set     *rules.Set
+	policy  decide.Policy
+	shadow  *models.Entry
+	request *PlaceRequest
+	result  *PlaceResult
+	// observed is true once the metrics have seen one of the request's decisions.
+	observed bool
+}
+
+func (r *round) run(ctx context.Context, placer *decide.Placer) error {
+	if err := r.validate(); err != nil {
 		return err
 	}
-	if isModel && !r.Timed() && len(request.Tasks) > 1 {
-		return placer.Search(ctx, s, request.Tasks)
-	}
-	_, err := placer.Batch(ctx, s, request.Tasks)
+	r.result.Timed = r.set.Timed
+	r.result.Order = nil
+	placer.Rules = r.set.Placing
+	placer.Policy = r.policy
+	placer.Hints = r.request.Hints
+	placer.Among = offeredSet(r.request)
+	placer.Watch = func(d *decide.Decision, o decide.Outcome) error { return r.record(ctx, d, o) }
+	defer func() { placer.Watch = nil }()
+	_, err := r.set.Batch(placer, ctx, r.request.State, r.request.Tasks)
 	return err
 }
 
-var statuses = [...]string{decide.Placed: api.StatusPlaced, decide.FitsNowhere: api.StatusFitsNowhere, decide.Waiting: api.StatusWait, decide.Refused: api.StatusRefused}
-
-// reason says why a task was not placed.
-func reason(r *decide.Rules, d *decide.Decision, o decide.Outcome) string {
-	s := d.State
-	switch {
-	case o.Status == decide.Placed:
-		return ""
-	case o.Status == decide.Refused:
-		return "refused: " + r.Admit(s, o.Task)
-	case o.Status == decide.FitsNowhere:
-		return "fits nowhere; it " + s.WhyNowhere(o.Task)
-	case len(d.Actions) > 0:
-		return "wait: the policy holds it back, although it " + s.WhyNowhere(o.Task)
-	case len(s.Feasible(nil, o.Task, false)) == 0:
-		return "wait: for now it " + s.WhyNowhere(o.Task)
-	case r.Serial:
-		return "wait: it " + s.WhyNowhere(o.Task) + ", and each of those is busy"
+// validate checks that the request has what the scenario and the policy need.
+func (r *round) validate() error {
+	request, scenario := r.request, r.set.Scenario
+	if request.Kept && r.set.Timed {
+		return fault.Unprocessable("cluster: the backlogs and forecasts of the scenario %s go stale in seconds, "+
+			"so send its hosts with each request", scenario)
 	}
-	return "wait: it " + s.WhyNowhere(o.Task) + ", and on each of those online use would squeeze it before it ends"
+	input := feature.Input{State: request.State, Waiting: request.Tasks, Hints: request.Hints}
+	if err := r.set.Placing.Validate(&input); err != nil {
+		return fault.Invalid("%v; the scenario %s needs it", err, scenario)
+	}
+	// A model is not asked when there is no choice to make, so this cannot be left to it.
+	if flat, ok := decide.As[*decide.FlatModel](r.policy); ok {
+		if err := flat.Suits(request.State); err != nil {
+			return fmt.Errorf("policy %q %w", r.policy.Name(), err)
+		}
+	}
+	return nil
 }
 
-func hostID(s *cluster.State, o decide.Outcome) *string {
-	if o.Status != decide.Placed {
+func offeredSet(request *PlaceRequest) cluster.HostSet {
+	if request.Offered == nil {
 		return nil
 	}
-	return new(strings.Clone(s.Hosts[o.Host].ID))
+	set := cluster.NewHostSet(request.State)
+	for _, h := range request.Offered {
+		if h != cluster.NoHost {
+			set.Add(h)
+		}
+	}
+	return set
+}
+
+// record writes down one task's outcome, before the state changes.
+func (r *round) record(ctx context.Context, d *decide.Decision, o decide.Outcome) (err error) {
+	p := &r.result.Placements[o.Index]
+	*p = Placement{Task: o.Task.ID, Cards: o.Cards}
+	if o.Placed() {
+		p.Host = d.State.Host(o.Host).ID
+	} else {
+		p.Status, p.Reason = r.set.Placing.Explain(d, o.Task)
+	}
+	if r.set.Timed && o.Placed() {
+		r.result.Order = append(r.result.Order, p.Task)
+	}
+	if err := r.observe(ctx, d); err != nil {
+		return err
+	}
+	if r.request.Graded {
+		r.result.Grades, err = r.grade(ctx, d, o)
+	}
+	if err == nil && (r.request.Explain || o.Index < detailed) {
+		p.Explanation, err = r.explain(ctx, d, o)
+	}
+	return err
 }

@@ -1,22 +1,67 @@
-// Package fault holds the errors that are the caller's to mend, each with its HTTP status.
+// Package fault holds the errors that are the caller's to mend. Each has a kind, which a server turns into a status.
 package fault
 
 import (
+	"errors"
 	"fmt"
-	"net/http"
-
-	"github.com/berth/berth/api"
 )
 
-// New returns a problem with any status.
-func New(status int, format string, args ...any) *api.Problem {
-	return &api.Problem{Title: http.StatusText(status), Status: status, Detail: fmt.Sprintf(format, args...)}
+// Kind is what sort of thing is wrong.
+type Kind uint8
+
+// The kinds.
+const (
+	// None is the kind of any error that is not the caller's.
+	None Kind = iota
+	// KindInvalid is a request that is malformed.
+	KindInvalid
+	// KindUnprocessable is a well-formed request that is past a limit, or does not suit its policy.
+	KindUnprocessable
+	// KindNotFound is a request for something that is not there.
+	KindNotFound
+	// KindConflict is a request that does not agree with what is kept.
+	KindConflict
+	// KindTooLarge is a body of too many bytes.
+	KindTooLarge
+)
+
+// Error is a fault of the caller's. Its text names the cause.
+type Error struct {
+	Kind Kind
+	Text string
 }
 
-// Invalid is a request that is malformed.
-func Invalid(format string, args ...any) error { return New(http.StatusBadRequest, format, args...) }
+func (e *Error) Error() string { return e.Text }
 
-// Unprocessable is a well-formed request that is past a limit, or does not suit its policy.
+// KindOf returns the kind of the first Error in err's chain, or None.
+func KindOf(err error) Kind {
+	if fault, ok := errors.AsType[*Error](err); ok {
+		return fault.Kind
+	}
+	return None
+}
+
+// Invalid returns an error of KindInvalid.
+func Invalid(format string, args ...any) error {
+	return &Error{KindInvalid, fmt.Sprintf(format, args...)}
+}
+
+// Unprocessable returns an error of KindUnprocessable.
 func Unprocessable(format string, args ...any) error {
-	return New(http.StatusUnprocessableEntity, format, args...)
+	return &Error{KindUnprocessable, fmt.Sprintf(format, args...)}
+}
+
+// NotFound returns an error of KindNotFound.
+func NotFound(format string, args ...any) error {
+	return &Error{KindNotFound, fmt.Sprintf(format, args...)}
+}
+
+// Conflict returns an error of KindConflict.
+func Conflict(format string, args ...any) error {
+	return &Error{KindConflict, fmt.Sprintf(format, args...)}
+}
+
+// TooLarge returns an error of KindTooLarge.
+func TooLarge(format string, args ...any) error {
+	return &Error{KindTooLarge, fmt.Sprintf(format, args...)}
 }
