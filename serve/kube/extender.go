@@ -6,87 +6,133 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"time"
 
-	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/serve/clusters"
-	"github.com/berth/berth/serve/wire"
+	"github.com/berth/berth/serve/kube/objects"
 )
 
 // Config is the extender's settings. The zero value watches nothing, and advises on every pod from
 // a cluster registered as "kubernetes", if there is one.
 type Config struct {
 	Target
-	Cluster, Mode, Selector string
-	Namespaces              []string
+	// Cluster names the cluster to advise from. Empty means DefaultCluster.
+	Cluster string
+	// Mode is Advise or Shadow. Empty means Advise.
+	Mode string
+	// Selector and Namespaces, if set, limit the pods that get advice.
+	Selector   string
+	Namespaces []string
 }
 
-// Flags binds the settings.
-func (c *Config) Flags(f *pflag.FlagSet) {
-	c.Target.Flags(f)
-	f.StringVar(&c.Cluster, "kube-cluster", "kubernetes", "name of the cluster that the extender uses")
-	f.StringVar(&c.Mode, "kube-mode", "advise", "advise, or shadow to abstain and only record the advice")
-	f.StringVar(&c.Selector, "kube-selector", "", "advise only on pods whose labels match this selector")
-	f.StringSliceVar(&c.Namespaces, "kube-namespaces", nil, "advise only on pods in these namespaces")
-}
+// DefaultCluster is the name of the extender's cluster, unless it is given another.
+const DefaultCluster = "kubernetes"
+
+// The modes. In Shadow, the extender abstains and only records its advice.
+const (
+	Advise = "advise"
+	Shadow = "shadow"
+)
 
 // Extender decides which pods get advice, and keeps the state for it.
 type Extender struct {
-	config   Config
-	selector labels.Selector
-	// client and mirror are nil if there is no cluster to watch.
-	client *Client
-	mirror *mirror
+	Config
+	selector  labels.Selector
+	converter *objects.Converter
+	// mirror and followers are nil if there is no cluster to watch.
+	mirror    *mirror
+	followers map[*objects.Kind]*Follower
 }
 
 // NewExtender returns an extender that has contacted nothing.
-func NewExtender(config Config, registry *clusters.Registry, log *slog.Logger) (_ *Extender, err error) {
-	config.Cluster, config.Mode = cmp.Or(config.Cluster, "kubernetes"), cmp.Or(config.Mode, "advise")
-	if config.Mode != "advise" && config.Mode != "shadow" {
+func NewExtender(
+	config Config, converter *objects.Converter, registry *clusters.Registry, log *slog.Logger,
+) (*Extender, error) {
+	config.Cluster = cmp.Or(config.Cluster, DefaultCluster)
+	config.Mode = cmp.Or(config.Mode, Advise)
+	if config.Mode != Advise && config.Mode != Shadow {
 		return nil, fmt.Errorf("--kube-mode %q is not advise or shadow", config.Mode)
 	}
-	e := &Extender{config: config}
-	if e.selector, err = labels.Parse(config.Selector); err != nil {
+	selector, err := labels.Parse(config.Selector)
+	if err != nil {
 		return nil, fmt.Errorf("--kube-selector: %w", err)
 	}
+	e := &Extender{Config: config, selector: selector, converter: converter}
 	if !config.Given() {
 		return e, nil
 	}
-	if e.client, err = config.Connect(); err != nil {
+	client, err := config.Connect(converter)
+	if err != nil {
 		return nil, err
 	}
 	watched, err := registry.Watch(config.Cluster)
+	if err != nil {
+		return nil, err
+	}
 	e.mirror = newMirror(watched, log)
-	return e, err
+	e.followers = map[*objects.Kind]*Follower{}
+	for _, kind := range objects.Kinds {
+		e.followers[kind] = client.Follow(kind, e.mirror, log)
+	}
+	return e, nil
 }
+
+// Watches reports whether the extender follows a live cluster.
+func (e *Extender) Watches() bool { return e.mirror != nil }
 
 // Run follows the cluster, if there is one, until ctx ends.
 func (e *Extender) Run(ctx context.Context) {
-	if e.mirror != nil {
-		e.mirror.run(ctx, e.client)
+	if !e.Watches() {
+		return
+	}
+	for _, follower := range e.followers {
+		go follower.Run(ctx)
+	}
+	tick := time.Tick(time.Second)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+			if e.followers[objects.Nodes].Current() && e.followers[objects.Pods].Current() {
+				e.mirror.cluster.Edit(clusters.Editor.Touch)
+			}
+		}
 	}
 }
 
 // Synced is false while a watched cluster has yet to be listed.
 func (e *Extender) Synced() bool {
-	return e.mirror == nil || e.mirror.nodes.Synced() && e.mirror.pods.Synced()
+	for _, follower := range e.followers {
+		if !follower.Synced() {
+			return false
+		}
+	}
+	return true
 }
 
-// Shadow reports whether advice is only recorded.
-func (e *Extender) Shadow() bool { return e.config.Mode == "shadow" }
+// Objects returns the summaries of a watched cluster, and whether its disruption budgets could be read.
+func (e *Extender) Objects() (all []objects.Object, withBudgets bool) {
+	return e.mirror.objects(), !e.followers[objects.Budgets].unreadable.Load()
+}
 
-// Request returns a pod as a request on the cluster, or else why the extender abstains.
-func (e *Extender) Request(pod *corev1.Pod) (_ *wire.Placement, why string) {
+// Task converts a pod that the scheduler asks about. If the extender abstains, task is nil and why names the reason.
+func (e *Extender) Task(from *corev1.Pod) (resources []string, task *cluster.Task, why string) {
+	pod := e.converter.Pod(from)
+	inScope := len(e.Namespaces) == 0 || slices.Contains(e.Namespaces, from.Namespace)
 	switch {
-	case !e.selector.Matches(labels.Set(pod.Labels)) || len(e.config.Namespaces) > 0 && !slices.Contains(e.config.Namespaces, pod.Namespace) || IsDaemon(pod):
-		return nil, "not_selected"
+	case !inScope || !e.selector.Matches(labels.Set(from.Labels)) || pod.Controller.Daemon():
+		return nil, nil, "not_selected"
 	case !e.Synced():
-		return nil, "not_synced"
+		return nil, nil, "not_synced"
+	case e.Watches():
+		resources, task = e.mirror.task(pod)
+	default: // a registered cluster need not have the nodes' labels, or the other pods' rules
+		resources, task = pod.SoftTask()
 	}
-	p := Summarise(pod)
-	names, task := p.Requests.Names, p.task()
-	return &wire.Placement{Cluster: e.config.Cluster, State: &cluster.State{Resources: names}, Tasks: []*cluster.Task{task}}, ""
+	return resources, task, ""
 }

@@ -2,102 +2,116 @@ package kube
 
 import (
 	"context"
+	"log/slog"
 	"sync/atomic"
+	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/berth/berth/serve/kube/objects"
 )
 
-// Follower lists and watches one resource, and keeps no objects: it hands on a summary of each.
-// A listing of 100,000 whole pods would take more memory than all the rest of Berth.
-type Follower[Object runtime.Object, Summary any] struct {
-	Resource string
-	// Example is an empty Object.
-	Example   Object
-	Summarise func(Object) Summary
-	// Set is called for an object that is new or changed, and Remove for one that is gone. Reset is
-	// given every object at the start and after a gap in the watch. Calls come one at a time.
-	Set, Remove func(Summary)
-	Reset       func([]Summary)
-
-	synced, connected atomic.Bool
+// Sink is given the summaries of a kind's objects. The calls for one kind come one at a time.
+type Sink interface {
+	// Set is for an object that is new or changed, and Remove for one that is gone.
+	Set(objects.Object)
+	Remove(objects.Object)
+	// Reset is given every object, at the start and after a gap in the watch.
+	Reset(*objects.Kind, []objects.Object)
 }
 
-// Synced reports whether the resource has been listed.
-func (f *Follower[O, S]) Synced() bool { return f.synced.Load() }
+// Follower lists and watches one kind, and keeps nothing: it hands each summary on.
+type Follower struct {
+	client *Client
+	kind   *objects.Kind
+	sink   Sink
+	log    *slog.Logger
 
-// Current reports whether the watch is connected as well.
-func (f *Follower[O, S]) Current() bool { return f.synced.Load() && f.connected.Load() }
-
-// Run follows the resource until ctx ends. It tries again after any fault, which client-go logs.
-func (f *Follower[O, S]) Run(ctx context.Context, c *Client) {
-	get := func(options metav1.ListOptions) *rest.Request {
-		return c.Core.Get().Resource(f.Resource).VersionedParams(&options, c.Parameters)
-	}
-	source := &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			// Asking for any particular version would make the server send everything in one page.
-			options.ResourceVersion, options.ResourceVersionMatch, options.Limit = "", "", 500
-			page, err := get(options).Do(ctx).Get()
-			if f.connected.Store(false); err != nil {
-				return nil, err
-			}
-			list := &internalversion.List{ListMeta: *page.(metav1.ListMetaAccessor).GetListMeta().(*metav1.ListMeta)}
-			return list, meta.EachListItem(page, func(object runtime.Object) error {
-				list.Items = append(list.Items, f.summary(object))
-				return nil
-			})
-		},
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.Watch = true
-			w, err := get(options).Watch(ctx)
-			f.connected.Store(err == nil)
-			return w, err
-		},
-	}
-	cache.NewReflectorWithOptions(source, f.Example, store[O, S]{f}, cache.ReflectorOptions{Name: f.Resource}).RunWithContext(ctx)
+	listed, connected, unreadable atomic.Bool
 }
 
-// summary is a Summary with as much of an object as client-go needs to hold it.
-type summary[S any] struct {
-	metav1.TypeMeta
-	metav1.ObjectMeta
-	value S
+// Follow returns a follower that has sent nothing yet.
+func (c *Client) Follow(kind *objects.Kind, sink Sink, log *slog.Logger) *Follower {
+	return &Follower{client: c, kind: kind, sink: sink, log: log}
 }
 
-func (s *summary[S]) DeepCopyObject() runtime.Object { return new(*s) }
+// Synced reports whether the kind has been listed, or has turned out to be one that Berth must do without.
+func (f *Follower) Synced() bool { return f.listed.Load() || f.unreadable.Load() }
 
-func (f *Follower[O, S]) summary(object any) *summary[S] {
-	if s, done := object.(*summary[S]); done {
-		return s
+// Current reports whether the kind has been listed, and its watch is connected.
+func (f *Follower) Current() bool { return f.listed.Load() && f.connected.Load() }
+
+// Run follows the kind until ctx ends. It tries again after any fault, which client-go logs.
+func (f *Follower) Run(ctx context.Context) {
+	source := &cache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}
+	options := cache.ReflectorOptions{Name: f.kind.Resource}
+	cache.NewReflectorWithOptions(source, f.kind.Example, store{f}, options).RunWithContext(ctx)
+}
+
+// recheckEvery is how often Berth looks again for an optional kind that it could not read.
+const recheckEvery = time.Minute
+
+func (f *Follower) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	f.connected.Store(false)
+	for {
+		list, err := f.client.list(ctx, f.kind, "")
+		if err == nil {
+			return list, nil
+		}
+		if !f.kind.Optional() || !Unreadable(err) {
+			return nil, err
+		}
+		if !f.unreadable.Swap(true) {
+			f.sink.Reset(f.kind, nil)
+			f.log.Warn("advice will not know of a kind that Berth cannot read", "kind", f.kind.Name, "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(recheckEvery):
+		}
 	}
-	m := object.(metav1.Object)
-	return &summary[S]{ObjectMeta: metav1.ObjectMeta{Name: m.GetName(), Namespace: m.GetNamespace()}, value: f.Summarise(object.(O))}
+}
+
+func (f *Follower) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	options.Watch = true
+	w, err := f.client.get(f.kind, options).Watch(ctx)
+	f.connected.Store(err == nil)
+	return w, err
 }
 
 // store is what client-go's reflector writes to.
-type store[O runtime.Object, S any] struct{ *Follower[O, S] }
+type store struct{ *Follower }
 
-func (s store[O, S]) Add(object any) error    { s.Set(s.summary(object).value); return nil }
-func (s store[O, S]) Update(object any) error { return s.Add(object) }
-func (s store[O, S]) Delete(object any) error { s.Remove(s.summary(object).value); return nil }
-func (s store[O, S]) Resync() error           { return nil }
-
-func (s store[O, S]) Transformer() cache.TransformFunc {
-	return func(object any) (any, error) { return s.summary(object), nil }
+func (s store) Add(object any) error {
+	s.sink.Set(s.client.wrap(object).summary)
+	return nil
 }
 
-func (s store[O, S]) Replace(objects []any, _ string) error {
-	all := make([]S, len(objects))
-	for i, object := range objects {
-		all[i] = s.summary(object).value
-	}
-	s.Reset(all)
-	s.synced.Store(true)
+func (s store) Update(object any) error { return s.Add(object) }
+
+func (s store) Delete(object any) error {
+	s.sink.Remove(s.client.wrap(object).summary)
 	return nil
+}
+
+func (s store) Replace(all []any, _ string) error {
+	summaries := make([]objects.Object, len(all))
+	for i, object := range all {
+		summaries[i] = s.client.wrap(object).summary
+	}
+	s.sink.Reset(s.kind, summaries)
+	s.listed.Store(true)
+	s.unreadable.Store(false)
+	return nil
+}
+
+func (s store) Resync() error { return nil }
+
+// Transformer makes the reflector keep summaries too, when a server streams the first list through the watch.
+func (s store) Transformer() cache.TransformFunc {
+	return func(object any) (any, error) { return s.client.wrap(object), nil }
 }

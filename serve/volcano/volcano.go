@@ -3,15 +3,11 @@
 package volcano
 
 import (
-	"errors"
-	"maps"
-	"math"
 	"slices"
-
-	"github.com/go-faster/jx"
+	"strconv"
 
 	"github.com/berth/berth/env/cluster"
-	"github.com/berth/berth/serve/wire"
+	"github.com/berth/berth/serve/kube/objects"
 )
 
 // score outweighs Volcano's own plugins at their default weights, which add up to a few hundred.
@@ -26,115 +22,97 @@ func Reply(best string) any {
 	return map[string]any{"nodeScore": scores, "errorMessage": ""}
 }
 
-// amount is a resource's thousandths in one of the call's vectors.
-type amount struct {
-	vector   int
-	resource string
-	value    int64
+// Call is a prioritize call. Its vectors have the resources in the order in which they were first seen, and may be
+// short of those that were seen later.
+type Call struct {
+	resources []string
+	task      taskInfo
+	// pod is nil if the task came without one.
+	pod   *objects.Pod
+	nodes []nodeInfo
 }
 
-// reader collects the task's request as vector 0, and each node's allocatable and idle resources.
-type reader struct {
-	limits  wire.Limits
-	names   map[string]string
-	amounts []amount
-	task    cluster.Task
-	hosts   []cluster.Host
+type taskInfo struct {
+	name    string
+	request cluster.Vector
+	// resident is set for a running task that came with its pod.
+	resident *objects.Resident
 }
 
-var errLimit = errors.New("past a limit")
-
-// Read decodes a call.
-func Read(body []byte, limits wire.Limits) (*wire.Placement, error) {
-	r := &reader{limits: limits, names: map[string]string{}}
-	err := jx.DecodeBytes(body).ObjBytes(func(d *jx.Decoder, key []byte) error {
-		switch string(key) {
-		case "task":
-			return d.ObjBytes(r.taskField)
-		case "nodes":
-			return d.Arr(r.node)
-		}
-		return d.Skip()
-	})
-	if err != nil || r.task.ID == "" {
-		return nil, errors.Join(errors.New("it needs a task with a name, and nodes"), err)
-	}
-	resources := slices.Sorted(maps.Keys(r.names))
-	n := len(resources)
-	vectors := make(cluster.Vector, n*(1+2*len(r.hosts))+1)
-	for _, a := range r.amounts {
-		vectors[n*a.vector+slices.Index(resources, a.resource)] = a.value
-	}
-	r.task.Request = vectors[:n]
-	for i := range r.hosts {
-		h := &r.hosts[i]
-		h.Capacity, h.Used = vectors[n*(1+2*i):][:n], vectors[n*(2+2*i):][:n]
-		for resource, idle := range h.Used {
-			h.Used[resource] = max(h.Capacity[resource]-idle, 0)
-		}
-	}
-	state, err := cluster.NewState(resources, r.hosts)
-	return &wire.Placement{State: state, Tasks: []*cluster.Task{&r.task}}, err
+type nodeInfo struct {
+	name              string
+	allocatable, idle cluster.Vector
+	tasks             []taskInfo
+	// node is nil if the call does not have the object.
+	node *objects.Node
 }
 
-func (r *reader) taskField(d *jx.Decoder, key []byte) (err error) {
-	switch string(key) {
-	case "Name":
-		r.task.ID, err = d.Str()
-		return err
-	case "Resreq":
-		return r.resources(d, 0)
+// State returns the call's nodes as a state, and its task. Volcano sends only the nodes that meet the task's hard
+// rules, so those are left to it.
+func (c *Call) State() (*cluster.State, *cluster.Task, error) {
+	b := builder{resources: slices.Sorted(slices.Values(c.resources))}
+	b.renaming = cluster.NewRenaming(c.resources, b.resources)
+	listings := make([]cluster.Listing, len(c.nodes))
+	for i := range c.nodes {
+		listings[i] = b.listing(&c.nodes[i])
 	}
-	return d.Skip()
+	task := &cluster.Task{ID: c.task.name, Request: b.vector(c.task.request)}
+	objects.Assume(b.resources, task)
+	if c.pod != nil {
+		_, converted := c.pod.SoftTask()
+		task.Constraints = converted.Constraints
+	}
+	state := new(cluster.State)
+	return state, task, state.Reset(b.resources, listings)
 }
 
-func (r *reader) node(d *jx.Decoder) error {
-	if r.hosts = append(r.hosts, cluster.Host{}); len(r.hosts) > r.limits.Hosts {
-		return errLimit
-	}
-	return d.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
-		switch string(key) {
-		case "Name":
-			r.hosts[len(r.hosts)-1].ID, err = d.Str()
-			return err
-		case "Allocatable":
-			return r.resources(d, 2*len(r.hosts)-1)
-		case "Idle":
-			return r.resources(d, 2*len(r.hosts))
-		}
-		return d.Skip()
-	})
+// builder turns the parts of a call into those of a state.
+type builder struct {
+	resources []string
+	renaming  cluster.Renaming
 }
 
-// resources reads Volcano's Resource. Memory is in bytes and pods are whole; all else is in thousandths.
-func (r *reader) resources(d *jx.Decoder, vector int) error {
-	add := func(d *jx.Decoder, resource []byte, scale float64) error {
-		value, err := d.Float64()
-		name, known := r.names[string(resource)]
-		if !known {
-			name = string(resource)
-			r.names[name] = name
-		}
-		if len(r.names) > r.limits.Resources || len(r.amounts) > 2*r.limits.Resources*(len(r.hosts)+1) {
-			return errLimit
-		}
-		r.amounts = append(r.amounts, amount{vector, name, int64(max(0, min(math.Round(value*scale), cluster.MaxAmount)))})
-		return err
+// vector returns a copy of v in the state's resources.
+func (b *builder) vector(v cluster.Vector) cluster.Vector {
+	if v == nil {
+		v = cluster.Vector{}
 	}
-	return d.ObjBytes(func(d *jx.Decoder, key []byte) error {
-		switch {
-		case string(key) == "MilliCPU":
-			return add(d, []byte("cpu"), 1)
-		case string(key) == "Memory":
-			return add(d, []byte("memory"), cluster.Unit)
-		case string(key) != "ScalarResources" || d.Next() != jx.Object:
-			return d.Skip()
+	return b.renaming.Vector(v)
+}
+
+func (b *builder) listing(n *nodeInfo) (listing cluster.Listing) {
+	listing.ID = n.name
+	listing.Capacity = b.vector(n.allocatable)
+	if n.node != nil {
+		listing.Labels = n.node.Labels
+		listing.Price = n.node.Price
+		listing.Restrictions = &cluster.Restrictions{Taints: n.node.Taints}
+	}
+	// What is in use is unlisted until one of the node's tasks accounts for it.
+	listing.Unlisted = b.vector(n.idle)
+	for r, idle := range listing.Unlisted {
+		listing.Unlisted[r] = max(listing.Capacity[r]-idle, 0)
+	}
+	for i, info := range n.tasks {
+		request := b.vector(info.request)
+		subtract(listing.Unlisted, request)
+		if info.resident != nil && info.resident.Controller.Daemon() {
+			subtract(listing.Capacity, request)
+			continue
 		}
-		return d.ObjBytes(func(d *jx.Decoder, name []byte) error {
-			if string(name) == "pods" {
-				return add(d, name, cluster.Unit)
-			}
-			return add(d, name, 1)
-		})
-	})
+		task := &cluster.Task{ID: strconv.Itoa(i), Request: request}
+		objects.Assume(b.resources, task)
+		if info.resident != nil {
+			task.Constraints = &info.resident.Constraints
+		}
+		listing.Tasks = append(listing.Tasks, cluster.Running{Task: task})
+	}
+	return listing
+}
+
+// subtract takes amounts from v, and leaves none below zero.
+func subtract(v, amounts cluster.Vector) {
+	for r, amount := range amounts {
+		v[r] = max(v[r]-amount, 0)
+	}
 }

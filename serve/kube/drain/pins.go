@@ -6,133 +6,112 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/serve/kube/objects"
 )
 
-// Allowances are the reasons for which a pod stays that an operator may waive.
-var Allowances = []string{"sole-replicas", "kube-system", "local-storage"}
+// The reasons for which a pod stays that an operator may waive.
+const (
+	soleReplicas = "sole-replicas"
+	kubeSystem   = "kube-system"
+	localStorage = "local-storage"
+)
 
-const safeToEvict, doNotDisrupt = "cluster-autoscaler.kubernetes.io/safe-to-evict", "karpenter.sh/do-not-disrupt"
+// Allowances lists those reasons.
+var Allowances = []string{soleReplicas, kubeSystem, localStorage}
 
-// pins knows what it takes to say why a pod stays.
+// pins knows what it takes to say whether a pod may move.
 type pins struct {
+	snapshot Snapshot
 	allowed  []string
+	// replicas counts each controller's pods that are serving.
 	replicas map[types.UID]int
-	// shunned is the pods that others refuse to share a topology with.
-	shunned map[string]shunning
+	// budgets is by namespace.
+	budgets map[string][]budget
 }
 
-type shunning struct {
-	selector  labels.Selector
-	namespace string // empty for any
+// budget is a disruption budget, and the one value that all its pods' tasks share.
+type budget struct {
+	selector cluster.Selector
+	shared   *cluster.Budget
 }
 
-func newPins(pods []*corev1.Pod, allowed []string) *pins {
-	p := &pins{allowed: allowed, replicas: map[types.UID]int{}, shunned: map[string]shunning{}}
-	for _, pod := range pods {
-		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && pod.DeletionTimestamp == nil && !unready(pod) {
-			p.replicas[owner.UID]++
-		}
-		for _, term := range antiAffinity(pod) {
-			s := shunning{selector: selectorOf(term.LabelSelector)}
-			if len(term.Namespaces) == 0 && term.NamespaceSelector == nil {
-				s.namespace = pod.Namespace
-			}
-			p.shunned[s.namespace+"/"+s.selector.String()] = s
+func newPins(s Snapshot, allowed []string) (*pins, error) {
+	for _, allowance := range allowed {
+		if !slices.Contains(Allowances, allowance) {
+			return nil, fmt.Errorf("--allow %q is not one of %q", allowance, Allowances)
 		}
 	}
-	return p
-}
-
-// selectorOf takes a selector that cannot be read to match everything, which is the safe side here.
-func selectorOf(selector *metav1.LabelSelector) labels.Selector {
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	if err != nil {
-		return labels.Everything()
+	p := &pins{snapshot: s, allowed: allowed, replicas: map[types.UID]int{}, budgets: map[string][]budget{}}
+	for pod := range objects.All[*objects.Pod](s.Inventory, objects.Pods) {
+		if pod.Node != "" && !pod.Constraints.Terminating && pod.Ready != corev1.ConditionFalse {
+			p.replicas[pod.Controller.UID]++
+		}
 	}
-	return parsed
-}
-
-func antiAffinity(pod *corev1.Pod) []corev1.PodAffinityTerm {
-	if a := pod.Spec.Affinity; a != nil && a.PodAntiAffinity != nil {
-		return a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	for b := range objects.All[*objects.Budget](s.Inventory, objects.Budgets) {
+		shared := &cluster.Budget{Name: b.Key(), Moves: b.Allowed}
+		p.budgets[b.Namespace] = append(p.budgets[b.Namespace], budget{b.Selector, shared})
 	}
-	return nil
+	return p, nil
 }
 
-func condition(pod *corev1.Pod, status corev1.ConditionStatus) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == status })
+// mobility returns what limits the moves of a pod on a node.
+func (p *pins) mobility(pod *objects.Pod, node *objects.Node) *cluster.Mobility {
+	if node.Kept != "" {
+		return &cluster.Mobility{Pin: "is on a node that " + node.Kept}
+	}
+	mobility := &cluster.Mobility{Pin: p.why(pod)}
+	for _, b := range p.budgets[pod.Namespace()] {
+		if !b.selector.Matches("", pod.Constraints.Labels) {
+			continue
+		}
+		if mobility.Budget != nil {
+			return &cluster.Mobility{Pin: "is under two disruption budgets, so Kubernetes will not evict it"}
+		}
+		mobility.Budget = b.shared
+	}
+	return mobility
 }
 
-func unready(pod *corev1.Pod) bool { return condition(pod, corev1.ConditionFalse) }
+func (p *pins) forbids(allowance string) bool { return !slices.Contains(p.allowed, allowance) }
 
 // why returns the reason for which a pod stays where it is, or "".
-func (p *pins) why(pod *corev1.Pod) string {
-	owner, forbidden := metav1.GetControllerOfNoCopy(pod), func(allowance string) bool { return !slices.Contains(p.allowed, allowance) }
+func (p *pins) why(pod *objects.Pod) string {
 	switch {
-	case pod.Annotations[safeToEvict] == "false":
-		return "is annotated safe-to-evict: false"
-	case pod.Annotations[doNotDisrupt] != "" && pod.Annotations[doNotDisrupt] != "false":
-		return "is annotated do-not-disrupt"
-	case pod.DeletionTimestamp != nil:
+	case pod.Protection != "":
+		return pod.Protection
+	case pod.Constraints.Terminating:
 		return "is terminating"
-	case owner == nil || owner.Kind == "Node":
+	case pod.Controller.Kind == "":
 		return "has no controller to replace it"
-	case pod.Namespace == metav1.NamespaceSystem && forbidden("kube-system"):
+	case pod.Namespace() == metav1.NamespaceSystem && p.forbids(kubeSystem):
 		return "is in kube-system"
-	case slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil || v.HostPath != nil }) &&
-		forbidden("local-storage") && pod.Annotations[safeToEvict] != "true":
+	case pod.LosesFiles && p.forbids(localStorage):
 		return "has local storage"
 	}
-	if constraint := p.unmodelled(pod); constraint != "" {
-		return fmt.Sprintf("has a constraint that Berth does not model: %s", constraint)
-	} else if unready(pod) {
+	if tie := p.tie(pod); tie != "" {
+		return tie
+	}
+	if pod.Ready == corev1.ConditionFalse {
 		return "is not ready"
-	} else if p.replicas[owner.UID] < 2 && forbidden("sole-replicas") {
-		return "is the sole replica of its " + owner.Kind
+	}
+	if p.replicas[pod.Controller.UID] < 2 && p.forbids(soleReplicas) {
+		return "is the sole replica of its " + pod.Controller.Kind
 	}
 	return ""
 }
 
-func (p *pins) unmodelled(pod *corev1.Pod) string {
-	spec := &pod.Spec
-	hostPort := func(c corev1.Container) bool {
-		return slices.ContainsFunc(c.Ports, func(port corev1.ContainerPort) bool { return port.HostPort != 0 })
-	}
+// tie returns what keeps Berth from being sure that a pod could run elsewhere, or "".
+func (p *pins) tie(pod *objects.Pod) string {
 	switch {
-	case len(antiAffinity(pod)) > 0:
-		return "pod anti-affinity"
-	case spec.Affinity != nil && spec.Affinity.PodAffinity != nil && len(spec.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0:
-		return "pod affinity"
-	case slices.ContainsFunc(spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable != corev1.ScheduleAnyway }):
-		return "topology spread"
-	case slices.ContainsFunc(spec.Containers, hostPort) || slices.ContainsFunc(spec.InitContainers, hostPort):
-		return "a host port"
-	case slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool {
-		return v.PersistentVolumeClaim != nil || v.Ephemeral != nil || v.CSI != nil
-	}):
-		return "a persistent volume"
-	case len(spec.ResourceClaims) > 0:
-		return "a resource claim"
-	}
-	for _, s := range p.shunned {
-		if (s.namespace == "" || s.namespace == pod.Namespace) && s.selector.Matches(labels.Set(pod.Labels)) {
-			return "another pod's anti-affinity"
-		}
-	}
-	return ""
-}
-
-// kept returns the reason for which a node is never freed, or "".
-func kept(node *corev1.Node) string {
-	if _, ok := node.Labels["node-role.kubernetes.io/control-plane"]; ok {
-		return "is part of the control plane"
-	}
-	for _, key := range []string{"cluster-autoscaler.kubernetes.io/scale-down-disabled", doNotDisrupt} {
-		if node.Annotations[key] == "true" {
-			return "is annotated " + key
-		}
+	case len(pod.VolumeClaims) > 0 || pod.InlineCSI:
+		return "has a persistent volume"
+	case len(pod.DeviceClaims) > 0:
+		return "has a resource claim"
+	case pod.SelectsNamespaces() && p.snapshot.Count(objects.Namespaces) == 0:
+		return "has a rule that selects namespaces, and they are not in the list"
 	}
 	return ""
 }

@@ -2,158 +2,89 @@ package drain
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 
-	"github.com/go-logr/logr"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	scheduling "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-
-	"github.com/berth/berth/api"
 	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/cost"
 	"github.com/berth/berth/serve/advisor"
-	"github.com/berth/berth/serve/kube"
-	"github.com/berth/berth/serve/wire"
+	"github.com/berth/berth/serve/kube/objects"
 )
 
-func podName(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
-
-// Plan completes a request with the snapshot's state, and answers it. Nodes that have only DaemonSet
-// pods count as freed, since unlike hosts elsewhere they are on. allowed is some of Allowances.
-func (s *Snapshot) Plan(ctx context.Context, a *advisor.Advisor, request *wire.Plan, allowed []string) (_ *api.PlanReply, err error) {
-	for _, allowance := range allowed {
-		if !slices.Contains(Allowances, allowance) {
-			return nil, fmt.Errorf("--allow %q is not one of %q", allowance, Allowances)
-		}
-	}
-	nodes := map[string]*corev1.Node{}
-	for _, node := range s.Nodes {
-		nodes[node.Name] = node
-	}
-	pods := slices.DeleteFunc(slices.Clone(s.Pods), kube.Finished)
-	pending := len(pods)
-	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" })
-	pending -= len(pods)
-	if request.State, err = s.state(pods, nodes, allowed); err != nil {
-		return nil, err
-	}
-	// A replacement goes where the scheduler sends it, so moving one pod to make room for another is futile.
-	request.Options.Direct = true
-	reply, _, err := a.Plan(ctx, request)
+// Plan answers a request for the snapshot, whose state it makes. allowed is some of Allowances.
+func (s Snapshot) Plan(
+	ctx context.Context, a *advisor.Advisor, request advisor.PlanRequest, allowed []string,
+) (*advisor.PlanResult, error) {
+	pins, err := newPins(s, allowed)
 	if err != nil {
 		return nil, err
 	}
-	if pending > 0 {
-		reply.Warnings = append(reply.Warnings, fmt.Sprintf("%d pods are waiting to be scheduled; the plan keeps no room for them", pending))
+	request.State, err = s.state(pins)
+	if err != nil {
+		return nil, err
 	}
-	busy := len(reply.KeptHosts) > 0
-	reply.IdleHosts = slices.DeleteFunc(reply.IdleHosts, func(name string) bool {
-		why := kept(nodes[name])
-		switch {
-		case nodes[name].Spec.Unschedulable:
-			return false
-		case why == "" && !busy:
-			why, busy = "would be the last node open", true
-			fallthrough
-		case why != "":
-			reply.KeptHosts = append(reply.KeptHosts, api.Rejection{Host: name, Reason: "the node " + why})
-		default:
-			reply.FreedHosts = append(reply.FreedHosts, name)
-			reply.WattsSaved += cluster.DefaultPower.Watts(0)
-		}
-		return true
+	// A replacement goes where the scheduler sends it, so moving one pod to make room for another is futile.
+	request.Limits.Direct = true
+	result, err := a.Plan(ctx, &request)
+	if err != nil {
+		return nil, err
+	}
+	s.freeIdle(result, request.State)
+	if pending := s.pending(); pending > 0 {
+		warning := fmt.Sprintf("%d pods are waiting to be scheduled; the plan keeps no room for them", pending)
+		result.Warnings = append(result.Warnings, warning)
+	}
+	return result, nil
+}
+
+// state returns the cluster as a plan sees it: a task is named as its pod is, and a node that is down is closed.
+func (s Snapshot) state(pins *pins) (*cluster.State, error) {
+	resources, listings := s.Listings(func(pod *objects.Pod, node *objects.Node, task *cluster.Task) {
+		task.ID = pod.QualifiedName()
+		task.Mobility = pins.mobility(pod, node)
 	})
-	slices.Sort(reply.FreedHosts)
-	return reply, nil
+	for i := range listings {
+		host := &listings[i].Host
+		host.Unschedulable = host.Unschedulable || s.Node(host.ID).Down
+	}
+	state := new(cluster.State)
+	return state, state.Reset(resources, listings)
 }
 
-func (s *Snapshot) state(pods []*corev1.Pod, nodes map[string]*corev1.Node, allowed []string) (*cluster.State, error) {
-	var resources []string
-	requests, left := make([]kube.Amounts, len(pods)), map[string]kube.Amounts{}
-	for name, node := range nodes {
-		left[name] = kube.AmountsOf(node.Status.Allocatable)
-	}
-	for i, pod := range pods {
-		requests[i] = kube.Requests(pod)
-		for _, name := range requests[i].Names {
-			if at, known := slices.BinarySearch(resources, name); !known {
-				resources = slices.Insert(resources, at, name)
-			}
-		}
-		if _, ok := left[pod.Spec.NodeName]; ok && kube.IsDaemon(pod) {
-			left[pod.Spec.NodeName] = left[pod.Spec.NodeName].Less(requests[i])
+func (s Snapshot) pending() (count int) {
+	for pod := range objects.All[*objects.Pod](s.Inventory, objects.Pods) {
+		if pod.Node == "" {
+			count++
 		}
 	}
-	hosts, index := make([]cluster.Host, 0, len(nodes)), map[string]int{}
-	for _, name := range slices.Sorted(maps.Keys(nodes)) { // as the state will order them
-		down := slices.ContainsFunc(nodes[name].Status.Conditions, func(c corev1.NodeCondition) bool {
-			return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
-		})
-		index[name] = len(hosts)
-		hosts = append(hosts, cluster.Host{ID: name, Capacity: left[name].In(resources), Unschedulable: down || nodes[name].Spec.Unschedulable})
-	}
-	pins, budgets, admitted := newPins(pods, allowed), s.budgets(), map[string]cluster.HostSet{}
-	for i, pod := range pods {
-		at, ok := index[pod.Spec.NodeName]
-		if !ok || kube.IsDaemon(pod) {
-			continue
-		}
-		t := &cluster.Task{ID: podName(pod), Request: requests[i].In(resources), Pinned: pins.why(pod)}
-		if why := kept(nodes[pod.Spec.NodeName]); why != "" {
-			t.Pinned = "is on a node that " + why
-		}
-		for _, b := range budgets[pod.Namespace] {
-			if b.selector.Matches(labels.Set(pod.Labels)) {
-				if t.Budget != nil {
-					t.Pinned = "is under two disruption budgets, so Kubernetes will not evict it"
-				}
-				t.Budget = b.Budget
-			}
-		}
-		if t.Pinned == "" {
-			key, _ := json.Marshal([]any{pod.Spec.NodeSelector, pod.Spec.Affinity, pod.Spec.Tolerations}) // these types always encode
-			if admitted[string(key)] == nil {
-				admitted[string(key)] = admitting(pod, hosts, nodes)
-			}
-			t.Only = admitted[string(key)]
-		}
-		hosts[at].Tasks = append(hosts[at].Tasks, t)
-	}
-	return cluster.NewState(resources, hosts)
+	return count
 }
 
-// admitting returns the hosts whose labels suit a pod, and whose taints it tolerates.
-func admitting(pod *corev1.Pod, hosts []cluster.Host, nodes map[string]*corev1.Node) cluster.HostSet {
-	set, affinity := cluster.NewHostSet(len(hosts)), nodeaffinity.GetRequiredNodeAffinity(pod)
-	hard := func(t *corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule }
-	for i := range hosts {
-		node := nodes[hosts[i].ID]
-		_, tainted := scheduling.FindMatchingUntoleratedTaint(logr.Discard(), node.Spec.Taints, pod.Spec.Tolerations, hard, false)
-		if suits, err := affinity.Match(node); err == nil && suits && !tainted {
-			set.Add(i)
+// freeIdle counts the nodes that have only daemons as freed. Unlike empty hosts elsewhere, they are on.
+func (s Snapshot) freeIdle(result *advisor.PlanResult, state *cluster.State) {
+	goal := cost.Of(state)
+	anyOpen := len(result.Kept) > 0
+	var cordoned []string
+	for _, name := range result.Idle {
+		node := s.Node(name)
+		switch {
+		case node.Cordoned:
+			cordoned = append(cordoned, name)
+		case node.Kept != "":
+			result.Kept = append(result.Kept, advisor.Rejection{Host: name, Reason: "the node " + node.Kept})
+		case !anyOpen:
+			anyOpen = true
+			result.Kept = append(result.Kept, advisor.Rejection{Host: name, Reason: "the node would be the last node open"})
+		default:
+			result.Freed = append(result.Freed, name)
+			result.Saving += goal.Host(state, state.Find(name))
+			result.WattsSaved += cluster.DefaultPower.Watts(0)
 		}
 	}
-	return set
-}
-
-type budget struct {
-	*cluster.Budget
-	selector labels.Selector
-}
-
-// budgets lists each namespace's. A budget whose status is out of date allows nothing, as in Kubernetes.
-func (s *Snapshot) budgets() map[string][]budget {
-	budgets := map[string][]budget{}
-	for _, b := range s.Budgets {
-		left := int(b.Status.DisruptionsAllowed)
-		if b.Status.ObservedGeneration < b.Generation {
-			left = 0
-		}
-		budgets[b.Namespace] = append(budgets[b.Namespace], budget{&cluster.Budget{Name: b.Namespace + "/" + b.Name, Left: left}, selectorOf(b.Spec.Selector)})
+	// The plan counted the start of an idle node as a cost, but that node was on all along.
+	for _, name := range result.Started {
+		result.Saving += goal.Host(state, state.Find(name))
 	}
-	return budgets
+	result.Idle = cordoned
+	slices.Sort(result.Freed)
 }

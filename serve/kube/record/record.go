@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth/berth/serve/kube"
+	"github.com/berth/berth/serve/kube/objects"
 )
 
-// recorder keeps a history equal to what it has seen of a cluster.
+// recorder is the kube.Sink that keeps a history equal to what it has seen of a cluster.
 type recorder struct {
 	mu sync.Mutex
 	*history
@@ -38,9 +38,8 @@ func Run(ctx context.Context, client *kube.Client, path string) error {
 		return err
 	}
 	r := &recorder{history: h, seen: saved, changed: saved.IsZero()}
-	pods := &kube.Follower[*corev1.Pod, *kube.Pod]{Resource: "pods", Example: &corev1.Pod{}, Summarise: kube.Summarise,
-		Set: func(p *kube.Pod) { r.set(p, p.Finished) }, Remove: func(p *kube.Pod) { r.set(p, true) }, Reset: r.reset}
-	go pods.Run(ctx, client)
+	pods := client.Follow(objects.Pods, r, slog.Default())
+	go pods.Run(ctx)
 	slog.Info("recording pods until stopped", "to", path, "already", len(h.rows))
 	for wait := time.Second; ctx.Err() == nil; {
 		select {
@@ -60,7 +59,7 @@ func Run(ctx context.Context, client *kube.Client, path string) error {
 }
 
 // flush saves the history, and dates the file with the time up to which it is right.
-func (r *recorder) flush(path string, pods *kube.Follower[*corev1.Pod, *kube.Pod]) error {
+func (r *recorder) flush(path string, pods *kube.Follower) error {
 	if !pods.Synced() {
 		return nil
 	}
@@ -78,31 +77,18 @@ func (r *recorder) flush(path string, pods *kube.Follower[*corev1.Pod, *kube.Pod
 	return os.Chtimes(path, r.seen, r.seen)
 }
 
-func (r *recorder) set(p *kube.Pod, over bool) {
-	if p.Node == "" || p.Daemon {
-		return
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.index[p.ID] == nil {
-		r.changed = true
-		r.add(p)
-	}
-	if row := r.index[p.ID]; over && row.running() {
-		end := time.Now()
-		if p.Finished && !p.Ended.IsZero() {
-			end = p.Ended
-		}
-		r.changed = true
-		row.end(end)
-	}
+func (r *recorder) Set(object objects.Object) {
+	pod := object.(*objects.Pod)
+	r.note(pod, pod.Finished)
 }
 
-func (r *recorder) reset(all []*kube.Pod) {
+func (r *recorder) Remove(object objects.Object) { r.note(object.(*objects.Pod), true) }
+
+func (r *recorder) Reset(_ *objects.Kind, all []objects.Object) {
 	listed := make(map[string]bool, len(all))
-	for _, p := range all {
-		listed[p.ID] = true
-		r.set(p, p.Finished)
+	for _, object := range all {
+		listed[object.Key()] = true
+		r.Set(object)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -111,5 +97,26 @@ func (r *recorder) reset(all []*kube.Pod) {
 			r.changed = true
 			row.end(r.seen)
 		}
+	}
+}
+
+// note adds a pod that has a node to the history, and ends it if it is over.
+func (r *recorder) note(pod *objects.Pod, over bool) {
+	if pod.Node == "" || pod.Controller.Daemon() {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.index[pod.Key()] == nil {
+		r.changed = true
+		r.add(pod)
+	}
+	if row := r.index[pod.Key()]; over && row.running() {
+		end := time.Now()
+		if pod.Finished && !pod.Ended.IsZero() {
+			end = pod.Ended
+		}
+		r.changed = true
+		row.end(end)
 	}
 }

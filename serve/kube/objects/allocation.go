@@ -1,0 +1,154 @@
+package objects
+
+import (
+	"slices"
+
+	"github.com/berth/berth/env/cluster"
+)
+
+// Berth counts each driver's devices as a resource of their node, and keeps a claim to the nodes that have enough
+// free devices of the kind that it selects. Rules between the devices of a claim are left to the scheduler.
+
+// current reports whether a slice is of its pool's latest generation.
+func (inv *Inventory) current(s *deviceSlice) bool {
+	for _, other := range inv.slicesByPool[s.pool] {
+		if other.generation > s.generation {
+			return false
+		}
+	}
+	return true
+}
+
+// devicesOn counts a node's devices.
+func (inv *Inventory) devicesOn(node string) (devices Amounts) {
+	for _, s := range inv.slicesByNode[node] {
+		if inv.current(s) && len(s.devices) > 0 {
+			devices.add(deviceResource(s.driver), int64(len(s.devices))*cluster.Unit)
+		}
+	}
+	return devices
+}
+
+// onNode reports whether a pool's devices belong to a node.
+func (inv *Inventory) onNode(p pool) bool {
+	for _, s := range inv.slicesByPool[p] {
+		if s.node != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// devicesOf returns the devices that a pod takes from its node, and the nodes on which its claims can be met.
+func (inv *Inventory) devicesOf(p *Pod) (taken Amounts, hosts cluster.Choice) {
+	for _, key := range p.DeviceClaims {
+		claim := find[*deviceClaim](inv, deviceClaims, key)
+		if claim == nil {
+			continue
+		}
+		hosts = hosts.And(claim.reach)
+		for _, id := range claim.holds {
+			if claim.firstUser == p.UID && inv.onNode(id.pool) {
+				taken.add(deviceResource(id.driver), cluster.Unit)
+			}
+		}
+		for _, alternatives := range claim.requests {
+			var choices []cluster.Choice
+			for _, request := range alternatives {
+				found := inv.supplyFor(request)
+				choices = append(choices, found.hosts(request))
+				if len(alternatives) == 1 && !request.admin && found.countable() {
+					taken.add(deviceResource(found.drivers[0]), int64(request.count)*cluster.Unit)
+				}
+			}
+			hosts = hosts.And(anyOf(choices))
+		}
+	}
+	return taken, hosts
+}
+
+// stock counts the devices in one place that a request selects.
+type stock struct{ free, held int }
+
+func (s stock) meets(request deviceRequest) bool {
+	if request.admin {
+		return s.free+s.held >= request.count
+	}
+	return s.free >= request.count && (!request.all || s.held == 0)
+}
+
+// supply is the devices that a request selects.
+type supply struct {
+	onNodes   map[string]stock
+	onNetwork map[*deviceSlice]stock
+	drivers   []string
+	// unknown is true if the request's class is, so that any node may do.
+	unknown bool
+	// shareable is true if several claims may have one of the devices.
+	shareable bool
+}
+
+func (inv *Inventory) supplyFor(request deviceRequest) supply {
+	class := find[*deviceClass](inv, deviceClasses, request.class)
+	if class == nil {
+		return supply{unknown: true}
+	}
+	found := supply{onNodes: map[string]stock{}, onNetwork: map[*deviceSlice]stock{}}
+	selectors := slices.Concat(class.selectors, request.selectors)
+	for s := range All[*deviceSlice](inv, deviceSlices) {
+		if inv.current(s) {
+			found.add(s, inv.matcher.selected(s, selectors), inv.heldDevices)
+		}
+	}
+	return found
+}
+
+// add counts the devices of a slice that have these indexes.
+func (found *supply) add(s *deviceSlice, indexes []int, held map[deviceID]int) {
+	if len(indexes) == 0 {
+		return
+	}
+	if !slices.Contains(found.drivers, s.driver) {
+		found.drivers = append(found.drivers, s.driver)
+	}
+	counted := found.onNodes[s.node]
+	for _, i := range indexes {
+		device := &s.devices[i]
+		found.shareable = found.shareable || is(device.AllowMultipleAllocations, true)
+		if held[deviceID{s.pool, device.Name}] > 0 {
+			counted.held++
+		} else {
+			counted.free++
+		}
+	}
+	if s.node == "" {
+		found.onNetwork[s] = counted
+	} else {
+		found.onNodes[s.node] = counted
+	}
+}
+
+// countable reports whether the request surely takes whole devices of one driver from the pod's node.
+func (found *supply) countable() bool {
+	return len(found.drivers) == 1 && len(found.onNetwork) == 0 && !found.shareable
+}
+
+// hosts allows the nodes on which the request can be met.
+func (found *supply) hosts(request deviceRequest) cluster.Choice {
+	if found.unknown {
+		return nil
+	}
+	var names []string
+	for name, counted := range found.onNodes {
+		if counted.meets(request) {
+			names = append(names, name)
+		}
+	}
+	choices := []cluster.Choice{named(names...)}
+	for s, counted := range found.onNetwork {
+		if counted.meets(request) {
+			choices = append(choices, s.reach)
+		}
+	}
+	return anyOf(choices)
+}

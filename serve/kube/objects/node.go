@@ -1,0 +1,90 @@
+package objects
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	"github.com/berth/berth/env/cluster"
+)
+
+// Node is the summary of a node. Its key is its name.
+type Node struct {
+	identity
+	Labels      cluster.Labels
+	Taints      []cluster.Taint
+	Allocatable Amounts
+	Price       cluster.Optional
+	Cordoned    bool
+	// Down is true if the node says that it is not ready, or has stopped saying.
+	Down bool
+	// Kept, if not empty, says why the node is never freed. It continues the words "the node".
+	Kept string
+}
+
+// The annotations by which the autoscalers are told to leave things alone.
+const (
+	safeToEvict       = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	scaleDownDisabled = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+	doNotDisrupt      = "karpenter.sh/do-not-disrupt"
+)
+
+// Node returns the summary of a node.
+func (c *Converter) Node(from *corev1.Node) *Node {
+	n := &Node{
+		identity:    identity{Nodes, from.Name},
+		Labels:      LabelsOf(from.Labels),
+		Allocatable: amountsOf(from.Status.Allocatable),
+		Cordoned:    from.Spec.Unschedulable,
+		Kept:        whyKept(from),
+	}
+	n.Price = c.Prices.Of(n.Labels)
+	for _, t := range from.Spec.Taints {
+		n.Taints = append(n.Taints, cluster.Taint{Key: t.Key, Value: t.Value, Effect: cluster.Effect(t.Effect)})
+	}
+	n.Down = slices.ContainsFunc(from.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
+	})
+	return n
+}
+
+func whyKept(node *corev1.Node) string {
+	if _, ok := node.Labels["node-role.kubernetes.io/control-plane"]; ok {
+		return "is part of the control plane"
+	}
+	for _, key := range []string{scaleDownDisabled, doNotDisrupt} {
+		if node.Annotations[key] == "true" {
+			return "is annotated " + key
+		}
+	}
+	return ""
+}
+
+// namespace is the summary of a namespace. Its key is its name.
+type namespace struct {
+	identity
+	labels cluster.Labels
+}
+
+// Budget is the summary of a disruption budget. Its key is its namespace and name.
+type Budget struct {
+	identity
+	Namespace string
+	Selector  cluster.Selector
+	// Allowed is how many of its pods may be evicted now.
+	Allowed int
+}
+
+func summariseBudget(from *policyv1.PodDisruptionBudget) *Budget {
+	b := &Budget{
+		identity:  identity{Budgets, qualified(from.Namespace, from.Name)},
+		Namespace: from.Namespace,
+		Selector:  selectorOf(from.Spec.Selector),
+	}
+	// A budget whose status is out of date allows nothing, as in Kubernetes.
+	if from.Status.ObservedGeneration >= from.Generation {
+		b.Allowed = int(from.Status.DisruptionsAllowed)
+	}
+	return b
+}

@@ -1,0 +1,205 @@
+package objects
+
+import (
+	"slices"
+	"strings"
+	"time"
+	"unique"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/component-helpers/storage/ephemeral"
+
+	"github.com/berth/berth/env/cluster"
+)
+
+// Pod is the summary of a pod. Its key is its namespace, name and UID, since a StatefulSet's new pod has the old
+// one's name.
+type Pod struct {
+	identity
+	*Template
+	Name string
+	UID  types.UID
+	// Node is empty until the pod is bound.
+	Node string
+	// Began is when it began to run or, failing that, was created. Ended is when the last of its containers
+	// stopped, if any has.
+	Began, Ended time.Time
+	// Finished is true once it has given back its resources for good.
+	Finished bool
+	// Ready is the status of the condition Ready, or empty if the pod has none.
+	Ready corev1.ConditionStatus
+	// VolumeClaims and DeviceClaims are the keys of the claims that it uses.
+	VolumeClaims, DeviceClaims []string
+}
+
+// Template is the part of a pod that the replicas of a service usually have in common.
+type Template struct {
+	// Controller is zero for a pod that has none.
+	Controller Controller
+	// Workload names the application: the controller, or the Deployment or CronJob behind that.
+	Workload string
+	// Requests is what the pod asks for, and assumed what the scheduler counts on top of that when it scores nodes.
+	Requests, assumed Amounts
+	// Constraints lacks what only other objects can tell: volumes, devices and selected namespaces.
+	Constraints cluster.Constraints
+	scopes      []namespaceScope
+
+	// Protection, if not empty, says which annotation forbids an eviction. It continues the words "the pod".
+	Protection string
+	// LosesFiles is true if the pod keeps files on its node, and is not annotated as safe to evict.
+	LosesFiles bool
+	// InlineCSI is true if the pod has a volume that only nodes with its driver can give it.
+	InlineCSI bool
+}
+
+// Controller is what replaces a pod.
+type Controller struct {
+	Kind string
+	UID  types.UID
+}
+
+// Daemon reports whether the controller's pods run for their node's own sake: those of a DaemonSet, and static
+// pods. They neither move nor keep the node in use, so they count against its capacity and not as tasks.
+func (c Controller) Daemon() bool { return c.Kind == "DaemonSet" || c.Kind == "Node" }
+
+// Namespace returns the pod's namespace.
+func (t *Template) Namespace() string { return t.Constraints.Namespace }
+
+// QualifiedName is the pod's namespace and name.
+func (p *Pod) QualifiedName() string { return p.key[:len(p.key)-len(p.UID)-len("/")] }
+
+// SelectsNamespaces reports whether one of the pod's rules selects namespaces by their labels.
+func (t *Template) SelectsNamespaces() bool { return len(t.scopes) > 0 }
+
+// Pod returns the summary of a pod.
+func (c *Converter) Pod(from *corev1.Pod) *Pod {
+	p := &Pod{
+		identity:     identity{Pods, from.Namespace + "/" + from.Name + "/" + string(from.UID)},
+		Template:     c.share(c.template(from)),
+		Name:         from.Name,
+		UID:          from.UID,
+		Node:         unique.Make(from.Spec.NodeName).Value(),
+		Began:        from.CreationTimestamp.Time,
+		Finished:     from.Status.Phase == corev1.PodSucceeded || from.Status.Phase == corev1.PodFailed,
+		VolumeClaims: volumeClaimsOf(from),
+		DeviceClaims: deviceClaimsOf(from),
+	}
+	if from.Status.StartTime != nil {
+		p.Began = from.Status.StartTime.Time
+	}
+	for _, status := range from.Status.ContainerStatuses {
+		if stop := status.State.Terminated; stop != nil && stop.FinishedAt.After(p.Ended) {
+			p.Ended = stop.FinishedAt.Time
+		}
+	}
+	for _, condition := range from.Status.Conditions {
+		if condition.Type == corev1.PodReady {
+			p.Ready = condition.Status
+		}
+	}
+	return p
+}
+
+func (c *Converter) template(pod *corev1.Pod) *Template {
+	t := &Template{Protection: protectionOf(pod), LosesFiles: losesFiles(pod)}
+	t.Requests, t.assumed = requestsOf(pod)
+	t.Controller, t.Constraints = identify(&pod.ObjectMeta)
+	t.Workload = workloadOf(pod)
+	t.InlineCSI = slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.CSI != nil })
+	t.Constraints.Floor = c.floorOf(pod, t.Controller)
+	t.addRules(pod)
+	return t
+}
+
+// identify returns a pod's controller, and the part of its constraints by which other pods' rules know it.
+func identify(pod *metav1.ObjectMeta) (controller Controller, c cluster.Constraints) {
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		controller = Controller{Kind: owner.Kind, UID: owner.UID}
+	}
+	c.Namespace = pod.Namespace
+	c.Labels = LabelsOf(pod.Labels)
+	c.Terminating = pod.DeletionTimestamp != nil
+	if !controller.Daemon() {
+		c.Service = string(controller.UID)
+	}
+	return controller, c
+}
+
+// FloorAnnotation sets the spread floor of a pod's service, to one of cluster.FloorNames.
+const FloorAnnotation = "berth/spread-floor"
+
+func (c *Converter) floorOf(pod *corev1.Pod, controller Controller) cluster.Floor {
+	if floor := slices.Index(cluster.FloorNames, strings.ToLower(pod.Annotations[FloorAnnotation])); floor >= 0 {
+		return cluster.Floor(floor)
+	}
+	// Pods that run to completion, whatever their controller is called, are not a service.
+	policy := pod.Spec.RestartPolicy
+	if controller.Kind == "Job" || policy == corev1.RestartPolicyNever || policy == corev1.RestartPolicyOnFailure {
+		return cluster.FloorOff
+	}
+	return c.Floor
+}
+
+func workloadOf(pod *corev1.Pod) string {
+	const minuteDigits = 8 // the name of a CronJob's job ends in its minute since 1970
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner == nil {
+		return ""
+	}
+	name := owner.Name
+	if hash := pod.Labels["pod-template-hash"]; owner.Kind == "ReplicaSet" && hash != "" {
+		name = strings.TrimSuffix(name, "-"+hash)
+	} else if stem := strings.TrimRight(name, "0123456789"); owner.Kind == "Job" && len(name)-len(stem) >= minuteDigits {
+		name = strings.TrimSuffix(stem, "-")
+	}
+	return qualified(pod.Namespace, name)
+}
+
+func protectionOf(pod *corev1.Pod) string {
+	if pod.Annotations[safeToEvict] == "false" {
+		return "is annotated safe-to-evict: false"
+	}
+	if value := pod.Annotations[doNotDisrupt]; value != "" && value != "false" {
+		return "is annotated do-not-disrupt"
+	}
+	return ""
+}
+
+func losesFiles(pod *corev1.Pod) bool {
+	local := func(v corev1.Volume) bool { return v.EmptyDir != nil || v.HostPath != nil }
+	return pod.Annotations[safeToEvict] != "true" && slices.ContainsFunc(pod.Spec.Volumes, local)
+}
+
+func volumeClaimsOf(pod *corev1.Pod) (keys []string) {
+	for i := range pod.Spec.Volumes {
+		v := &pod.Spec.Volumes[i]
+		switch {
+		case v.PersistentVolumeClaim != nil:
+			keys = append(keys, qualified(pod.Namespace, v.PersistentVolumeClaim.ClaimName))
+		case v.Ephemeral != nil:
+			keys = append(keys, qualified(pod.Namespace, ephemeral.VolumeClaimName(pod, v)))
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// deviceClaimsOf lists the claims that a pod names, and those that were made for it from templates.
+func deviceClaimsOf(pod *corev1.Pod) (keys []string) {
+	for _, claim := range pod.Spec.ResourceClaims {
+		name := claim.ResourceClaimName
+		for _, made := range pod.Status.ResourceClaimStatuses {
+			if made.Name == claim.Name {
+				name = made.ResourceClaimName
+			}
+		}
+		if name == nil {
+			name = new("") // it is yet to be made, and no claim has this key
+		}
+		keys = append(keys, qualified(pod.Namespace, *name))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
