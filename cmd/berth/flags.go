@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -10,12 +9,14 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/berth/berth/env/cost"
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
-	"github.com/berth/berth/env/scenario/all"
+	"github.com/berth/berth/env/workload/formats"
 	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/internal/output"
 	"github.com/berth/berth/internal/report"
+	"github.com/berth/berth/internal/scenarios"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/models/ort"
 )
@@ -46,32 +47,61 @@ func formatFlag(f *pflag.FlagSet) *output.Format {
 	return &format
 }
 
+// pricesFile is the path of a price list, or "" for none.
+type pricesFile string
+
+func bindPrices(f *pflag.FlagSet) *pricesFile {
+	return (*pricesFile)(f.String("prices", "",
+		"CSV file of instance_type,price_per_hour; further columns are named after node labels"))
+}
+
+// read returns the price list, which is nil if none was given.
+func (p *pricesFile) read() (cost.Prices, error) {
+	if *p == "" {
+		return nil, nil
+	}
+	prices, err := formats.ReadPrices(string(*p))
+	if err != nil {
+		return nil, fmt.Errorf("--prices: %w", err)
+	}
+	return prices, nil
+}
+
 // loadFlags are the settings of every command that plays episodes.
 type loadFlags struct {
 	modelFlags
-	scenarios all.Scenarios
-	name      *string
+	scenarios scenarios.Scenarios
+	name      string
 	input     scenario.Input
+	prices    *pricesFile
 	seeds     int
 	firstSeed uint64
 }
 
 func (l *loadFlags) bind(f *pflag.FlagSet) {
 	l.modelFlags.bind(f)
-	l.scenarios, l.name = all.New(), f.String("scenario", "pack", "one of "+strings.Join(rules.Names(), ", "))
-	l.scenarios.Flags(f)
-	l.input.Flags(f)
+	f.StringVar(&l.name, "scenario", "pack", "one of "+strings.Join(rules.Names(), ", "))
+	l.scenarios = scenarios.New()
+	l.scenarios.Bind(f)
+	scenarios.BindInput(f, &l.input)
+	l.prices = bindPrices(f)
 	f.IntVar(&l.seeds, "seeds", 0, "episodes to play (default: 1 for a replay or a dump, and otherwise about 10)")
 	f.Uint64Var(&l.firstSeed, "first-seed", 1, "seed of the first episode")
 }
 
+// open checks the settings, and returns the scenario and the finder of policies.
 func (l *loadFlags) open(ctx context.Context) (scenario.Scenario, evaluate.Finder, error) {
-	s, err := l.scenarios.Find(*l.name)
-	if err == nil && (l.seeds < 0 || l.seeds > 100_000) {
-		err = fmt.Errorf("--seeds %d is not from 1 to 100,000", l.seeds)
+	const maxSeeds = 100_000
+	s, err := l.scenarios.Find(l.name)
+	if err != nil {
+		return nil, evaluate.Finder{}, err
 	}
-	finder, failure := l.finder(ctx)
-	return s, finder, cmp.Or(err, failure)
+	if l.seeds < 0 || l.seeds > maxSeeds {
+		return nil, evaluate.Finder{}, fmt.Errorf("--seeds %d is not from 1 to 100,000", l.seeds)
+	}
+	l.input.Prices = string(*l.prices)
+	finder, err := l.finder(ctx)
+	return s, finder, err
 }
 
 // reportFile is where to write an HTML report, or "" for none.

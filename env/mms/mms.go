@@ -4,9 +4,27 @@ package mms
 import (
 	"fmt"
 	"math"
-
-	"github.com/berth/berth/api"
 )
+
+// Question describes a queue. Rates are a second. Give Servers or MaxWaitSeconds.
+type Question struct {
+	ArrivalRate    float64
+	ServiceRate    float64
+	Servers        int
+	MaxWaitSeconds float64
+}
+
+// Answer is the steady state of a queue.
+type Answer struct {
+	Servers             int
+	Utilisation         float64
+	IdleProbability     float64
+	WaitProbability     float64
+	MeanWaitSeconds     float64
+	MeanQueueLength     float64
+	MeanResponseSeconds float64
+	MeanInSystem        float64
+}
 
 // MaxServers bounds the work of one answer, which grows with the servers.
 const MaxServers = 10_000_000
@@ -20,7 +38,7 @@ const (
 )
 
 // Solve returns the figures of a number of servers, or else of the fewest that meet a mean wait.
-func Solve(q api.CapacityRequest) (*api.CapacityReply, error) {
+func Solve(q Question) (*Answer, error) {
 	if err := check(q); err != nil {
 		return nil, err
 	}
@@ -40,7 +58,7 @@ func Solve(q api.CapacityRequest) (*api.CapacityReply, error) {
 		waitProbability := blocked / (1 - busy*(1-blocked)) // Erlang C
 		wait := waitProbability / (servers - load) / q.ServiceRate
 		if q.Servers > 0 || wait <= q.MaxWaitSeconds {
-			return &api.CapacityReply{
+			return &Answer{
 				Servers:             n,
 				Utilisation:         busy,
 				WaitProbability:     waitProbability,
@@ -59,7 +77,7 @@ func Solve(q api.CapacityRequest) (*api.CapacityReply, error) {
 func usable(x float64) bool { return x >= smallest && x <= largest }
 
 // check refuses a question that has no answer.
-func check(q api.CapacityRequest) error {
+func check(q Question) error {
 	load := q.ArrivalRate / q.ServiceRate
 	paddedLoad := load * (1 + rounding)
 	switch {

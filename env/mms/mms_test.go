@@ -6,11 +6,9 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
-
-	"github.com/berth/berth/api"
 )
 
-func solve(t *testing.T, q api.CapacityRequest) *api.CapacityReply {
+func solve(t *testing.T, q Question) *Answer {
 	t.Helper()
 	reply, err := Solve(q)
 	if err != nil {
@@ -21,7 +19,7 @@ func solve(t *testing.T, q api.CapacityRequest) *api.CapacityReply {
 
 func TestByHand(t *testing.T) {
 	// A load of 2 on 3 servers: 1/P0 = 1 + 2 + 2 + (8/6)/(1 - 2/3) = 9, and the last term, 4, is those who wait.
-	got := solve(t, api.CapacityRequest{ArrivalRate: 4, ServiceRate: 2, Servers: 3})
+	got := solve(t, Question{ArrivalRate: 4, ServiceRate: 2, Servers: 3})
 	for name, pair := range map[string][2]float64{
 		"P0":       {got.IdleProbability, 1.0 / 9},
 		"Erlang C": {got.WaitProbability, 4.0 / 9},
@@ -35,7 +33,7 @@ func TestByHand(t *testing.T) {
 		}
 	}
 	for wait, want := range map[float64]int{0.23: 3, 0.22: 4} {
-		got := solve(t, api.CapacityRequest{ArrivalRate: 4, ServiceRate: 2, MaxWaitSeconds: wait}).Servers
+		got := solve(t, Question{ArrivalRate: 4, ServiceRate: 2, MaxWaitSeconds: wait}).Servers
 		if got != want {
 			t.Errorf("a wait of %v s needs %d servers, want %d", wait, got, want)
 		}
@@ -48,14 +46,14 @@ func TestAHundredThousandServers(t *testing.T) {
 	poisson := distuv.Poisson{Lambda: load}
 	blocked := poisson.Prob(servers) / poisson.CDF(servers)
 	want := blocked / (1 - load/servers*(1-blocked))
-	got := solve(t, api.CapacityRequest{ArrivalRate: load, ServiceRate: 1, Servers: servers}).WaitProbability
+	got := solve(t, Question{ArrivalRate: load, ServiceRate: 1, Servers: servers}).WaitProbability
 	if math.Abs(got/want-1) > 1e-6 {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
 func TestRefusals(t *testing.T) {
-	for want, q := range map[string]api.CapacityRequest{
+	for want, q := range map[string]Question{
 		"unstable":     {ArrivalRate: 0.3, ServiceRate: 0.1, Servers: 3},
 		"either":       {ArrivalRate: 1, ServiceRate: 1},
 		"service rate": {ArrivalRate: 1, ServiceRate: math.NaN(), Servers: 2},

@@ -55,9 +55,9 @@ func SplitBy(part func(from, to float64) (*Load, error)) (training, validation S
 
 // Input is the load that a user asked for. The zero value is the scenario's generated default.
 type Input struct {
-	// Trace and Hosts are paths.
-	Trace, Hosts string
-	// Mapping names the columns of those files. Empty means that their format is found from their content.
+	// Trace, Hosts and Prices are paths.
+	Trace, Hosts, Prices string
+	// Mapping names the columns of the trace and the hosts. Empty means that their format is found from their content.
 	Mapping string
 	// Durations is what policies know of run times: "none", "noisy", "exact", or "" for the default.
 	Durations string

@@ -19,7 +19,11 @@ type Settings interface {
 // Only refuses inputs that a scenario would otherwise ignore. It takes the names of their flags.
 func (in Input) Only(scenario string, flags ...string) error {
 	inputs := []struct{ flag, value string }{
-		{"trace", in.Trace}, {"hosts", in.Hosts}, {"mapping", in.Mapping}, {"durations", in.Durations},
+		{"trace", in.Trace},
+		{"hosts", in.Hosts},
+		{"prices", in.Prices},
+		{"mapping", in.Mapping},
+		{"durations", in.Durations},
 	}
 	for _, input := range inputs {
 		if input.value != "" && !slices.Contains(flags, input.flag) {

@@ -76,6 +76,9 @@ func (p *Scenario) Training() scenario.Source {
 
 // Load implements scenario.Scenario.
 func (p *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
+	if in.Prices != "" && in.Hosts == "" {
+		return nil, errors.New("--prices needs --hosts, whose instance types it is matched to")
+	}
 	if in.Trace != "" {
 		replay, err := p.read(in)
 		if err != nil {

@@ -194,10 +194,11 @@ func (c *cells) labels(columns map[string]string) (labels []cluster.Label) {
 	return labels
 }
 
-func (c *cells) nonNegative(column int) (float64, error) {
-	value, err := c.Float(column)
+// nonNegative reads a field as a number that is zero or more.
+func nonNegative(t *table.Table, column int) (float64, error) {
+	value, err := t.Float(column)
 	if err == nil && value < 0 {
-		err = c.Errorf(column, "is negative")
+		err = t.Errorf(column, "is negative")
 	}
 	return value, err
 }

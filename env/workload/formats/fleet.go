@@ -43,7 +43,7 @@ func ReadFleet(path, mapping string) (*workload.Fleet, error) {
 // hostsLayout is the layout of a mapping's hosts. Only in Berth's own format may a column be left out.
 func (m *Mapping) hostsLayout() layout {
 	h := m.Hosts
-	optional := append(slices.Sorted(maps.Values(h.Labels)), h.Count, h.IdleWatts, h.MaxWatts)
+	optional := append(slices.Sorted(maps.Values(h.Labels)), h.Count, h.IdleWatts, h.MaxWatts, h.Price)
 	if m.Name == ownMapping {
 		return layout{&h.Columns, h.required(), optional}
 	}
@@ -95,7 +95,7 @@ func (r *hostRows) read() error {
 		r.fleet.Hosts = append(r.fleet.Hosts, host)
 		return nil
 	}
-	copies, err := r.nonNegative(r.count)
+	copies, err := nonNegative(r.Table, r.count)
 	if err != nil {
 		return err
 	}
@@ -123,6 +123,13 @@ func (r *hostRows) host() (cluster.Host, error) {
 	if err != nil {
 		return host, err
 	}
+	if column := r.Index(r.mapping.Price); r.Cell(column) != "" {
+		price, err := nonNegative(r.Table, column)
+		if err != nil {
+			return host, err
+		}
+		host.Price = cluster.Some(price)
+	}
 	host.Power, err = r.power(r.Index(r.mapping.IdleWatts), r.Index(r.mapping.MaxWatts))
 	return host, err
 }
@@ -135,11 +142,11 @@ func (c *cells) power(idle, peak int) (cluster.Power, error) {
 	if c.Cell(idle) == "" || c.Cell(peak) == "" {
 		return nil, errors.New("give both idle_watts and max_watts, or neither")
 	}
-	idleWatts, err := c.nonNegative(idle)
+	idleWatts, err := nonNegative(c.Table, idle)
 	if err != nil {
 		return nil, err
 	}
-	maxWatts, err := c.nonNegative(peak)
+	maxWatts, err := nonNegative(c.Table, peak)
 	if err != nil {
 		return nil, err
 	}

@@ -64,6 +64,7 @@ type HostsMapping struct {
 	Count     string            `json:"count"`
 	IdleWatts string            `json:"idle_watts"`
 	MaxWatts  string            `json:"max_watts"`
+	Price     string            `json:"price_per_hour"`
 	Labels    map[string]string `json:"labels"`
 }
 

@@ -23,7 +23,7 @@ func Headerless(text *bufio.Reader, columns []string) (*Table, error) {
 	for _, separator := range separators {
 		row := firstRow(head, separator)
 		if len(row) == len(columns) && slices.ContainsFunc(row, isWholeNumber) {
-			return start(text, separator, names(columns), 0)
+			return start(text, separator, columns, 0)
 		}
 	}
 	return nil, fmt.Errorf("%w, and the first line is not a row of %d fields", ErrNoHeader, len(columns))
@@ -50,11 +50,12 @@ func New(text *bufio.Reader, required ...string) (*Table, error) {
 			break
 		}
 		for _, separator := range separators {
-			columns := names(firstRow(line, separator))
+			titles := firstRow(line, separator)
+			columns := names(titles)
 			absent := absentFrom(columns, required)
 			if len(absent) == 0 {
 				_, _ = text.Discard(offset) // bytes that were peeked can always be discarded
-				return start(text, separator, columns, number)
+				return start(text, separator, titles, number)
 			}
 			if len(absent) < len(missing) {
 				nearest = columns
@@ -99,13 +100,17 @@ func newReader(r io.Reader, separator rune) *csv.Reader {
 }
 
 // start returns the table of a text from which so many lines have already been read.
-func start(text io.Reader, separator rune, columns []string, skipped int) (*Table, error) {
+func start(text io.Reader, separator rune, titles []string, skipped int) (*Table, error) {
+	columns := names(titles)
 	for i, name := range columns {
 		if name != "" && slices.Index(columns, name) < i {
 			return nil, fmt.Errorf("line %d: the column %q is repeated", skipped, name)
 		}
 	}
 	t := &Table{Columns: columns, skipped: skipped, limit: io.LimitedReader{R: text}}
+	for _, title := range titles {
+		t.Titles = append(t.Titles, strings.TrimSpace(title))
+	}
 	t.separator = separator
 	t.reader = newReader(&t.limit, separator)
 	return t, nil

@@ -63,6 +63,8 @@ func WithFile(path string, read func(*bufio.Reader) error) error {
 type Table struct {
 	// Columns is the header, in the spelling of Name. Columns without a name are "".
 	Columns []string
+	// Titles is the header as the file spells it.
+	Titles []string
 
 	reader  *csv.Reader
 	limit   io.LimitedReader
