@@ -24,7 +24,7 @@ type twin struct {
 	rows  *int
 }
 
-func (p twin) Traits() decide.Traits { return decide.TraitsOf(p.Policy) }
+func (p twin) Unwrap() decide.Policy { return p.Policy }
 
 func (p twin) Score(ctx context.Context, d *decide.Decision, scores []float32) error {
 	other := make([]float32, len(scores))

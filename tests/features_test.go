@@ -12,7 +12,7 @@ import (
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
 	"github.com/berth/berth/env/scenario"
-	"github.com/berth/berth/env/scenario/all"
+	"github.com/berth/berth/internal/scenarios"
 )
 
 // summing plays by a heuristic and adds up each column of a schema.
@@ -22,7 +22,7 @@ type summing struct {
 	sums   []float64
 }
 
-func (s summing) Traits() decide.Traits { return decide.TraitsOf(s.Policy) }
+func (s summing) Unwrap() decide.Policy { return s.Policy }
 
 func (s summing) Score(ctx context.Context, d *decide.Decision, scores []float32) error {
 	m := d.Features(s.schema)
@@ -36,8 +36,8 @@ func (s summing) Score(ctx context.Context, d *decide.Decision, scores []float32
 // change to the features fails this test, raise the schema's version and retrain. If a change to a
 // generator or a heuristic fails it, delete the golden file. Either way the next run writes it.
 func TestFeaturesChangeOnlyWithTheirVersion(t *testing.T) {
-	for name, s := range all.New() {
-		schema := s.Rules().Schema
+	for name, s := range scenarios.New() {
+		schema := s.Rules().Schema()
 		heuristic, _ := baselines.Find(name, s.Rules().Heuristic)
 		policy := summing{heuristic.New(1), schema, make([]float64, len(schema.Columns))}
 		for seed := range uint64(12) {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/feature"
 	"github.com/berth/berth/trainer/nn"
 )
@@ -25,8 +24,8 @@ func (job Job) ablated() (*Job, error) {
 	}
 	fill := job.Schema.Fill
 	job.Schema = new(*job.Schema)
-	job.Schema.Fill = func(m *feature.Matrix, s *cluster.State, actions []cluster.Action) {
-		fill(m, s, actions)
+	job.Schema.Fill = func(m *feature.Matrix, in *feature.Input) {
+		fill(m, in)
 		for row := range slices.Chunk(m.Data, m.Width) {
 			for _, column := range columns {
 				row[column] = 0

@@ -23,8 +23,8 @@ func (n *network) Run(m *feature.Matrix, scores []float32) error {
 }
 
 // Greedy returns the policy that takes net's best action. It is for one goroutine.
-func Greedy(schema *feature.Schema, net nn.Net) *decide.Model {
-	return &decide.Model{Label: "network in training", Schema: schema, Network: &network{net: net}}
+func Greedy(schema *feature.Schema, net nn.Net) decide.Policy {
+	return decide.NewModel("network in training", schema, &network{net: net})
 }
 
 // scoreHook sees a decision's scores, and may change them, before an action is taken.
@@ -32,16 +32,19 @@ type scoreHook func(ctx context.Context, d *decide.Decision, scores []float32) e
 
 // agent is a model whose scores pass through a learner's hook.
 type agent struct {
-	*decide.Model
+	decide.Policy
 	hook scoreHook
 }
 
 func (r *run) agent(net nn.Net, hook scoreHook) *agent {
-	return &agent{Model: Greedy(r.Schema, net), hook: hook}
+	return &agent{Policy: Greedy(r.Schema, net), hook: hook}
 }
 
+// Unwrap implements decide.Wrapper.
+func (a *agent) Unwrap() decide.Policy { return a.Policy }
+
 func (a *agent) Score(ctx context.Context, d *decide.Decision, scores []float32) error {
-	if err := a.Model.Score(ctx, d, scores); err != nil {
+	if err := a.Policy.Score(ctx, d, scores); err != nil {
 		return err
 	}
 	return a.hook(ctx, d, scores)

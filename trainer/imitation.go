@@ -3,10 +3,7 @@ package trainer
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"strings"
 
-	"github.com/berth/berth/baselines"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/parallel"
 	"github.com/berth/berth/env/scenario"
@@ -26,11 +23,9 @@ const (
 // imitation copies a heuristic, so that later stages start from it. The network drives every other
 // episode, and so also learns what to do after its own mistakes (DAgger; Ross et al. 2011).
 func imitation(r *run) (learner, error) {
-	name := cmp.Or(r.Teacher, r.Rules.Heuristic)
-	baseline, ok := baselines.Find(r.Rules.Scenario, name)
-	if !ok {
-		known := strings.Join(baselines.Names(r.Rules.Scenario), ", ")
-		return nil, fmt.Errorf("--teacher %q is not one of %s", name, known)
+	teacher, err := r.Teachers(cmp.Or(r.Teacher, r.Rules.Heuristic))
+	if err != nil {
+		return nil, err
 	}
 	var loss nn.Loss = nn.Policy{Temperature: float32(r.Temperature)}
 	if r.Regress {
@@ -41,7 +36,7 @@ func imitation(r *run) (learner, error) {
 		seeds := r.seeds(r.Episodes)
 		lessons, err := parallel.Map(ctx, len(seeds), func(ctx context.Context, i int) (*rollout, error) {
 			teacherDrives := i%2 == 0
-			return r.lesson(ctx, seeds[i], baseline.New(seeds[i]), teacherDrives)
+			return r.lesson(ctx, seeds[i], teacher(seeds[i]), teacherDrives)
 		})
 		if err != nil {
 			return result, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/berth/berth/baselines"
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
@@ -30,9 +31,9 @@ func toyLamp(s *cluster.State) int { return int(s.Now) }
 // toyRows shows one door at a time.
 var toyRows = &feature.Schema{
 	Name: "toy", Version: 1, Columns: []string{"lit", "first"},
-	Fill: func(m *feature.Matrix, s *cluster.State, _ []cluster.Action) {
+	Fill: func(m *feature.Matrix, in *feature.Input) {
 		clear(m.Data)
-		m.Row(toyLamp(s))[0] = 1
+		m.Row(toyLamp(in.State))[0] = 1
 		m.Row(trapDoor)[1] = 1
 	},
 }
@@ -40,9 +41,9 @@ var toyRows = &feature.Schema{
 // toyTable shows the lamp as the number of the state, to networks that see all three doors at once.
 var toyTable = &feature.Schema{
 	Name: "toy", Version: 1, Columns: []string{"lit", "lit_in_debt"}, Hosts: 3, Rows: 3,
-	Fill: func(m *feature.Matrix, s *cluster.State, _ []cluster.Action) {
+	Fill: func(m *feature.Matrix, in *feature.Input) {
 		clear(m.Data)
-		if row := m.Row(toyLamp(s)); s.Foreseen {
+		if row := m.Row(toyLamp(in.State)); in.Foreseen {
 			row[1] = 1
 		} else {
 			row[0] = 1
@@ -55,13 +56,13 @@ func (e toy) Play(ctx context.Context, policy decide.Policy, options scenario.Op
 	rng := workload.NewRand(e.seed, 0)
 	d := new(decide.Decision)
 	result := &scenario.Result{Decisions: toySteps}
-	s, _ := cluster.NewState([]string{"cpu"}, []cluster.Host{{ID: "a"}, {ID: "b"}, {ID: "c"}})
+	s, _ := cluster.NewState(nil, []cluster.Host{{ID: "a"}, {ID: "b"}, {ID: "c"}})
 	owed := 0.0
 	for step := range toySteps {
 		s.Now = float64(rng.IntN(3))
-		s.Foreseen = owed > 0 // the debt is part of the state
+		d.Foreseen = owed > 0 // the debt is part of the state
 		d.Reset(s)
-		d.Actions = s.Feasible(d.Actions, &cluster.Task{Request: cluster.Vector{0}}, false)
+		d.Actions = s.Filter(&cluster.Task{}).Feasible(d.Actions, false)
 		action, err := d.Choose(ctx, policy)
 		if err != nil {
 			return nil, err
@@ -79,9 +80,7 @@ func (e toy) Play(ctx context.Context, policy decide.Policy, options scenario.Op
 			cost += owed
 		}
 		result.Cost += cost / toySteps
-		if options.Reward != nil {
-			options.Reward(-cost)
-		}
+		options.Pay(-cost)
 	}
 	return result, nil
 }
@@ -93,6 +92,10 @@ func toyJob(algo string, tune func(*Config)) *Job {
 		Rules:    rules.Pack,
 		Schema:   toyRows,
 		Training: func(seed uint64) (scenario.Episode, error) { return toy{seed}, nil },
+		Teachers: func(name string) (func(uint64) decide.Policy, error) {
+			baseline, _ := baselines.Find("pack", name)
+			return baseline.New, nil
+		},
 	}
 	job.Algo = algo
 	job.Config.Validation = 20
@@ -110,7 +113,7 @@ func toyJob(algo string, tune func(*Config)) *Job {
 func optimum(t *testing.T, job *Job) (cost float64) {
 	t.Helper()
 	best := &agent{
-		Model: Greedy(toyRows, (&run{Job: job}).newNet(2, 1)),
+		Policy: Greedy(toyRows, (&run{Job: job}).newNet(2, 1)),
 		hook: func(_ context.Context, d *decide.Decision, scores []float32) error {
 			clear(scores)
 			scores[trapDoor] = -1

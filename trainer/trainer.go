@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
+	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/workload"
 	"github.com/berth/berth/trainer/checkpoint"
@@ -20,11 +21,13 @@ import (
 // Job is one training run.
 type Job struct {
 	Config
-	Rules  *decide.Rules
+	Rules  *rules.Set
 	Schema *feature.Schema
 	// Training is the episodes to learn from. Validation chooses the best network; if nil, it is
 	// other seeds of Training.
 	Training, Validation scenario.Source
+	// Teachers returns a baseline by its name, as a function from an episode's seed to a policy. Imitation needs it.
+	Teachers func(name string) (func(seed uint64) decide.Policy, error)
 	// Start, if set, is the network to begin with.
 	Start nn.Net
 	// Settings is recorded in the model, and must match when a run is resumed.

@@ -24,7 +24,7 @@ func dumpCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		policy, err := finder.Find(cmd.Context(), *load.name, cmp.Or(*name, *load.name))
+		policy, err := finder.Find(cmd.Context(), load.name, cmp.Or(*name, load.name))
 		if err != nil {
 			return err
 		}
@@ -32,7 +32,13 @@ func dumpCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return dump.Write(cmd.Context(), cmd.OutOrStdout(), s.Rules().Schema, episodes.Source, policy, load.firstSeed, cmp.Or(load.seeds, 1))
+		return dump.Write(cmd.Context(), cmd.OutOrStdout(), dump.Plan{
+			Schema:    s.Rules().Schema(),
+			Source:    episodes.Source,
+			Policy:    policy,
+			FirstSeed: load.firstSeed,
+			Seeds:     cmp.Or(load.seeds, 1),
+		})
 	}
 	return cmd
 }

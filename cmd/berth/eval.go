@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +14,15 @@ import (
 	"github.com/berth/berth/internal/report"
 )
 
+// evalFlags are the settings of berth eval.
+type evalFlags struct {
+	loadFlags
+	policies         []string
+	against, present string
+	batch            int
+	page             *reportFile
+}
+
 func evalCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "eval",
@@ -21,41 +31,77 @@ func evalCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	f := cmd.Flags()
-	var load loadFlags
-	load.bind(f)
-	format, page := formatFlag(f), reportFlag(f)
-	policies := f.StringSlice("policy", nil, "models, baselines or .onnx files (default: the shipped model and every baseline)")
-	against := f.String("against", "", "policy that differences are taken from (default: the scenario's fallback heuristic, or the first)")
-	present := f.String("present", "", "the policy that you run today, for the report's verdict (default for pack: least-allocated, as kube-scheduler)")
+	var e evalFlags
+	e.bind(f)
+	format := formatFlag(f)
+	e.page = reportFlag(f)
+	f.StringSliceVar(&e.policies, "policy", nil,
+		"models, baselines or .onnx files (default: the shipped model and every baseline)")
+	f.StringVar(&e.against, "against", "",
+		"policy that differences are taken from (default: the scenario's fallback heuristic, or the first)")
+	f.StringVar(&e.present, "present", "",
+		"the policy that you run today, for the report's verdict (default for pack: least-allocated, as kube-scheduler)")
+	f.IntVar(&e.batch, "batch", 1,
+		"pack: most jobs of one instant that are placed as one request, as the server places a batch")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		ctx, name := cmd.Context(), *load.name
-		s, finder, err := load.open(ctx)
-		if err := cmp.Or(err, page.check()); err != nil {
-			return err
-		}
-		if len(*policies) == 0 {
-			*policies = evaluate.Everything(name)
-		}
-		if *against != "" && !slices.Contains(*policies, *against) {
-			return fmt.Errorf("--against %q is not among the policies %q", *against, *policies)
-		}
-		plan := evaluate.Plan{Scenario: name, FirstSeed: load.firstSeed, Against: cmp.Or(*against, s.Rules().Heuristic)}
-		plan.Policies, err = finder.FindAll(ctx, name, *policies)
-		if *present = cmp.Or(*present, s.Rules().Usual); err == nil && *page != "" { // its verdict needs every heuristic
-			plan.Others, err = finder.FindAll(ctx, name, append(baselines.Names(name), *present))
-		}
-		if err == nil {
-			plan.Load, err = s.Load(load.input)
-		}
+		plan, err := e.plan(cmd.Context())
 		if err != nil {
 			return err
 		}
-		plan.Seeds = cmp.Or(load.seeds, plan.Load.Seeds, 10)
-		comparison, err := evaluate.Compare(ctx, plan)
+		comparison, err := evaluate.Compare(cmd.Context(), plan)
 		if err != nil {
 			return err
 		}
-		return errors.Join(format.Write(cmd.OutOrStdout(), comparison.First(len(*policies))), page.write(func() *report.Page { return comparison.Page(*present) }))
+		printErr := format.Write(cmd.OutOrStdout(), comparison.First(len(plan.Policies)))
+		pageErr := e.page.write(func() *report.Page { return comparison.Page(e.present) })
+		return errors.Join(printErr, pageErr)
 	}
 	return cmd
+}
+
+// plan checks the settings, fills in those that were not given, and returns the comparison to run.
+func (e *evalFlags) plan(ctx context.Context) (plan evaluate.Plan, err error) {
+	s, finder, err := e.open(ctx)
+	if err != nil {
+		return plan, err
+	}
+	if len(e.policies) == 0 {
+		e.policies = evaluate.Everything(e.name)
+	}
+	e.present = cmp.Or(e.present, s.Rules().Usual)
+	if err := e.check(); err != nil {
+		return plan, err
+	}
+	plan = evaluate.Plan{
+		Scenario:  e.name,
+		Against:   cmp.Or(e.against, s.Rules().Heuristic),
+		FirstSeed: e.firstSeed,
+		Batch:     e.batch,
+	}
+	plan.Policies, err = finder.FindAll(ctx, e.name, e.policies)
+	if err != nil {
+		return plan, err
+	}
+	if *e.page != "" { // the report's verdict needs every heuristic
+		plan.Others, err = finder.FindAll(ctx, e.name, append(baselines.Names(e.name), e.present))
+		if err != nil {
+			return plan, err
+		}
+	}
+	plan.Load, err = s.Load(e.input)
+	if err != nil {
+		return plan, err
+	}
+	plan.Seeds = cmp.Or(e.seeds, plan.Load.Seeds, evaluate.DefaultSeeds)
+	return plan, nil
+}
+
+func (e *evalFlags) check() error {
+	if e.against != "" && !slices.Contains(e.policies, e.against) {
+		return fmt.Errorf("--against %q is not among the policies %q", e.against, e.policies)
+	}
+	if e.batch < 1 {
+		return fmt.Errorf("--batch must be at least 1, not %d", e.batch)
+	}
+	return e.page.check()
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/api"
-	"github.com/berth/berth/env/scenario/all"
 	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/internal/output"
+	"github.com/berth/berth/internal/scenarios"
 	"github.com/berth/berth/models"
 )
 
@@ -106,10 +106,10 @@ func named(c *models.Catalog, args []string) (name, version string, err error) {
 
 func activateModel() *cobra.Command {
 	cmd := &cobra.Command{Use: "activate [NAME] VERSION", Short: "Give a name's traffic to a stored version", Args: cobra.RangeArgs(1, 2)}
-	gate := evaluate.Gate{Scenarios: all.New(), Log: os.Stderr}
+	gate := evaluate.Gate{Scenarios: scenarios.New(), Log: os.Stderr}
 	gated := cmd.Flags().Bool("gate", false, "refuse a version that does worse than the active one on identical arrivals")
 	cmd.Flags().Float64Var(&gate.Tolerance, "gate-tolerance", evaluate.GateTolerance, "share by which its cost may be higher")
-	gate.Input.Flags(cmd.Flags())
+	scenarios.BindInput(cmd.Flags(), &gate.Input)
 	return onCatalog(cmd, func(ctx context.Context, c *models.Catalog, args []string) error {
 		name, version, err := named(c, args)
 		if err != nil {

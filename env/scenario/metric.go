@@ -14,10 +14,29 @@ const (
 	Fault
 )
 
-// Metric is one figure. Its name ends in its unit.
-type Metric struct {
+// Measure is the name of a metric, which ends in its unit, and the way in which the metric is better.
+type Measure struct {
 	Name  string
 	Sense Sense
+}
+
+// Measure returns a measure of this sense.
+func (sense Sense) Measure(name string) Measure { return Measure{Name: name, Sense: sense} }
+
+// Better reports whether a is a better value than b. Of a neutral measure, no value is.
+func (m Measure) Better(a, b float64) bool {
+	switch m.Sense {
+	case LowerIsBetter, Fault:
+		return a < b
+	case HigherIsBetter:
+		return a > b
+	}
+	return false
+}
+
+// Metric is one figure.
+type Metric struct {
+	Measure
 	Value float64
 	// Series, if set, splits Value over equal spans of time.
 	Series []float64
@@ -25,10 +44,8 @@ type Metric struct {
 	Samples []float64
 }
 
-// Of returns a metric of this sense.
-func (sense Sense) Of(name string, value float64) Metric {
-	return Metric{Name: name, Sense: sense, Value: value}
-}
+// Of returns the metric that has this value.
+func (m Measure) Of(value float64) Metric { return Metric{Measure: m, Value: value} }
 
 // Over returns the metric with a series, from its running total at the start of each of so many spans.
 // With too few totals it has none.

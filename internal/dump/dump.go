@@ -8,38 +8,41 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/internal/evaluate"
 )
 
-// writer is a policy that passes its decisions on. It holds each until its reward is known.
-type writer struct {
-	decide.Policy
-	schema   *feature.Schema
-	out      *csv.Writer
-	seed     uint64
-	decision int
-	features feature.Matrix
-	scores   []float32
-	reward   float64
+// Plan says which decisions to write.
+type Plan struct {
+	Schema *feature.Schema
+	Source scenario.Source
+	Policy evaluate.Policy
+	// The seeds are FirstSeed and those after it.
+	FirstSeed uint64
+	Seeds     int
 }
 
-// Write plays so many seeds from the first. It writes a CSV row for each candidate of each decision
-// that the policy scored. A decision's reward is all that came before the next.
-func Write(ctx context.Context, out io.Writer, schema *feature.Schema, source scenario.Source, policy evaluate.Policy, first uint64, seeds int) error {
+// leadingColumns come before the features in each row.
+var leadingColumns = []string{"episode", "decision", "chosen", "score", "reward"}
+
+// Write writes a CSV row for each candidate of each decision that the policy scored.
+// A decision's reward is all that came before the next.
+func Write(ctx context.Context, out io.Writer, plan Plan) error {
 	rows := csv.NewWriter(out)
-	if err := rows.Write(slices.Concat([]string{"episode", "decision", "chosen", "score", "reward"}, schema.Columns)); err != nil {
+	if err := rows.Write(slices.Concat(leadingColumns, plan.Schema.Columns)); err != nil {
 		return err
 	}
-	for seed := first; seed < first+uint64(seeds); seed++ {
-		episode, err := source(seed)
+	for i := range plan.Seeds {
+		seed := plan.FirstSeed + uint64(i)
+		episode, err := plan.Source(seed)
 		if err != nil {
 			return err
 		}
-		w := &writer{Policy: policy.New(seed), schema: schema, out: rows, seed: seed}
-		if _, err := episode.Play(ctx, w, scenario.Options{Reward: func(reward float64) { w.reward += reward }}); err != nil {
+		w := &writer{Policy: plan.Policy.New(seed), schema: plan.Schema, out: rows, seed: seed}
+		if _, err := episode.Play(ctx, w, scenario.Options{Reward: w.pay}); err != nil {
 			return err
 		}
 		if err := w.flush(); err != nil {
@@ -50,32 +53,66 @@ func Write(ctx context.Context, out io.Writer, schema *feature.Schema, source sc
 	return rows.Error()
 }
 
-// Traits has it offered what a model would be, where the policy can score that.
-func (w *writer) Traits() decide.Traits {
-	return decide.Traits{Ranks: decide.TraitsOf(w.Policy).Ranks, Careful: true}
+// writer is a policy that writes down another's decisions. It holds each until its reward is known.
+type writer struct {
+	decide.Policy
+	schema *feature.Schema
+	out    *csv.Writer
+	seed   uint64
+
+	// These describe the decision that is held.
+	decision int
+	features feature.Matrix
+	scores   []float32
+	reward   float64
 }
 
+// Unwrap implements decide.Wrapper.
+func (w *writer) Unwrap() decide.Policy { return w.Policy }
+
+// Positional implements decide.Positional. The rows are to train a model, which sees one of identical empty hosts.
+func (*writer) Positional() bool { return false }
+
+// Shortlist implements decide.Selective. It keeps the actions that the policy considers and the schema describes.
+func (w *writer) Shortlist(in *feature.Input) []cluster.Action {
+	narrowed := *in
+	if selective, ok := decide.As[decide.Selective](w.Policy); ok {
+		narrowed.Actions = selective.Shortlist(in)
+	}
+	if w.schema.Shortlist == nil {
+		return narrowed.Actions
+	}
+	return w.schema.Shortlist(&narrowed)
+}
+
+// Score implements decide.Policy.
 func (w *writer) Score(ctx context.Context, d *decide.Decision, scores []float32) error {
 	if err := w.flush(); err != nil {
 		return err
 	}
-	err := w.Policy.Score(ctx, d, scores)
-	w.schema.Encode(&w.features, d.State, d.Actions)
+	if err := w.Policy.Score(ctx, d, scores); err != nil {
+		return err
+	}
+	w.schema.Encode(&w.features, &d.Input)
 	w.scores = append(w.scores, scores...)
-	return err
+	return nil
 }
 
+func (w *writer) pay(reward float64) { w.reward += reward }
+
+// flush writes the decision that is held, if there is one.
 func (w *writer) flush() error {
 	if len(w.scores) == 0 {
 		return nil
 	}
-	text := func(x float32) string { return strconv.FormatFloat(float64(x), 'g', -1, 32) }
-	chosen := decide.Best(w.scores)
+	episode, decision := strconv.FormatUint(w.seed, 10), strconv.Itoa(w.decision)
+	best := decide.Best(w.scores)
 	for i, score := range w.scores {
-		row := []string{strconv.FormatUint(w.seed, 10), strconv.Itoa(w.decision), "0", text(score), text(float32(w.reward))}
-		if i == chosen {
-			row[2] = "1"
+		chosen := "0"
+		if i == best {
+			chosen = "1"
 		}
+		row := []string{episode, decision, chosen, text(score), text(float32(w.reward))}
 		for _, value := range w.features.Row(i) {
 			row = append(row, text(value))
 		}
@@ -83,6 +120,10 @@ func (w *writer) flush() error {
 			return err
 		}
 	}
-	w.decision, w.scores, w.reward = w.decision+1, w.scores[:0], 0
+	w.decision++
+	w.scores = w.scores[:0]
+	w.reward = 0
 	return nil
 }
+
+func text(x float32) string { return strconv.FormatFloat(float64(x), 'g', -1, 32) }

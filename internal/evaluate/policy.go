@@ -29,20 +29,10 @@ type Finder struct {
 // Find returns the policy of a model's name, a baseline's name or an .onnx path. A model that
 // cannot be loaded is an error: an evaluation never falls back.
 func (f Finder) Find(ctx context.Context, scenario, name string) (Policy, error) {
-	var model *models.Model
-	var err error
 	if baseline, ok := baselines.Find(scenario, name); ok {
 		return Policy{Name: name, New: baseline.New}, nil
-	} else if entry, _ := f.Catalog.Acquire(name); entry != nil { // a command keeps its models until it ends
-		model, err = entry.Model()
-	} else if strings.HasSuffix(name, ".onnx") {
-		var file []byte
-		if file, err = models.ReadFile(name); err == nil {
-			model, err = models.Load(ctx, f.Library, name, file)
-		}
-	} else {
-		err = fmt.Errorf("unknown policy %q: choose from %s, or give an .onnx file", name, strings.Join(Everything(scenario), ", "))
 	}
+	model, err := f.model(ctx, scenario, name)
 	if err != nil {
 		return Policy{}, err
 	}
@@ -52,13 +42,31 @@ func (f Finder) Find(ctx context.Context, scenario, name string) (Policy, error)
 	return OfModel(model), nil
 }
 
+// model loads a model of the catalog, or a file. It is never released, since a command keeps its models until it ends.
+func (f Finder) model(ctx context.Context, scenario, name string) (*models.Model, error) {
+	if entry, _ := f.Catalog.Acquire(name); entry != nil {
+		return entry.Model()
+	}
+	if !strings.HasSuffix(name, ".onnx") {
+		known := strings.Join(Everything(scenario), ", ")
+		return nil, fmt.Errorf("unknown policy %q: choose from %s, or give an .onnx file", name, known)
+	}
+	file, err := models.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	return models.Load(ctx, f.Library, name, file)
+}
+
 // FindAll finds each name in turn.
-func (f Finder) FindAll(ctx context.Context, scenario string, names []string) (policies []Policy, err error) {
-	policies = make([]Policy, len(names))
-	for i, name := range names {
-		if policies[i], err = f.Find(ctx, scenario, strings.TrimSpace(name)); err != nil {
+func (f Finder) FindAll(ctx context.Context, scenario string, names []string) ([]Policy, error) {
+	var policies []Policy
+	for _, name := range names {
+		policy, err := f.Find(ctx, scenario, strings.TrimSpace(name))
+		if err != nil {
 			return nil, err
 		}
+		policies = append(policies, policy)
 	}
 	return policies, nil
 }

@@ -4,66 +4,72 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/internal/output"
 )
 
 // Tables implements output.Result.
 func (c *Comparison) Tables() []output.Table {
-	means := output.Table{Notes: c.Notes, Header: append([]string{"policy"}, c.Names...)}
-	for _, r := range c.Results {
-		row := []any{r.Policy}
-		for _, name := range c.Names {
-			row = append(row, r.Metrics[name])
+	var varied []scenario.Measure
+	for _, m := range c.Measures {
+		if slices.ContainsFunc(c.Results, func(r Result) bool { return r.Differences[m.Name].Mean != 0 }) {
+			varied = append(varied, m)
 		}
-		means.Rows = append(means.Rows, row)
 	}
-	varied := slices.DeleteFunc(slices.Clone(c.Names), func(name string) bool {
-		return !slices.ContainsFunc(c.Results, func(r Result) bool { return r.Differences[name].Mean != 0 })
-	})
 	if len(varied) == 0 {
-		return []output.Table{means}
+		return []output.Table{c.means()}
 	}
-	differences := output.Table{
-		Notes:  []string{fmt.Sprintf("Difference from %s, with paired 95%% intervals over %s:", c.Against, c.Intervals)},
-		Header: append([]string{"policy"}, varied...),
-	}
-	against := c.Find(c.Against)
-	for _, r := range c.Results {
-		if r.Differences != nil {
-			row := []any{r.Policy}
-			for _, name := range varied {
-				row = append(row, r.Differences[name].Text(against.Metrics[name]))
-			}
-			differences.Rows = append(differences.Rows, row)
-		}
-	}
-	return []output.Table{means, differences}
+	return []output.Table{c.means(), c.differences(varied)}
 }
 
-// Text words a difference: as a percentage of base, unless base is too small for that to mean much.
-func (d Difference) Text(base float64) string {
-	scale, form, unit := 1.0, "%.3g", ""
-	if base > 0 && d.Mean < 10*base {
-		scale, form, unit = 100/base, "%.2f", "%"
+func header(measures []scenario.Measure) []string {
+	names := []string{"policy"}
+	for _, m := range measures {
+		names = append(names, m.Name)
 	}
-	text := fmt.Sprintf("%+"+form[1:], d.Mean*scale) + unit
-	if d.Interval != nil {
-		text += fmt.Sprintf(" ± "+form, (d.Interval[1]-d.Mean)*scale)
+	return names
+}
+
+func (c *Comparison) means() output.Table {
+	t := output.Table{Notes: c.Notes, Header: header(c.Measures)}
+	for _, r := range c.Results {
+		row := []any{r.Policy}
+		for _, m := range c.Measures {
+			row = append(row, r.Mean(m))
+		}
+		t.Rows = append(t.Rows, row)
 	}
-	return text
+	return t
+}
+
+func (c *Comparison) differences(measures []scenario.Measure) output.Table {
+	note := fmt.Sprintf("Difference from %s, with paired 95%% intervals over %s:", c.Against, c.Intervals)
+	t := output.Table{Notes: []string{note}, Header: header(measures)}
+	against := c.Find(c.Against)
+	for _, r := range c.Results {
+		if r.Differences == nil {
+			continue
+		}
+		row := []any{r.Policy}
+		for _, m := range measures {
+			row = append(row, r.Differences[m.Name].Text(against.Mean(m)))
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
 }
 
 // CSV implements output.Result.
 func (c *Comparison) CSV() output.Table {
-	t := c.Tables()[0]
-	for _, name := range c.Names {
-		t.Header = append(t.Header, name+"_difference", name+"_low_95", name+"_high_95")
+	t := c.means()
+	for _, m := range c.Measures {
+		t.Header = append(t.Header, m.Name+"_difference", m.Name+"_low_95", m.Name+"_high_95")
 		for i, r := range c.Results {
-			cells := []any{r.Differences[name].Mean, "", ""}
-			if interval := r.Differences[name].Interval; interval != nil {
-				cells[1], cells[2] = interval[0], interval[1]
+			if d := r.Differences[m.Name]; d.Interval != nil {
+				t.Rows[i] = append(t.Rows[i], d.Mean, d.Interval[0], d.Interval[1])
+			} else {
+				t.Rows[i] = append(t.Rows[i], d.Mean, "", "")
 			}
-			t.Rows[i] = append(t.Rows[i], cells...)
 		}
 	}
 	return t

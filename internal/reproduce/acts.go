@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/berth/berth/env/parallel"
+	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/env/scenario/colocate"
 	"github.com/berth/berth/internal/evaluate"
 )
 
@@ -91,25 +93,24 @@ func trainACTS(r *run, base settings) (acTSLearners, error) {
 
 // acTSClaims judges AC-TS against its rivals, given an experiment for each of acTSTasks.
 func acTSClaims(r *run, sweep []*evaluate.Comparison, rivals []string) {
-	const makespan = "makespan_seconds"
 	const levelPercent = 5
-	rival := best(sweep[0], makespan, lower, rivals...)
-	gap := change(sweep[0], "ac-ts", rival, makespan)
+	rival := best(sweep[0], colocate.MakespanSeconds, rivals...)
+	gap := change(sweep[0], "ac-ts", rival, colocate.MakespanSeconds)
 	r.claim("Makespan level with the rest at 500 tasks", "about equal", math.Abs(gap) <= levelPercent,
 		"%+.1f%% against the best, %s", gap, rival)
 
 	large := sweep[slices.Index(acTSTasks, 1500):]
 	largest := sweep[len(sweep)-1]
 	for _, claim := range []struct {
-		superlative, what, metric string
-		better                    direction
+		superlative, what string
+		metric            scenario.Measure
 	}{
-		{"Lowest", "makespan", makespan, lower},
-		{"Highest", "CPU utilisation", "cpu_utilisation_percent", higher},
-		{"Highest", "memory utilisation", "memory_utilisation_percent", higher},
+		{"Lowest", "makespan", colocate.MakespanSeconds},
+		{"Highest", "CPU utilisation", colocate.CPUUtilisationPercent},
+		{"Highest", "memory utilisation", colocate.MemoryUtilisationPercent},
 	} {
-		won := wins(large, "ac-ts", claim.metric, claim.better, rivals...)
-		rival := best(largest, claim.metric, claim.better, rivals...)
+		won := wins(large, "ac-ts", claim.metric, rivals...)
+		rival := best(largest, claim.metric, rivals...)
 		r.claim(claim.superlative+" "+claim.what+" from 1,500 to 2,500 tasks", "at all 3 sizes", won == len(large),
 			"at %d; at 2,500, %+.1f%% against %s", won, change(largest, "ac-ts", rival, claim.metric), rival)
 		r.sweepChart(claim.what+" (figure 4)", "tasks", claim.metric, acTSTasks, sweep)

@@ -6,11 +6,11 @@ import (
 	"math"
 
 	"github.com/berth/berth/env/parallel"
+	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/env/scenario/dispatch"
 	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/trainer/checkpoint"
 )
-
-const deviationMetric = "utilisation_deviation_percent"
 
 var (
 	// ddpgRates is the tasks that arrive each second in each experiment.
@@ -91,27 +91,27 @@ func (d dispatchers) compare(r *run, title string, more settings) (*evaluate.Com
 // ddpgClaims judges DDPG, given an experiment for each of ddpgRates and the learners of the last.
 func ddpgClaims(r *run, sweep []*evaluate.Comparison, busiest dispatchers) {
 	rivals := append(ddpgHeuristics, "dqn")
-	lowestAtAll := func(what, metric string, experiments []*evaluate.Comparison) {
-		won := wins(experiments, "ddpg", metric, lower, rivals...)
+	lowestAtAll := func(what string, metric scenario.Measure, experiments []*evaluate.Comparison) {
+		won := wins(experiments, "ddpg", metric, rivals...)
 		r.claim(what, fmt.Sprintf("at all %d rates", len(experiments)), won == len(experiments), "at %d", won)
 	}
 	at8 := sweep[0]
 	at16 := sweep[len(sweep)-1]
 
-	lowestAtAll("Lowest response", responseMetric, sweep)
-	random := value(at16, "random", responseMetric)
+	lowestAtAll("Lowest response", scenario.MeanResponseSeconds, sweep)
+	random := value(at16, "random", scenario.MeanResponseSeconds)
 	r.claim("Random's response at 16/s, within 3%", "1.66 s", math.Abs(random/1.66-1) <= 0.03, "%.3f s", random)
-	ours := value(at16, "ddpg", responseMetric)
+	ours := value(at16, "ddpg", scenario.MeanResponseSeconds)
 	r.claim("DDPG's response at 16/s, or less", "0.66 s", ours <= 0.66,
-		"%.3f s (earliest-finish: %.3f s)", ours, value(at16, "earliest-finish", responseMetric))
-	responseGap := change(at16, "ddpg", "dqn", responseMetric)
+		"%.3f s (earliest-finish: %.3f s)", ours, value(at16, "earliest-finish", scenario.MeanResponseSeconds))
+	responseGap := change(at16, "ddpg", "dqn", scenario.MeanResponseSeconds)
 	r.claim("Response against DQN's at 16/s", "-15%", responseGap <= -15, "%+.1f%%", responseGap)
 
-	lowestAtAll("Lowest energy from 10/s up", energyMetric, sweep[1:])
-	energyGap := change(at8, "dqn", "ddpg", energyMetric)
+	lowestAtAll("Lowest energy from 10/s up", scenario.EnergyKWh, sweep[1:])
+	energyGap := change(at8, "dqn", "ddpg", scenario.EnergyKWh)
 	r.claim("DQN needs less energy at 8/s", "less", energyGap < 0, "%+.2f%%", energyGap)
 
-	lowestAtAll("Lowest deviation of utilisation", deviationMetric, sweep)
+	lowestAtAll("Lowest deviation of utilisation", dispatch.UtilisationDeviationPercent, sweep)
 	ddpgSteps := busiest.ddpg.settled(validated)
 	dqnSteps := busiest.dqn.settled(validated)
 	r.claim("Converges faster than DQN at 16/s", "in about 5,000 steps", ddpgSteps < dqnSteps,
@@ -128,7 +128,7 @@ func ddpgCharts(r *run, sweep []*evaluate.Comparison, trained []dispatchers) {
 	r.curveChart("The actor's Q-value (figure 3)", "Q-value", qValue, actors...)
 	r.curveChart("The critic's loss (figure 4)", "loss", valueLoss, actors...)
 	r.curveChart("Loss of DDPG and DQN (figure 5)", "loss", valueLoss, busiest.ddpg, busiest.dqn)
-	r.sweepChart("Response (figure 6)", "tasks a second", responseMetric, ddpgRates, sweep)
-	r.sweepChart("Energy (figure 7)", "tasks a second", energyMetric, ddpgRates, sweep)
-	r.sweepChart("Deviation of utilisation", "tasks a second", deviationMetric, ddpgRates, sweep)
+	r.sweepChart("Response (figure 6)", "tasks a second", scenario.MeanResponseSeconds, ddpgRates, sweep)
+	r.sweepChart("Energy (figure 7)", "tasks a second", scenario.EnergyKWh, ddpgRates, sweep)
+	r.sweepChart("Deviation of utilisation", "tasks a second", dispatch.UtilisationDeviationPercent, ddpgRates, sweep)
 }

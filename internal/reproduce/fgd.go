@@ -122,7 +122,7 @@ func tunedClaim(r *run, which string, c *evaluate.Comparison) {
 	points := lead(c, "tuned", "fgd")
 	r.claim("Berth's tuned model allocates 0.7 points more than FGD, on "+which, "(our aim)", points >= 0.7,
 		"%+.2f points (the shipped model: %+.2f)", points, lead(c, "pack", "fgd"))
-	r.charts = append(r.charts, c.Bars("GPUs left idle at 130% of demand, on "+which, "idle_percent"))
+	r.charts = append(r.charts, c.Bars("GPUs left idle at 130% of demand, on "+which, idlePercent))
 }
 
 // readFGD reads Alibaba's GPU nodes and pods from a folder.

@@ -1,51 +1,38 @@
 package reproduce
 
 import (
-	"cmp"
 	"math"
-	"slices"
-	"strings"
 
+	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/internal/report"
 	"github.com/berth/berth/trainer/checkpoint"
 )
 
-// These are the metrics that several papers use.
-const (
-	responseMetric = "mean_response_seconds"
-	energyMetric   = "energy_kwh"
-)
-
-// direction says which way a metric is better. Multiplied by it, any metric is better lower.
-type direction float64
-
-const (
-	lower  direction = 1
-	higher direction = -1
-)
-
 // value is one policy's metric.
-func value(c *evaluate.Comparison, policy, metric string) float64 {
-	return c.Find(policy).Metrics[metric]
+func value(c *evaluate.Comparison, policy string, metric scenario.Measure) float64 {
+	return c.Find(policy).Mean(metric)
 }
 
 // change is the percentage by which a policy's metric is above another's.
-func change(c *evaluate.Comparison, policy, other, metric string) float64 {
+func change(c *evaluate.Comparison, policy, other string, metric scenario.Measure) float64 {
 	return 100 * (value(c, policy, metric)/value(c, other, metric) - 1)
 }
 
-// best returns the first of the policies whose metric is furthest in a direction.
-func best(c *evaluate.Comparison, metric string, better direction, policies ...string) string {
-	cost := func(policy string) float64 { return float64(better) * value(c, policy, metric) }
-	return slices.MinFunc(policies, func(a, b string) int { return cmp.Compare(cost(a), cost(b)) })
+// best returns the first of the policies that has the best metric.
+func best(c *evaluate.Comparison, metric scenario.Measure, policies ...string) string {
+	results := make([]*evaluate.Result, len(policies))
+	for i, policy := range policies {
+		results[i] = c.Find(policy)
+	}
+	return evaluate.Best(metric, results).Policy
 }
 
 // wins counts the experiments in which a policy's metric is better than all its rivals'.
-func wins(sweep []*evaluate.Comparison, policy, metric string, better direction, rivals ...string) (count int) {
+func wins(sweep []*evaluate.Comparison, policy string, metric scenario.Measure, rivals ...string) (count int) {
 	for _, c := range sweep {
-		rival := best(c, metric, better, rivals...)
-		if float64(better)*value(c, policy, metric) < float64(better)*value(c, rival, metric) {
+		rival := best(c, metric, rivals...)
+		if metric.Better(value(c, policy, metric), value(c, rival, metric)) {
 			count++
 		}
 	}
@@ -53,8 +40,8 @@ func wins(sweep []*evaluate.Comparison, policy, metric string, better direction,
 }
 
 // sweepChart draws a metric of every policy over a series of experiments.
-func (r *run) sweepChart(title, x, metric string, at []float64, sweep []*evaluate.Comparison) {
-	chart := report.Chart{Title: title, X: x, Y: strings.ReplaceAll(metric, "_", " ")}
+func (r *run) sweepChart(title, x string, metric scenario.Measure, at []float64, sweep []*evaluate.Comparison) {
+	chart := report.Chart{Title: title, X: x, Y: evaluate.Words(metric)}
 	for _, result := range sweep[0].Results {
 		line := report.Line{Name: result.Policy, X: at}
 		for _, c := range sweep {
@@ -65,15 +52,15 @@ func (r *run) sweepChart(title, x, metric string, at []float64, sweep []*evaluat
 	r.charts = append(r.charts, chart)
 }
 
-// measure reads one figure off a learning curve.
-type measure func(checkpoint.Point) float64
+// reading takes one figure off a learning curve.
+type reading func(checkpoint.Point) float64
 
 func reward(p checkpoint.Point) float64    { return -p.Cost }
 func valueLoss(p checkpoint.Point) float64 { return p.ValueLoss }
 func validated(p checkpoint.Point) float64 { return -p.Validation }
 
-// curveChart draws a measure over the training of each policy.
-func (r *run) curveChart(title, y string, of measure, policies ...learned) {
+// curveChart draws a reading over the training of each policy.
+func (r *run) curveChart(title, y string, of reading, policies ...learned) {
 	chart := report.Chart{Title: title, X: "training steps", Y: y}
 	for _, policy := range policies {
 		line := report.Line{Name: policy.Name}
@@ -86,8 +73,8 @@ func (r *run) curveChart(title, y string, of measure, policies ...learned) {
 	r.charts = append(r.charts, chart)
 }
 
-// final is the mean of a measure over the last quarter of the curve.
-func (l learned) final(of measure) (mean float64) {
+// final is the mean of a reading over the last quarter of the curve.
+func (l learned) final(of reading) (mean float64) {
 	tail := l.curve[3*len(l.curve)/4:]
 	for _, p := range tail {
 		mean += of(p) / float64(len(tail))
@@ -95,8 +82,8 @@ func (l learned) final(of measure) (mean float64) {
 	return mean
 }
 
-// settled is the first step at which a measure had gone nine tenths of the way to its final level.
-func (l learned) settled(of measure) int64 {
+// settled is the first step at which a reading had gone nine tenths of the way to its final level.
+func (l learned) settled(of reading) int64 {
 	const share = 0.9
 	first := of(l.curve[0])
 	way := l.final(of) - first

@@ -27,7 +27,11 @@ const (
 // FGD measures the GPUs allocated when demand has reached these shares of capacity.
 var (
 	demands   = [2]float64{atFull: 1, atEnd: 1.3}
-	allocated = [2]string{atFull: "allocated_at_100_percent", atEnd: "allocated_at_130_percent"}
+	allocated = [2]scenario.Measure{
+		atFull: scenario.HigherIsBetter.Measure("allocated_at_100_percent"),
+		atEnd:  scenario.HigherIsBetter.Measure("allocated_at_130_percent"),
+	}
+	idlePercent = scenario.LowerIsBetter.Measure("idle_percent")
 )
 
 func wantsGPU(job workload.Job) bool { return job.Request[gpu] > 0 }
@@ -68,7 +72,7 @@ func (e inflation) Play(ctx context.Context, policy decide.Policy, _ scenario.Op
 	err := e.Watch(ctx, policy, func(_ *decide.Decision, o decide.Outcome) error {
 		share := float64(o.Task.Request[gpu]) / capacity
 		for i, demand := range demands {
-			if asked < demand && o.Status == decide.Placed {
+			if asked < demand && o.Placed() {
 				given[i] += share
 			}
 		}
@@ -80,9 +84,9 @@ func (e inflation) Play(ctx context.Context, policy decide.Policy, _ scenario.Op
 		Cost:      1 + idleWeight*(2-given[atFull]-given[atEnd]),
 		Decisions: len(e.Trace.Jobs),
 		Metrics: []scenario.Metric{
-			{Name: "idle_percent", Value: 100 * (1 - given[atEnd])},
-			{Name: allocated[atFull], Value: 100 * given[atFull]},
-			{Name: allocated[atEnd], Value: 100 * given[atEnd]},
+			idlePercent.Of(100 * (1 - given[atEnd])),
+			allocated[atFull].Of(100 * given[atFull]),
+			allocated[atEnd].Of(100 * given[atEnd]),
 		},
 	}, err
 }
@@ -95,7 +99,7 @@ func (theirBestFit) Name() string { return "their-best-fit" }
 func (theirBestFit) Score(_ context.Context, d *decide.Decision, scores []float32) error {
 	const largestCores, largestGPUs = 128, 8 // of any node
 	for i, a := range d.Actions {
-		free := d.State.Free(int(a.Host))
+		free := d.State.Free(a.Host)
 		cpuLeft := float64(free[cpu]-a.Task.Request[cpu]) / largestCores
 		gpuLeft := float64(free[gpu]-a.Task.Request[gpu]) / largestGPUs
 		left := (cpuLeft + gpuLeft) / 2

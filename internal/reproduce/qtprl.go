@@ -5,19 +5,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth/berth/api"
 	"github.com/berth/berth/baselines"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/mms"
+	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/env/scenario/queue"
 	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/internal/report"
 )
 
-const (
-	qtprlSeeds   = 10
-	waitMetric   = "mean_wait_seconds"
-	lengthMetric = "mean_queue_length"
-)
+const qtprlSeeds = 10
 
 // qtprlLoads is the servers' utilisation in each experiment.
 var qtprlLoads = []float64{0.5, 0.6, 0.7, 0.8, 0.9}
@@ -57,17 +54,17 @@ func qtprl(r *run) error {
 func qtprlClaims(r *run, sweep []*evaluate.Comparison, rivals []string) {
 	busiest := sweep[len(sweep)-1]
 	for _, claim := range []struct {
-		comparative, what, metric string
-		better                    direction
+		comparative, what string
+		metric            scenario.Measure
 	}{
-		{"Lower", "response", responseMetric, lower},
-		{"Lower", "energy", energyMetric, lower},
-		{"Higher", "utilisation", "utilisation_percent", higher},
+		{"Lower", "response", scenario.MeanResponseSeconds},
+		{"Lower", "energy", scenario.EnergyKWh},
+		{"Higher", "utilisation", scenario.UtilisationPercent},
 	} {
-		rival := best(busiest, claim.metric, claim.better, rivals...)
+		rival := best(busiest, claim.metric, rivals...)
 		gap := change(busiest, "qtprl", rival, claim.metric)
 		what := claim.comparative + " " + claim.what + " than the usual methods at 90% load"
-		r.claim(what, strings.ToLower(claim.comparative), float64(claim.better)*gap < 0,
+		r.claim(what, strings.ToLower(claim.comparative), claim.metric.Better(gap, 0),
 			"%+.2f%% against the best, %s", gap, rival)
 		r.sweepChart(claim.what+" by load", "load", claim.metric, qtprlLoads, sweep)
 	}
@@ -94,12 +91,12 @@ func (q *queueing) measure(r *run, base settings, servers float64) error {
 	if q.separate {
 		perQueue = 1
 	}
-	formula, err := mms.Solve(api.CapacityRequest{ArrivalRate: load * perQueue, ServiceRate: 1, Servers: int(perQueue)})
+	formula, err := mms.Solve(mms.Question{ArrivalRate: load * perQueue, ServiceRate: 1, Servers: int(perQueue)})
 	if err != nil {
 		return err
 	}
-	q.waits = append(q.waits, c.Results[0].Metrics[waitMetric])
-	q.lengths = append(q.lengths, c.Results[0].Metrics[lengthMetric])
+	q.waits = append(q.waits, c.Results[0].Mean(scenario.MeanWaitSeconds))
+	q.lengths = append(q.lengths, c.Results[0].Mean(queue.MeanQueueLength))
 	q.formulaWaits = append(q.formulaWaits, formula.MeanWaitSeconds)
 	return nil
 }

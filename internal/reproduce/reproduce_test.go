@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/trainer/checkpoint"
 )
@@ -13,7 +14,7 @@ import (
 func energies(values ...float64) *evaluate.Comparison {
 	c := new(evaluate.Comparison)
 	for i, kwh := range values {
-		metrics := map[string]float64{energyMetric: kwh}
+		metrics := map[string]float64{scenario.EnergyKWh.Name: kwh}
 		c.Results = append(c.Results, evaluate.Result{Policy: string(rune('a' + i)), Metrics: metrics})
 	}
 	return c
@@ -21,13 +22,14 @@ func energies(values ...float64) *evaluate.Comparison {
 
 func TestATieIsNotAWin(t *testing.T) {
 	sweep := []*evaluate.Comparison{energies(3, 4, 5), energies(4, 4, 5), energies(6, 4, 5), energies(1, 3, 2)}
-	if got := wins(sweep, "a", energyMetric, lower, "b", "c"); got != 2 { // the first and the last
+	if got := wins(sweep, "a", scenario.EnergyKWh, "b", "c"); got != 2 { // the first and the last
 		t.Errorf("a is lowest %d times", got)
 	}
-	if got := wins(sweep, "a", energyMetric, higher, "b", "c"); got != 1 { // the third
+	higher := scenario.HigherIsBetter.Measure(scenario.EnergyKWh.Name)
+	if got := wins(sweep, "a", higher, "b", "c"); got != 1 { // the third
 		t.Errorf("a is highest %d times", got)
 	}
-	if got := change(sweep[0], "a", "b", energyMetric); got != -25 {
+	if got := change(sweep[0], "a", "b", scenario.EnergyKWh); got != -25 {
 		t.Errorf("3 against 4 is %v%%", got)
 	}
 }

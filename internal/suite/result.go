@@ -19,32 +19,22 @@ type Result struct {
 	Left []string `json:"left_out"`
 }
 
-// Behind is the percentage by which the first policy is worse than the row's best other, in
-// host-hours or in the resource allocated, and that other. A policy that rejects more jobs than the
-// first has done less work, and so is no rival.
-func (r *Result) Behind(row Row) (percent float64, best string) {
-	own, sign := r.Policies[0], 1.0
-	if row.Mode == "fill" {
-		sign = -1
-	}
-	for _, name := range r.Policies[1:] {
-		if row.Rejected[name] <= row.Rejected[own]+0.1 && (best == "" || row.Waste[name] < row.Waste[best]) {
-			best = name
-		}
-	}
-	return 100 * (row.Waste[own] - row.Waste[best]) / (100 + sign*row.Waste[best]), best
-}
+func twoDecimals(x float64) float64 { return math.Round(100*x) / 100 }
 
 // CSV implements output.Result.
 func (r *Result) CSV() output.Table {
-	t := output.Table{Header: slices.Concat([]string{"trace", "hosts", "fleet", "mode", "lower_bound_host_hours"}, r.Policies, []string{"rejected_percent", "behind_best_percent"})}
+	t := output.Table{Header: slices.Concat(
+		[]string{"trace", "hosts", "fleet", "mode", "lower_bound_host_hours"},
+		r.Policies,
+		[]string{"rejected_percent", "behind_best_percent"},
+	)}
 	for _, row := range r.Rows {
 		cells := []any{row.Trace, row.Hosts, row.Fleet, row.Mode, row.BoundHours}
 		for _, name := range r.Policies {
-			cells = append(cells, math.Round(100*row.Waste[name])/100)
+			cells = append(cells, twoDecimals(row.Waste[name]))
 		}
-		behind, _ := r.Behind(row)
-		t.Rows = append(t.Rows, append(cells, math.Round(100*row.Rejected[r.Policies[0]])/100, math.Round(100*behind)/100))
+		cells = append(cells, twoDecimals(row.Rejected[r.Policies[0]]), twoDecimals(row.behindPercent))
+		t.Rows = append(t.Rows, cells)
 	}
 	return t
 }
@@ -52,38 +42,73 @@ func (r *Result) CSV() output.Table {
 // Tables implements output.Result.
 func (r *Result) Tables() []output.Table {
 	rows := r.CSV()
-	rows.Notes = []string{
-		map[bool]string{true: "The later parts of the traces, held out of all selection.", false: "The earlier parts of the traces, for selection."}[r.HeldOut],
-		"Figures are percentages: stranded in fill rows, and otherwise host-hours over the lower bound."}
-	if r.Left != nil {
-		rows.Notes = append(rows.Notes, "Too small for a steady row: "+strings.Join(r.Left, "; ")+".")
+	rows.Notes = r.notes()
+	return []output.Table{rows, r.means(), {Notes: r.verdict()}}
+}
+
+func (r *Result) notes() []string {
+	parts := "The earlier parts of the traces, for selection."
+	if r.HeldOut {
+		parts = "The later parts of the traces, held out of all selection."
 	}
-	means := output.Table{Notes: []string{"Means over the traces:"}, Header: append([]string{"fleet", "mode"}, r.Policies...)}
-	groups := map[[2]string]map[string][]Row{}
+	notes := []string{
+		parts,
+		"Figures are percentages: stranded in fill rows, and otherwise host-hours over the lower bound.",
+	}
+	if r.Left != nil {
+		notes = append(notes, "Too small for a steady row: "+strings.Join(r.Left, "; ")+".")
+	}
+	return notes
+}
+
+// means has a row for each kind of fleet in each mode.
+func (r *Result) means() output.Table {
+	t := output.Table{Notes: []string{"Means over the traces:"}, Header: append([]string{"fleet", "mode"}, r.Policies...)}
+	for _, ofFleet := range groupBy(r.Rows, func(row Row) string { return row.Fleet }) {
+		for _, rows := range groupBy(ofFleet, func(row Row) string { return row.Mode }) {
+			cells := []any{rows[0].Fleet, rows[0].Mode}
+			for _, name := range r.Policies {
+				cells = append(cells, twoDecimals(meanWaste(rows, name)))
+			}
+			t.Rows = append(t.Rows, cells)
+		}
+	}
+	return t
+}
+
+// meanWaste gives each trace the same weight, however many rows it has.
+func meanWaste(rows []Row, policy string) (mean float64) {
+	traces := groupBy(rows, func(row Row) string { return row.Trace })
+	for _, ofTrace := range traces {
+		for _, row := range ofTrace {
+			mean += row.Waste[policy] / float64(len(ofTrace)*len(traces))
+		}
+	}
+	return mean
+}
+
+// groupBy returns the rows that share each key, in the order of the keys.
+func groupBy(rows []Row, key func(Row) string) (groups [][]Row) {
+	byKey := map[string][]Row{}
+	for _, row := range rows {
+		byKey[key(row)] = append(byKey[key(row)], row)
+	}
+	for _, k := range slices.Sorted(maps.Keys(byKey)) {
+		groups = append(groups, byKey[k])
+	}
+	return groups
+}
+
+// verdict counts and lists the rows in which the policy under test is clearly behind.
+func (r *Result) verdict() []string {
 	var behind []string
 	for _, row := range r.Rows {
-		key := [2]string{row.Fleet, row.Mode}
-		if groups[key] == nil {
-			groups[key] = map[string][]Row{}
-		}
-		groups[key][row.Trace] = append(groups[key][row.Trace], row)
-		if percent, best := r.Behind(row); percent > 1 && best != "" {
-			behind = append(behind, fmt.Sprintf("  %s, %d %s hosts, %s: %.1f%% behind %s", row.Trace, row.Hosts, row.Fleet, row.Mode, percent, best))
+		if row.rival != "" && row.behindPercent > 1 {
+			behind = append(behind, fmt.Sprintf("  %s, %d %s hosts, %s: %.1f%% behind %s",
+				row.Trace, row.Hosts, row.Fleet, row.Mode, row.behindPercent, row.rival))
 		}
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(groups), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
-		cells := []any{key[0], key[1]}
-		for _, name := range r.Policies {
-			mean := 0.0
-			for _, trace := range slices.Sorted(maps.Keys(groups[key])) {
-				for _, row := range groups[key][trace] {
-					mean += row.Waste[name] / float64(len(groups[key][trace])*len(groups[key]))
-				}
-			}
-			cells = append(cells, math.Round(100*mean)/100)
-		}
-		means.Rows = append(means.Rows, cells)
-	}
-	verdict := fmt.Sprintf("%s is more than 1%% behind the best other policy in %d of %d rows.", r.Policies[0], len(behind), len(r.Rows))
-	return []output.Table{rows, means, {Notes: append([]string{verdict}, behind...)}}
+	count := fmt.Sprintf("%s is more than 1%% behind the best other policy in %d of %d rows.",
+		r.Policies[0], len(behind), len(r.Rows))
+	return append([]string{count}, behind...)
 }

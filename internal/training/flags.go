@@ -5,6 +5,7 @@ import (
 
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/internal/config"
+	"github.com/berth/berth/internal/scenarios"
 	"github.com/berth/berth/trainer"
 )
 
@@ -51,11 +52,11 @@ func (s *Setup) bind() {
 	f := s.Flags
 	s.Job.Config = trainer.DefaultConfig()
 	bindConfig(f, &s.Job.Config)
-	s.scenarios.Flags(f)
+	s.scenarios.Bind(f)
 	f.StringVar(&s.name, "scenario", "pack", "one of "+strings.Join(rules.Names(), ", "))
 	f.BoolVar(&s.paper, "paper", false,
 		"train the paper's flat network on its set-up and reward (default: only with the paper's own learners)")
 	f.StringVar(&s.from, "from", "", "model to fine-tune: an .onnx file, a shipped model, or scratch "+
 		"(default: with --trace the shipped model, else scratch)")
-	s.Input.Flags(f)
+	scenarios.BindInput(f, &s.Input)
 }

@@ -18,8 +18,6 @@ const (
 	// trainedName and beforeName label the new model and the one that it started from.
 	trainedName = "trained"
 	beforeName  = "before"
-	// defaultSeeds is how many episodes are played of a load that suggests no number.
-	defaultSeeds = 10
 	// leastGain is the least share by which the cost must fall to be worth a change of model.
 	leastGain = 0.001
 )
@@ -59,7 +57,7 @@ func (s *Setup) Review(ctx context.Context, library ort.Library, file []byte) (*
 		Load:      load,
 		Policies:  policies,
 		Against:   s.Job.Rules.Heuristic,
-		Seeds:     cmp.Or(load.Seeds, defaultSeeds),
+		Seeds:     cmp.Or(load.Seeds, evaluate.DefaultSeeds),
 		FirstSeed: 1,
 	}
 	c, err := evaluate.Compare(ctx, plan)
@@ -123,12 +121,14 @@ func describeGain(gain float64) string {
 // gain is the share by which the first policy's cost is below the second's, on episodes of the
 // test part that are drawn as those of training were.
 func (s *Setup) gain(ctx context.Context, plan evaluate.Plan) (float64, error) {
-	source := plan.Load.Source
-	seeds := plan.Seeds
+	pair := evaluate.Plan{Load: plan.Load, Policies: plan.Policies[:2], Seeds: plan.Seeds, Brief: true}
 	if plan.Load.Excerpts != nil {
-		source = plan.Load.Excerpts
-		seeds = s.Job.Config.Validation
+		pair.Load = &scenario.Load{Source: plan.Load.Excerpts}
+		pair.Seeds = s.Job.Config.Validation
 	}
-	costs, err := evaluate.Costs(ctx, source, seeds, [2]evaluate.Policy(plan.Policies))
-	return 1 - costs[0]/costs[1], err
+	c, err := evaluate.Compare(ctx, pair)
+	if err != nil {
+		return 0, err
+	}
+	return 1 - c.Results[0].Cost()/c.Results[1].Cost(), nil
 }

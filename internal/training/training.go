@@ -9,10 +9,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/berth/berth/baselines"
+	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/scenario"
-	"github.com/berth/berth/env/scenario/all"
 	"github.com/berth/berth/export"
 	"github.com/berth/berth/internal/config"
+	"github.com/berth/berth/internal/scenarios"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/trainer"
 )
@@ -37,12 +39,12 @@ type Setup struct {
 	// name, from and paper are the flags --scenario, --from and --paper.
 	name, from string
 	paper      bool
-	scenarios  all.Scenarios
+	scenarios  scenarios.Scenarios
 }
 
 // New returns a setup with no setting made.
 func New() *Setup {
-	s := &Setup{Flags: config.NewFlags("training"), scenarios: all.New()}
+	s := &Setup{Flags: config.NewFlags("training"), scenarios: scenarios.New()}
 	s.bind()
 	return s
 }
@@ -72,7 +74,17 @@ func (s *Setup) Prepare() (err error) {
 		return err
 	}
 	s.Job.Settings = s.recordedSettings()
+	s.Job.Teachers = s.teacher
 	return nil
+}
+
+// teacher returns a baseline of the scenario, for imitation.
+func (s *Setup) teacher(name string) (func(seed uint64) decide.Policy, error) {
+	baseline, ok := baselines.Find(s.name, name)
+	if !ok {
+		return nil, fmt.Errorf("--teacher %q is not one of %s", name, strings.Join(baselines.Names(s.name), ", "))
+	}
+	return baseline.New, nil
 }
 
 // recordedSettings is what the model says about its training. It leaves out other scenarios' settings.
@@ -111,7 +123,7 @@ func (s *Setup) followRecipe() error {
 func (s *Setup) chooseLoad() (err error) {
 	job := &s.Job
 	job.Rules = s.Scenario.Rules()
-	job.Schema = job.Rules.Schema
+	job.Schema = job.Rules.Schema()
 	job.Training = s.Scenario.Training()
 	s.Note = "Training on " + cmp.Or(s.Input.Trace, "generated load")
 

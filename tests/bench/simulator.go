@@ -15,7 +15,7 @@ func (b *bench) simulator() {
 	play := func(name string, hosts, jobs int, meanSeconds float64) {
 		b.rows(name, []int{jobs}, func(in inputs, _ int) harness.Timing {
 			fleet := &workload.Fleet{Resources: []string{"cpu", "memory"}}
-			fleet.Add(cluster.Host{ID: "host", Capacity: workload.Amounts(32, 128)}, hosts)
+			fleet.Add(cluster.Host{ID: "host", Offer: cluster.Offer{Capacity: workload.Amounts(32, 128)}}, hosts)
 			trace := &workload.Trace{Resources: fleet.Resources}
 			for i := range jobs {
 				cpus := 1 << in.IntN(4)

@@ -158,11 +158,11 @@ func (p *play) result() *scenario.Result {
 	}
 	capacity := p.fleet.Capacity()
 	return &scenario.Result{Cost: cost, Decisions: p.choices, Finished: true, Metrics: []scenario.Metric{
-		scenario.LowerIsBetter.Of("makespan_seconds", p.makespan),
-		scenario.Neutral.Of("lower_bound_makespan_seconds", p.bound),
-		scenario.HigherIsBetter.Of("cpu_utilisation_percent", 100*p.used[cpu]/capacity[cpu]/p.makespan),
-		scenario.HigherIsBetter.Of("memory_utilisation_percent", 100*p.used[memory]/capacity[memory]/p.makespan),
-		scenario.Fault.Of("kills", float64(p.kills)),
-		scenario.Fault.Of("unfinished_tasks", float64(unfinished)),
+		MakespanSeconds.Of(p.makespan),
+		LowerBoundMakespanSeconds.Of(p.bound),
+		CPUUtilisationPercent.Of(100 * p.used[cpu] / capacity[cpu] / p.makespan),
+		MemoryUtilisationPercent.Of(100 * p.used[memory] / capacity[memory] / p.makespan),
+		Kills.Of(float64(p.kills)),
+		UnfinishedTasks.Of(float64(unfinished)),
 	}}
 }

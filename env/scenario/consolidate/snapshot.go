@@ -67,11 +67,11 @@ func (e *Snapshot) Play(ctx context.Context, policy decide.Policy, options scena
 	cost := hosts/bound + 0.05*float64(len(made.Moves))/float64(len(e.jobs))
 	options.Pay(-cost)
 	return &scenario.Result{Cost: cost, Decisions: len(e.jobs), Metrics: []scenario.Metric{
-		scenario.LowerIsBetter.Of("hosts_after", hosts),
-		scenario.Neutral.Of("hosts_before", float64(s.Active())),
-		scenario.Neutral.Of("lower_bound_hosts", bound),
-		scenario.LowerIsBetter.Of("excess_percent", 100*(hosts/bound-1)),
-		scenario.LowerIsBetter.Of("migrations", float64(len(made.Moves))),
-		scenario.HigherIsBetter.Of("saved_watts", made.WattsSaved),
+		HostsAfter.Of(hosts),
+		HostsBefore.Of(float64(s.Active())),
+		LowerBoundHosts.Of(bound),
+		ExcessPercent.Of(100 * (hosts/bound - 1)),
+		Migrations.Of(float64(len(made.Moves))),
+		SavedWatts.Of(made.WattsSaved),
 	}}, nil
 }

@@ -99,24 +99,24 @@ func (p *play) result() *scenario.Result {
 	s := p.sim
 	overloaded := s.OverloadedSeconds / max(s.HostSeconds, 1)
 	metrics := []scenario.Metric{
-		scenario.LowerIsBetter.Of("energy_kwh", s.KWh()).Over(p.kWh, p.intervals),
-		scenario.Neutral.Of("lower_bound_energy_kwh", p.boundJoules/sim.JoulesPerKWh),
-		scenario.LowerIsBetter.Of("host_hours", s.HostHours()).Over(p.hostHours, p.intervals),
-		scenario.Fault.Of("overloaded_time_percent", 100*overloaded),
-		scenario.LowerIsBetter.Of("migrations", float64(p.migrations)),
-		scenario.LowerIsBetter.Of("slav_ppm", 1e6*overloaded*p.lostCPU/max(p.wantedCPU, 1)),
-		scenario.LowerIsBetter.Of("decision_ms", p.deciding.Seconds()*1e3/float64(p.intervals)),
+		scenario.EnergyKWh.Of(s.KWh()).Over(p.kWh, p.intervals),
+		LowerBoundEnergyKWh.Of(p.boundJoules / sim.JoulesPerKWh),
+		scenario.HostHours.Of(s.HostHours()).Over(p.hostHours, p.intervals),
+		OverloadedTimePercent.Of(100 * overloaded),
+		Migrations.Of(float64(p.migrations)),
+		SLAVPPM.Of(1e6 * overloaded * p.lostCPU / max(p.wantedCPU, 1)),
+		DecisionMilliseconds.Of(p.deciding.Seconds() * 1e3 / float64(p.intervals)),
 	}
 	if p.foreseen {
-		response := scenario.LowerIsBetter.Of("mean_response_seconds", mean(p.responses))
+		response := scenario.MeanResponseSeconds.Of(mean(p.responses))
 		response.Samples = p.responses
 		metrics = append(metrics,
-			scenario.LowerIsBetter.Of("mean_interval_energy_kwh", s.KWh()/float64(p.intervals)),
+			MeanIntervalEnergyKWh.Of(s.KWh()/float64(p.intervals)),
 			response,
-			scenario.LowerIsBetter.Of("mean_wait_seconds", mean(p.waits)),
-			scenario.HigherIsBetter.Of("tasks_done", float64(len(p.responses))))
+			scenario.MeanWaitSeconds.Of(mean(p.waits)),
+			TasksDone.Of(float64(len(p.responses))))
 	} else {
-		metrics = append(metrics, scenario.Fault.Of("unplaced_tasks", float64(len(p.waiting))))
+		metrics = append(metrics, UnplacedTasks.Of(float64(len(p.waiting))))
 	}
 	return &scenario.Result{Cost: p.cost, Decisions: p.decisions, Finished: p.paperAlpha.Known, Metrics: metrics}
 }

@@ -145,12 +145,12 @@ func (p *play) act(o decide.Outcome) bool {
 func (p *play) result() *scenario.Result {
 	served, now := float64(max(p.done, 1)), max(p.sim.State.Now, 1e-9)
 	return &scenario.Result{Cost: p.cost / float64(len(p.jobs)), Decisions: len(p.jobs), Metrics: []scenario.Metric{
-		scenario.LowerIsBetter.Of("mean_response_seconds", p.responses/served),
-		scenario.LowerIsBetter.Of("mean_wait_seconds", p.waits/served),
-		scenario.LowerIsBetter.Of("energy_kwh", p.sim.KWh()),
-		scenario.Neutral.Of("utilisation_percent", 100*stat.Mean(p.busy, nil)/now),
-		scenario.LowerIsBetter.Of("utilisation_deviation_percent", 100*stat.PopStdDev(p.busy, nil)/now),
-		scenario.Fault.Of("refusals", float64(p.refused)),
-		scenario.Fault.Of("missed_deadlines", float64(p.missed)),
+		scenario.MeanResponseSeconds.Of(p.responses / served),
+		scenario.MeanWaitSeconds.Of(p.waits / served),
+		scenario.EnergyKWh.Of(p.sim.KWh()),
+		scenario.UtilisationPercent.Of(100 * stat.Mean(p.busy, nil) / now),
+		UtilisationDeviationPercent.Of(100 * stat.PopStdDev(p.busy, nil) / now),
+		Refusals.Of(float64(p.refused)),
+		scenario.MissedDeadlines.Of(float64(p.missed)),
 	}}
 }

@@ -92,7 +92,7 @@ func (e *Episode) Play(ctx context.Context, policy decide.Policy, options scenar
 	}
 	result := &scenario.Result{Cost: p.cost, Decisions: len(e.Trace.Jobs)}
 	if e.filling == nil {
-		result.Metrics = []scenario.Metric{scenario.LowerIsBetter.Of(strandedPercent, p.stranded())}
+		result.Metrics = []scenario.Metric{StrandedPercent.Of(p.stranded())}
 		return result, nil
 	}
 	result.Metrics = p.consumption()
@@ -101,12 +101,12 @@ func (e *Episode) Play(ctx context.Context, policy decide.Policy, options scenar
 		if err != nil {
 			return nil, err
 		}
-		result.Metrics = append(result.Metrics, scenario.Fault.Of(strandedPercent, filled.stranded()))
+		result.Metrics = append(result.Metrics, StrandedPercent.Of(filled.stranded()))
 	}
 	result.Metrics = append(result.Metrics,
-		scenario.LowerIsBetter.Of("peak_hosts", float64(p.peakHosts)),
-		scenario.Neutral.Of("tasks", float64(len(e.Trace.Jobs))),
-		scenario.Neutral.Of("span_hours", e.Trace.Span()/sim.SecondsPerHour))
+		PeakHosts.Of(float64(p.peakHosts)),
+		Tasks.Of(float64(len(e.Trace.Jobs))),
+		scenario.SpanHours.Of(e.Trace.Span()/sim.SecondsPerHour))
 	return result, nil
 }
 
@@ -121,18 +121,16 @@ func (e *Episode) Watch(
 // consumption returns what the play used and refused. Money comes first if hosts have prices.
 func (p *play) consumption() (metrics []scenario.Metric) {
 	if p.sim.Priced() {
-		metrics = append(metrics, scenario.LowerIsBetter.Of("cost", p.sim.Money).Over(p.money, spans))
+		metrics = append(metrics, Cost.Of(p.sim.Money).Over(p.money, spans))
 	}
-	bound := scenario.Neutral.Of("lower_bound_host_hours", floats.Sum(p.bound)/sim.SecondsPerHour)
+	bound := scenario.LowerBoundHostHours.Of(floats.Sum(p.bound) / sim.SecondsPerHour)
 	bound.Series = floats.ScaleTo(make([]float64, spans), 1.0/sim.SecondsPerHour, p.bound)
 	return append(metrics,
-		scenario.LowerIsBetter.Of("host_hours", p.sim.HostHours()).Over(p.hostHours, spans),
+		scenario.HostHours.Of(p.sim.HostHours()).Over(p.hostHours, spans),
 		bound,
-		scenario.LowerIsBetter.Of("energy_kwh", p.sim.KWh()).Over(p.kWh, spans),
-		scenario.Fault.Of("rejections", float64(p.rejected)))
+		scenario.EnergyKWh.Of(p.sim.KWh()).Over(p.kWh, spans),
+		Rejections.Of(float64(p.rejected)))
 }
-
-const strandedPercent = "stranded_percent"
 
 // stranded is, after a play in which nothing left, the percentage of the scarcest resource that was asked for, up
 // to the fleet's capacity, and not given.

@@ -60,15 +60,15 @@ func (e *episode) Play(ctx context.Context, policy decide.Policy, options scenar
 	}
 	n, now := float64(len(e.jobs)), p.sim.State.Now
 	result := &scenario.Result{Cost: p.paid / n, Decisions: len(e.jobs), Metrics: []scenario.Metric{
-		scenario.LowerIsBetter.Of("mean_response_seconds", p.responses/n),
-		scenario.LowerIsBetter.Of("mean_wait_seconds", floats.Sum(p.waits)/n),
-		scenario.LowerIsBetter.Of("longest_wait_seconds", p.longestWait),
-		scenario.Fault.Of("missed_deadlines", float64(p.missed)),
-		scenario.LowerIsBetter.Of("waited_percent", 100*float64(p.waited)/n),
-		scenario.LowerIsBetter.Of("mean_tasks_in_system", p.inSystem/now),
-		scenario.LowerIsBetter.Of("mean_queue_length", (p.inSystem-floats.Sum(p.busy))/now),
-		scenario.Neutral.Of("utilisation_percent", 100*floats.Sum(p.busy)/now/float64(e.VMs)),
-		scenario.LowerIsBetter.Of("energy_kwh", p.sim.KWh()),
+		scenario.MeanResponseSeconds.Of(p.responses / n),
+		scenario.MeanWaitSeconds.Of(floats.Sum(p.waits) / n),
+		LongestWaitSeconds.Of(p.longestWait),
+		scenario.MissedDeadlines.Of(float64(p.missed)),
+		WaitedPercent.Of(100 * float64(p.waited) / n),
+		MeanTasksInSystem.Of(p.inSystem / now),
+		MeanQueueLength.Of((p.inSystem - floats.Sum(p.busy)) / now),
+		scenario.UtilisationPercent.Of(100 * floats.Sum(p.busy) / now / float64(e.VMs)),
+		scenario.EnergyKWh.Of(p.sim.KWh()),
 	}}
 	if e.reference == nil {
 		return result, nil
