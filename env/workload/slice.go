@@ -57,7 +57,7 @@ func (t *Trace) Scaled(r Rand, factor float64) *Trace {
 		}
 		delay = r.Float64() * span
 	}
-	if len(jobs) == 0 {
+	if len(jobs) == 0 && len(t.Jobs) > 0 {
 		jobs = append(jobs, t.Jobs[r.IntN(len(t.Jobs))])
 	}
 	slices.SortStableFunc(jobs, func(a, b Job) int { return cmp.Compare(a.Arrival, b.Arrival) })
@@ -99,7 +99,7 @@ func (f *Fleet) Sample(r Rand, n int) *Fleet {
 
 // For returns the fleet with its GPUs listed as cards, if the trace asks for shares of one.
 func (f *Fleet) For(t *Trace) *Fleet {
-	gpu := slices.Index(f.Resources, "gpu")
+	gpu := slices.Index(f.Resources, cluster.CardResource)
 	if gpu < 0 || !slices.ContainsFunc(t.Jobs, func(j Job) bool { return j.Request[gpu]%cluster.Unit != 0 }) {
 		return f
 	}
@@ -146,6 +146,9 @@ func (t *Trace) hostCapacity(resource int) int64 {
 		return 0
 	}
 	units := max(largest, minAverageJobs*mean) / cluster.Unit
+	if t.Resources[resource] == cluster.CardResource {
+		units = max(units, 1) // jobs may share a card, but a host has whole ones
+	}
 	rounded := math.Exp2(math.Ceil(math.Log2(units)))
 	return int64(min(math.Ceil(cluster.Unit*rounded), cluster.MaxAmount))
 }

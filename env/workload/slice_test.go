@@ -26,7 +26,7 @@ func fourJobs() *Trace {
 func fleetOf(capacities ...cluster.Vector) *Fleet {
 	fleet := &Fleet{Resources: []string{"cpu", "gpu"}}
 	for i, capacity := range capacities {
-		fleet.Add(cluster.Host{ID: strconv.Itoa(i), Capacity: capacity}, 1)
+		fleet.Add(cluster.Host{ID: strconv.Itoa(i), Offer: cluster.Offer{Capacity: capacity}}, 1)
 	}
 	return fleet
 }
@@ -88,6 +88,14 @@ func TestScaledDropsJobsButNeverAll(t *testing.T) {
 	}
 }
 
+func TestAnEmptyTraceStaysEmptyAtAnyScale(t *testing.T) {
+	for _, factor := range []float64{0, 0.5, 3} {
+		if got := new(Trace).Scaled(NewRand(1, 0), factor); len(got.Jobs) != 0 {
+			t.Errorf("times %g: got %s", factor, timeline(got))
+		}
+	}
+}
+
 func TestSampleTakesDistinctHostsAndAtLeastOne(t *testing.T) {
 	fleet := fleetOf(Amounts(1, 0), Amounts(2, 0), Amounts(4, 0))
 	for asked, want := range map[int]int{0: 1, 2: 2, 9: 3} {
@@ -103,11 +111,20 @@ func TestSampleTakesDistinctHostsAndAtLeastOne(t *testing.T) {
 
 func TestGPUsBecomeCardsOnlyForATraceThatSharesThem(t *testing.T) {
 	fleet := fleetOf(Amounts(8, 2), Amounts(8, 0))
-	if hosts := fleet.For(fourJobs()).Hosts; len(hosts[0].Cards) != 2 || len(hosts[1].Cards) != 0 {
+	if hosts := fleet.For(fourJobs()).Hosts; hosts[0].Cards != 2 || hosts[1].Cards != 0 {
 		t.Errorf("got %+v", hosts)
 	}
-	if hosts := fleet.For(fourJobs().Part(0, 0.5)).Hosts; len(hosts[0].Cards) != 0 {
+	if hosts := fleet.For(fourJobs().Part(0, 0.5)).Hosts; hosts[0].Cards != 0 {
 		t.Errorf("with no share asked for, got %+v", hosts)
+	}
+}
+
+func TestASizedHostHasWholeGPUs(t *testing.T) {
+	// Twelve jobs are 0.24 of each resource, which rounds up to a quarter. That will do for a CPU, but not for a card.
+	trace := &Trace{Resources: []string{"cpu", "gpu"}, Jobs: []Job{job("a", 0, 1, 0.02, 0.02)}}
+	host := trace.SizeFleet().For(trace).Hosts[0]
+	if got := Describe(trace.Resources, host.Capacity); got != "0.25 cpu, 1 gpu" || host.Cards != 1 {
+		t.Errorf("got %s, and %d cards", got, host.Cards)
 	}
 }
 

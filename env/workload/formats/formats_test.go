@@ -93,19 +93,21 @@ func TestBadTracesNameTheCause(t *testing.T) {
 func TestReadFleet(t *testing.T) {
 	const hosts = "id,count,gpu,cpu,idle_watts,max_watts\nbig,2,4,1.0009,50,90\nsmall,,,8,,\nTotal,2,4,9,50,90\n"
 	got, err := ReadFleet(file(t, hosts), "")
+	big := cluster.Offer{Capacity: cluster.Vector{1000, 4000}, Power: cluster.Power{50, 90}}
 	want := &workload.Fleet{Resources: []string{"cpu", "gpu"}, Hosts: []cluster.Host{
-		{ID: "big-1", Capacity: cluster.Vector{1000, 4000}, Power: cluster.Power{50, 90}},
-		{ID: "big-2", Capacity: cluster.Vector{1000, 4000}, Power: cluster.Power{50, 90}},
-		{ID: "small", Capacity: cluster.Vector{8000, 0}},
+		{ID: "big-1", Offer: big},
+		{ID: "big-2", Offer: big},
+		{ID: "small", Offer: cluster.Offer{Capacity: cluster.Vector{8000, 0}}},
 	}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	for text, want := range map[string]string{
-		"id,cpu\na,1\na,2\n":         "repeated",
-		"id,cpu,count\na,1,1e9\n":    "at most",
-		"id,cpu,idle_watts\na,1,5\n": "both",
-		"id,cpu\n":                   "no hosts",
+		"id,cpu\na,1\na,2\n":              "repeated",
+		"id,cpu,count\na,1,1e9\n":         "at most",
+		"id,cpu,idle_watts\na,1,5\n":      "both",
+		"id,cpu,price_per_hour\na,1,-5\n": "is negative",
+		"id,cpu\n":                        "no hosts",
 	} {
 		if _, err := ReadFleet(file(t, text), ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)

@@ -97,9 +97,10 @@ const nodeList = `{"kind":"List","items":[{"kind":"Pod"},
 
 func TestANodeListIsAFleet(t *testing.T) {
 	got, err := ReadFleet(file(t, nodeList), "")
+	zone := cluster.Labels{{Key: "zone", Value: "x"}}
 	want := &workload.Fleet{Resources: []string{"cpu", "nvidia.com/gpu"}, Hosts: []cluster.Host{
-		{ID: "a", Capacity: cluster.Vector{3920, 2000}, Labels: []cluster.Label{{Key: "zone", Value: "x"}}},
-		{ID: "b", Capacity: cluster.Vector{8000, 0}, Unschedulable: true},
+		{ID: "a", Offer: cluster.Offer{Capacity: cluster.Vector{3920, 2000}}, Labels: zone},
+		{ID: "b", Offer: cluster.Offer{Capacity: cluster.Vector{8000, 0}}, Unschedulable: true},
 	}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %+v, %v", got, err)
