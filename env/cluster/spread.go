@@ -48,11 +48,13 @@ func (f *Filter) countSpread(spread *Spread) *skews {
 		return other.Namespace == f.constraints.Namespace && !other.Terminating &&
 			spread.Selector.Matches("", other.Labels)
 	}
-	f.countPeers(spread.Selector, isPeer, func(h HostIndex, n int32) {
-		if takesPart(h) {
-			counted.add(h, n)
-		}
-	})
+	if len(spread.Selector) > 0 { // kube-scheduler counts no peers for an empty selector
+		f.countPeers(spread.Selector, isPeer, func(h HostIndex, n int32) {
+			if takesPart(h) {
+				counted.add(h, n)
+			}
+		})
+	}
 
 	seen, domains := f.scratch(len(counted.counts)), 0
 	for _, h := range f.state.order {
