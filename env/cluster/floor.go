@@ -1,5 +1,10 @@
 package cluster
 
+// service identifies one set of replicas. Two namespaces may each have a service of the same name.
+type service struct{ namespace, name string }
+
+func (c *Constraints) service() service { return service{c.Namespace, c.Service} }
+
 // prepareFloor keeps the replicas of the task's service apart. It counts the replicas that there are now, the
 // task among them, so the floor holds at every size that a service passes through.
 func (f *Filter) prepareFloor() {
@@ -25,7 +30,7 @@ func (f *Filter) prepareFloor() {
 
 // otherReplicas lists the host of each other replica of the task's service.
 func (f *Filter) otherReplicas() (hosts []HostIndex) {
-	for _, g := range f.state.peers().byService[f.constraints.Service] {
+	for _, g := range f.state.peers().byService[f.constraints.service()] {
 		if !g.Terminating {
 			hosts = append(hosts, g.hosts...)
 		}

@@ -13,9 +13,10 @@ type group struct {
 type groups struct {
 	all map[*Constraints]*group
 	// byLabel has only the keys that selectors have asked for, since many others are different on every task.
-	byLabel map[string]shelves[string]
-	// byService is by Service, and byVolume by the IDs of exclusive volumes.
-	byService, byVolume shelves[string]
+	byLabel   map[string]shelves[string]
+	byService shelves[service]
+	// byVolume is by the IDs of exclusive volumes.
+	byVolume shelves[string]
 	// wary has each anti-affinity term under every label that could make it select a task.
 	// A term that needs no particular label is under anyLabel.
 	wary map[Label][]waryTerm
@@ -62,7 +63,7 @@ func (s *State) peers() *groups {
 	s.groups = &groups{
 		all:       map[*Constraints]*group{},
 		byLabel:   map[string]shelves[string]{},
-		byService: shelves[string]{},
+		byService: shelves[service]{},
 		byVolume:  shelves[string]{},
 		wary:      map[Label][]waryTerm{},
 	}
@@ -117,7 +118,7 @@ func (gs *groups) file(g *group, present bool) {
 		}
 	}
 	if g.Service != "" {
-		shelve(gs.byService, g.Service, g, present)
+		shelve(gs.byService, g.service(), g, present)
 	}
 	for _, volume := range g.Volumes {
 		if volume.Exclusive {
