@@ -15,8 +15,7 @@ type groups struct {
 	// byLabel has only the keys that selectors have asked for, since many others are different on every task.
 	byLabel   map[string]shelves[string]
 	byService shelves[service]
-	// byVolume is by the IDs of exclusive volumes.
-	byVolume shelves[string]
+	byVolume  shelves[claim]
 	// wary has each anti-affinity term under every label that could make it select a task.
 	// A term that needs no particular label is under anyLabel.
 	wary map[Label][]waryTerm
@@ -64,7 +63,7 @@ func (s *State) peers() *groups {
 		all:       map[*Constraints]*group{},
 		byLabel:   map[string]shelves[string]{},
 		byService: shelves[service]{},
-		byVolume:  shelves[string]{},
+		byVolume:  shelves[claim]{},
 		wary:      map[Label][]waryTerm{},
 	}
 	for _, h := range s.Hosts() {
@@ -121,9 +120,7 @@ func (gs *groups) file(g *group, present bool) {
 		shelve(gs.byService, g.service(), g, present)
 	}
 	for _, volume := range g.Volumes {
-		if volume.Exclusive {
-			shelve(gs.byVolume, volume.ID, g, present)
-		}
+		shelve(gs.byVolume, claim{volume.ID, volume.Exclusive}, g, present)
 	}
 	for i := range g.AntiAffinity {
 		term := waryTerm{&g.AntiAffinity[i], g}

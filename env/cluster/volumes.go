@@ -7,7 +7,7 @@ func (f *Filter) prepareVolumes() {
 	var drivers []string
 	for _, volume := range f.constraints.Volumes {
 		f.requireHosts(volume.Hosts, Rejection{Cause: VolumeElsewhere, Subject: volume.ID})
-		if volume.Exclusive && f.usedByAnother(volume.ID) {
+		if f.contested(volume) {
 			f.requireHosts(Choice{Nothing}, Rejection{Cause: VolumeInUse, Subject: volume.ID})
 		}
 		if volume.Driver != "" && !slices.Contains(drivers, volume.Driver) {
@@ -17,8 +17,20 @@ func (f *Filter) prepareVolumes() {
 	}
 }
 
-func (f *Filter) usedByAnother(volume string) bool {
-	for _, g := range f.state.peers().byVolume[volume] {
+// claim is one way in which tasks use a volume.
+type claim struct {
+	volume    string
+	exclusive bool
+}
+
+// contested reports whether another task uses a volume, and either of the two wants it for itself.
+func (f *Filter) contested(volume Volume) bool {
+	return f.claimedByAnother(claim{volume: volume.ID, exclusive: true}) ||
+		volume.Exclusive && f.claimedByAnother(claim{volume: volume.ID})
+}
+
+func (f *Filter) claimedByAnother(c claim) bool {
+	for _, g := range f.state.peers().byVolume[c] {
 		onlyItself := g.Constraints == f.constraints && f.from != NoHost && len(g.hosts) == 1
 		if !onlyItself {
 			return true
