@@ -149,13 +149,35 @@ func (f *Filter) crowding(l *load) Rejection {
 // FitsEver reports whether some host could take the task once the tasks on it have ended.
 func (f *Filter) FitsEver() bool {
 	for _, h := range f.state.Hosts() {
-		host := &f.state.hosts[h]
-		if f.task.Request.Within(host.Capacity) && !host.Unschedulable && f.suits(host) &&
-			f.constraints.barringTaint(host) == nil {
+		if host := &f.state.hosts[h]; f.largeEnough(host) && f.admittedTo(host) {
 			return true
 		}
 	}
 	return false
+}
+
+// largeEnough reports whether a host's whole capacity would hold what the task asks for.
+func (f *Filter) largeEnough(host *Host) bool {
+	for r, amount := range f.task.Request {
+		if amount-f.task.Assumed.At(r) > host.Capacity[r] {
+			return false
+		}
+	}
+	return true
+}
+
+// admittedTo checks the hard rules that do not depend on which tasks run.
+func (f *Filter) admittedTo(host *Host) bool {
+	c := f.constraints
+	if c.Unmet != "" || host.Unschedulable && !c.tolerates(&cordon) {
+		return false
+	}
+	for _, volume := range c.Volumes {
+		if !volume.Hosts.Allows(host) {
+			return false
+		}
+	}
+	return f.suits(host) && c.barringTaint(host) == nil
 }
 
 // suits reports whether a host meets the task's selector and host affinity.
