@@ -67,15 +67,23 @@ func (d *Decision) Scores(ctx context.Context, p Policy) ([]float32, error) {
 		return d.scores, nil
 	}
 	d.scores = cluster.Resize(d.scores, len(d.Actions))
-	if err := p.Score(ctx, d, d.scores); err != nil {
+	if err := d.score(ctx, p); err != nil {
+		d.scores = d.scores[:0] // so that a later call cannot return them
 		return nil, fmt.Errorf("policy %q: %w", p.Name(), err)
+	}
+	return d.scores, nil
+}
+
+func (d *Decision) score(ctx context.Context, p Policy) error {
+	if err := p.Score(ctx, d, d.scores); err != nil {
+		return err
 	}
 	for _, score := range d.scores {
 		if score*0 != 0 { // true for NaN and for either infinity
-			return nil, fmt.Errorf("policy %q: %w: %v", p.Name(), ErrScore, score)
+			return fmt.Errorf("%w: %v", ErrScore, score)
 		}
 	}
-	return d.scores, nil
+	return nil
 }
 
 // Choose returns the action that p scores highest, the earliest of equals. There must be at least one.
