@@ -29,11 +29,19 @@ func (f *Filter) prepareAffinity() {
 	}
 }
 
-// requireAffinity follows kube-scheduler: a peer counts only if it meets every required term.
-func (f *Filter) requireAffinity(terms []*Term) {
-	meetsAll := func(other *Constraints) bool {
-		return !slices.ContainsFunc(terms, func(term *Term) bool { return !term.selects(f.constraints, other) })
+// requiredTermsSelect reports whether another task is a peer of every hard affinity term of c.
+func (c *Constraints) requiredTermsSelect(other *Constraints) bool {
+	for i := range c.Affinity {
+		if term := &c.Affinity[i]; term.Weight == 0 && !term.selects(c, other) {
+			return false
+		}
 	}
+	return true
+}
+
+// requireAffinity adds the hard affinity terms. As in kube-scheduler, a peer counts only if all of them select it.
+func (f *Filter) requireAffinity(terms []*Term) {
+	meetsAll := f.constraints.requiredTermsSelect
 	tallies := make([]tally, len(terms))
 	for i, term := range terms {
 		tallies[i] = f.newTally(term.TopologyKey)
@@ -95,10 +103,9 @@ func (f *Filter) prepareOthersAntiAffinity() {
 	if f.state.wary == 0 {
 		return
 	}
-	wary := f.state.peers().wary
-	all := f.object(nil, wary[anyLabel])
-	for _, label := range f.constraints.Labels {
-		all = f.object(all, wary[label])
+	var all []*objections
+	for term := range f.state.peers().antiAffinity.selecting(f.constraints) {
+		all = f.object(all, term)
 	}
 	// The order decides which reason a host is given, and so must not depend on the order of the tasks.
 	slices.SortStableFunc(all, func(a, b *objections) int { return strings.Compare(a.key, b.key) })
@@ -111,24 +118,60 @@ func (f *Filter) prepareOthersAntiAffinity() {
 	}
 }
 
-// object adds the owners of those terms that select the filter's task to the objections.
-func (f *Filter) object(all []*objections, terms []waryTerm) []*objections {
-	for _, term := range terms {
-		if !term.selects(term.owners.Constraints, f.constraints) {
-			continue
-		}
-		soft, weight := term.Weight > 0, int32(max(term.Weight, 1))
-		at := slices.IndexFunc(all, func(o *objections) bool { return o.key == term.TopologyKey && o.soft == soft })
-		if at < 0 {
-			at = len(all)
-			all = append(all, &objections{f.newTally(term.TopologyKey), soft})
-		}
-		for _, h := range term.owners.hosts {
-			all[at].add(h, weight)
-		}
-		if f.from != NoHost && term.owners.Constraints == f.constraints {
-			all[at].add(f.from, -weight)
+// object adds the owners of a term to the objections.
+func (f *Filter) object(all []*objections, term ownedTerm) []*objections {
+	soft, weight := term.Weight > 0, int32(max(term.Weight, 1))
+	at := slices.IndexFunc(all, func(o *objections) bool { return o.key == term.TopologyKey && o.soft == soft })
+	if at < 0 {
+		at = len(all)
+		all = append(all, &objections{f.newTally(term.TopologyKey), soft})
+	}
+	f.countOwners(term, func(h HostIndex, n int32) { all[at].add(h, n*weight) })
+	return all
+}
+
+// countOwners is countPeers for the running tasks that have a term.
+func (f *Filter) countOwners(term ownedTerm, count func(HostIndex, int32)) {
+	for _, h := range term.owners.hosts {
+		count(h, 1)
+	}
+	if f.from != NoHost && term.owners.Constraints == f.constraints {
+		count(f.from, -1)
+	}
+}
+
+// prepareOthersAffinity keeps a running task in its domain if it is the last peer there of another task's affinity.
+// A scheduler would let it go, since it checks only the task that it places. A plan must not.
+func (f *Filter) prepareOthersAffinity() {
+	if f.from == NoHost || f.state.wary == 0 {
+		return
+	}
+	for term := range f.state.peers().affinity.selecting(f.constraints) {
+		if f.lastPeerOf(term) {
+			domainOf := f.state.topology(term.TopologyKey).domainOf
+			f.preserve(func(h HostIndex) int64 { return oneUnless(domainOf[h] == domainOf[f.from]) })
 		}
 	}
-	return all
+}
+
+// lastPeerOf reports whether some owner of an affinity term would have no peer left in the domain that the task is in.
+func (f *Filter) lastPeerOf(term ownedTerm) bool {
+	owner := term.owners.Constraints
+	isPeer := func(other *Constraints) bool {
+		if term.Weight == 0 {
+			return owner.requiredTermsSelect(other)
+		}
+		return term.selects(owner, other)
+	}
+	owners := f.newTally(term.TopologyKey)
+	f.countOwners(term, owners.add)
+	if owners.at(f.from) == 0 || !isPeer(f.constraints) {
+		return false
+	}
+	peers := f.newTally(term.TopologyKey)
+	f.countPeers(term.Selector, isPeer, peers.add)
+	if isPeer(owner) { // a task does not keep itself company
+		peers.add(f.from, -1)
+	}
+	return peers.at(f.from) == 0
 }

@@ -89,7 +89,7 @@ func (s *State) countConstraints(h HostIndex, c *Constraints, sign int32) {
 	if c.MaxPerHost > 0 {
 		l.limited += sign
 	}
-	if len(c.AntiAffinity) > 0 {
+	if len(c.Affinity)+len(c.AntiAffinity) > 0 {
 		s.wary += int(sign)
 	}
 	switch {

@@ -55,6 +55,7 @@ func (f *Filter) prepare() {
 	f.prepareVolumes()
 	f.prepareAffinity()
 	f.prepareAntiAffinity()
+	f.prepareOthersAffinity()
 	f.prepareOthersAntiAffinity()
 	f.prepareSpread()
 	f.prepareFloor()

@@ -16,21 +16,12 @@ type groups struct {
 	byLabel   map[string]shelves[string]
 	byService shelves[service]
 	byVolume  shelves[claim]
-	// wary has each anti-affinity term under every label that could make it select a task.
-	// A term that needs no particular label is under anyLabel.
-	wary map[Label][]waryTerm
+	// affinity and antiAffinity have the terms of the running tasks.
+	affinity, antiAffinity termIndex
 }
 
 // shelves lists groups by some key.
 type shelves[K comparable] map[K][]*group
-
-// waryTerm is an anti-affinity term, and the tasks that have it.
-type waryTerm struct {
-	*Term
-	owners *group
-}
-
-var anyLabel Label
 
 // maxIndexedKeys bounds the label keys that are indexed at once. Past it, the index starts afresh.
 const maxIndexedKeys = 64
@@ -60,11 +51,12 @@ func (s *State) peers() *groups {
 		return s.groups
 	}
 	s.groups = &groups{
-		all:       map[*Constraints]*group{},
-		byLabel:   map[string]shelves[string]{},
-		byService: shelves[service]{},
-		byVolume:  shelves[claim]{},
-		wary:      map[Label][]waryTerm{},
+		all:          map[*Constraints]*group{},
+		byLabel:      map[string]shelves[string]{},
+		byService:    shelves[service]{},
+		byVolume:     shelves[claim]{},
+		affinity:     termIndex{},
+		antiAffinity: termIndex{},
 	}
 	for _, h := range s.Hosts() {
 		for c := range s.residents(h) {
@@ -122,17 +114,8 @@ func (gs *groups) file(g *group, present bool) {
 	for _, volume := range g.Volumes {
 		shelve(gs.byVolume, claim{volume.ID, volume.Exclusive}, g, present)
 	}
-	for i := range g.AntiAffinity {
-		term := waryTerm{&g.AntiAffinity[i], g}
-		needed := slices.IndexFunc(term.Selector, needsLabel)
-		if needed < 0 {
-			shelve(gs.wary, anyLabel, term, present)
-			continue
-		}
-		for _, value := range term.Selector[needed].Values {
-			shelve(gs.wary, Label{term.Selector[needed].Key, value}, term, present)
-		}
-	}
+	gs.affinity.file(g, g.Affinity, present)
+	gs.antiAffinity.file(g, g.AntiAffinity, present)
 }
 
 // needsLabel reports whether only tasks with one of a few labels can meet a requirement.

@@ -25,6 +25,10 @@ func (f *Filter) prefer(weight int64, miss func(HostIndex) int64) {
 	f.wishes = append(f.wishes, wish{weight, miss})
 }
 
+// preserve adds a rule that only NoWorse heeds: a move must not raise its miss, but it makes no host preferred.
+func (f *Filter) preserve(miss func(HostIndex) int64) { f.prefer(0, miss) }
+
+// oneUnless is the miss of a rule that is either met or not.
 func oneUnless(met bool) int64 {
 	if met {
 		return 0

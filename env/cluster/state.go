@@ -29,7 +29,7 @@ type State struct {
 
 	// These count the hosts that are in use, that have taints, and that list cards.
 	active, tainted, carded int
-	// wary counts the tasks and daemons that have anti-affinity.
+	// wary counts the tasks and daemons that have affinity or anti-affinity to other tasks.
 	wary int
 
 	fleet
