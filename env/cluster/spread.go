@@ -2,15 +2,33 @@ package cluster
 
 import "math"
 
-// skews is one Spread, counted.
+// skews counts the peers of one Spread in each domain.
 type skews struct {
 	tally
-	// least is the peers in the emptiest domain, and own is 1 if the task is one of its own peers.
-	least, own int64
+	// takesPart reports whether a host, and the peers on it, count.
+	takesPart func(HostIndex) bool
+	// own is 1 if the task is one of its own peers.
+	own int64
+	// least and most are the peers in the emptiest domain and in the fullest.
+	least, most int64
+	// soleLeast is true if the least would rise were the task put in the emptiest domain.
+	soleLeast bool
 }
 
-// skew is how many more peers a host's domain would have than the emptiest, with the task there.
+// skew is how many more peers a host's domain would have than the emptiest has now, with the task there.
 func (s *skews) skew(h HostIndex) int64 { return s.at(h) + s.own - s.least }
+
+// widest is how many more peers the fullest domain would have than the emptiest, with the task on a host.
+func (s *skews) widest(h HostIndex) int64 {
+	if !s.takesPart(h) {
+		return s.most - s.least
+	}
+	least := s.least
+	if s.soleLeast && s.at(h) == least {
+		least += s.own
+	}
+	return max(s.most, s.at(h)+s.own) - least
+}
 
 // prepareSpread keeps the task's peers level over domains.
 func (f *Filter) prepareSpread() {
@@ -18,58 +36,81 @@ func (f *Filter) prepareSpread() {
 		spread := &f.constraints.Spread[i]
 		counted, limit := f.countSpread(spread), int64(spread.MaxSkew)
 		if spread.Soft {
-			f.prefer(spreadWeight, func(h HostIndex) int64 {
-				const unlabelledMiss = 1 << 20 // worse than any skew
-				if !counted.labelled(h) {
-					return unlabelledMiss
-				}
-				return max(counted.skew(h)-limit, 0)
-			})
-			continue
+			f.preferLevel(counted, limit)
+		} else {
+			f.requireLevel(counted, limit)
 		}
-		f.require(func(h HostIndex) Rejection {
-			if !counted.labelled(h) {
-				return Rejection{Cause: Unlabelled, Subject: counted.key}
-			} else if skew := counted.skew(h); skew > limit {
-				return Rejection{Cause: Skewed, Subject: counted.key, Present: skew, Limit: limit}
-			}
-			return Rejection{}
-		})
+		// A move that suits the domain that it enters can still leave the other too far behind a third.
+		if f.from != NoHost {
+			f.preserve(func(h HostIndex) int64 { return max(counted.widest(h)-limit, 0) })
+		}
 	}
 }
 
+func (f *Filter) preferLevel(counted *skews, limit int64) {
+	const unlabelledMiss = 1 << 20 // worse than any skew
+	f.prefer(spreadWeight, func(h HostIndex) int64 {
+		if !counted.labelled(h) {
+			return unlabelledMiss
+		}
+		return max(counted.skew(h)-limit, 0)
+	})
+}
+
+func (f *Filter) requireLevel(counted *skews, limit int64) {
+	f.require(func(h HostIndex) Rejection {
+		if !counted.labelled(h) {
+			return Rejection{Cause: Unlabelled, Subject: counted.key}
+		}
+		if skew := counted.skew(h); skew > limit {
+			return Rejection{Cause: Skewed, Subject: counted.key, Present: skew, Limit: limit}
+		}
+		return Rejection{}
+	})
+}
+
 func (f *Filter) countSpread(spread *Spread) *skews {
-	counted := &skews{tally: f.newTally(spread.TopologyKey), least: math.MaxInt32}
+	counted := &skews{tally: f.newTally(spread.TopologyKey), takesPart: f.spreadHosts(spread)}
 	if spread.Selector.Matches("", f.constraints.Labels) {
 		counted.own = 1
 	}
-	takesPart := f.spreadHosts(spread)
 	isPeer := func(other *Constraints) bool {
 		return other.Namespace == f.constraints.Namespace && !other.Terminating &&
 			spread.Selector.Matches("", other.Labels)
 	}
 	if len(spread.Selector) > 0 { // kube-scheduler counts no peers for an empty selector
 		f.countPeers(spread.Selector, isPeer, func(h HostIndex, n int32) {
-			if takesPart(h) {
+			if counted.takesPart(h) {
 				counted.add(h, n)
 			}
 		})
 	}
+	f.findExtremes(counted, spread.MinDomains)
+	return counted
+}
 
+// findExtremes sets the least and the most, over the domains that have a host that takes part.
+func (f *Filter) findExtremes(counted *skews, minDomains int) {
 	seen, domains := f.scratch(len(counted.counts)), 0
+	counted.least = math.MaxInt32
 	for _, h := range f.state.order {
 		domain := counted.domainOf[h]
-		if domain == noDomain || seen[domain] != 0 || !takesPart(h) {
+		if domain == noDomain || seen[domain] != 0 || !counted.takesPart(h) {
 			continue
 		}
 		seen[domain] = 1
 		domains++
-		counted.least = min(counted.least, counted.at(h))
+		peers := counted.at(h)
+		counted.most = max(counted.most, peers)
+		if peers <= counted.least {
+			counted.soleLeast = peers < counted.least
+			counted.least = peers
+		}
 	}
-	if domains < max(spread.MinDomains, 1) {
+	if domains < max(minDomains, 1) {
 		counted.least = 0
+		counted.soleLeast = false
 	}
-	return counted
 }
 
 // spreadHosts returns the test of whether a host takes part in a spread. As in kube-scheduler, it must have the
