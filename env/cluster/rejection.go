@@ -59,8 +59,8 @@ var causes = [...]struct{ summary, reason string }{
 	NoDevice:        {"without the right devices", "the host does not have the right devices free"},
 	Unlabelled:      {"without a topology label", "the host lacks the label %[1]q, which a rule of the task needs"},
 	NoPeer:          {"away from the tasks that it needs", "no task that it must be near has the same %[1]q"},
-	Repelled:        {"near a task that it avoids", "%[3]d tasks that it must avoid have the same %[1]q"},
-	Unwelcome:       {"near a task that avoids it", "%[3]d tasks that must avoid it have the same %[1]q"},
+	Repelled:        {"near a task that it avoids", "the same %[1]q has %[3]d of the tasks that it must avoid"},
+	Unwelcome:       {"near a task that avoids it", "the same %[1]q has %[3]d of the tasks that must avoid it"},
 	Skewed:          {"past its max_skew", "the skew over %[1]q would be %[3]d, and max_skew is %[4]d"},
 	Unmet:           {reason: "no host has %[1]s"},
 }
