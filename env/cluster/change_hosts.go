@@ -14,6 +14,7 @@ func (s *State) setHost(h HostIndex, host *Host) {
 		return
 	}
 	l := &s.loads[h]
+	s.noteUsage(h)
 	note(s, rebook{host: h, busyUntil: l.busyUntil})
 	note(s, SetHost{At: h, Host: s.hosts[h]})
 	oldKind, wasEmpty := l.kind, l.empty()
@@ -27,6 +28,9 @@ func (s *State) setHost(h HostIndex, host *Host) {
 		}
 	}
 	s.enrol(h, 1)
+	if s.measured {
+		s.sumUsage(h)
+	}
 	if l.kind != oldKind || l.empty() != wasEmpty {
 		s.stale = true
 	}
@@ -66,6 +70,7 @@ func (s *State) grow() {
 }
 
 func (s *State) removeHost(h HostIndex) {
+	s.noteUsage(h)
 	for len(s.loads[h].tasks) > 0 {
 		s.stop(h, len(s.loads[h].tasks)-1)
 	}

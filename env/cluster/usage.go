@@ -107,16 +107,35 @@ func (s *State) hasMeasurement(h HostIndex) bool {
 }
 
 func (s *State) measureHost(h HostIndex) {
+	tasks := s.loads[h].tasks
+	for i := range tasks {
+		tasks[i].Task = s.withUsage(tasks[i].Task, h)
+	}
+	s.sumUsage(h)
+}
+
+// noteUsage records how to give a host back its present usage and profile.
+func (s *State) noteUsage(h HostIndex) {
+	if !s.measured {
+		return
+	}
+	usage, profile := slices.Clone(s.Usage(h)), s.profiles[h]
+	s.OnRewind(func() {
+		copy(s.Usage(h), usage)
+		s.profiles[h] = profile
+	})
+}
+
+// sumUsage works out a host's usage and profile afresh.
+func (s *State) sumUsage(h HostIndex) {
 	host, usage := &s.hosts[h], s.Usage(h)
 	s.profiles[h] = hostProfile{guessed: !s.hasMeasurement(h)}
 	for r := range usage {
 		usage[r] = host.base(r)
 	}
-	tasks := s.loads[h].tasks
-	for i := range tasks {
-		tasks[i].Task = s.withUsage(tasks[i].Task, h)
-		s.profiles[h].add(s.profileOf(tasks[i].Task), 1)
-		for r, use := range tasks[i].Use() {
+	for _, running := range s.loads[h].tasks {
+		s.profiles[h].add(s.profileOf(running.Task), 1)
+		for r, use := range running.Use() {
 			usage[r] = min(usage[r]+use, MaxAmount)
 		}
 	}
