@@ -34,6 +34,9 @@ func (s *State) setHost(h HostIndex, host *Host) {
 	if l.kind != oldKind || l.empty() != wasEmpty {
 		s.stale = true
 	}
+	if s.tooManyKinds() { // hosts keep changing, and nobody asks for their order
+		s.reindex()
+	}
 }
 
 func (s *State) addHost(h HostIndex, host *Host) {

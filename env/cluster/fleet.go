@@ -211,11 +211,15 @@ func (f *fleet) poolOf(has resourceSet) int {
 	return pool
 }
 
+func (s *State) tooManyKinds() bool {
+	const tolerated = 64
+	return len(s.kinds) >= 2*(len(s.hosts)-len(s.vacant))+tolerated
+}
+
 // dropUnusedKinds sorts the hosts into kinds afresh once most kinds have none, so that a fleet whose hosts keep
 // changing does not grow without bound.
 func (s *State) dropUnusedKinds() {
-	const tolerated = 64
-	if len(s.kinds) < 2*len(s.order)+tolerated {
+	if !s.tooManyKinds() {
 		return
 	}
 	s.resetFleet(len(s.Resources))
