@@ -114,8 +114,8 @@ func (found *supply) add(s *deviceSlice, indexes []int, held map[deviceID]int) {
 	counted := found.onNodes[s.node]
 	for _, i := range indexes {
 		device := &s.devices[i]
-		found.shareable = found.shareable || is(device.AllowMultipleAllocations, true)
-		if held[deviceID{s.pool, device.Name}] > 0 {
+		found.shareable = found.shareable || device.shareable
+		if held[deviceID{s.pool, device.name}] > 0 {
 			counted.held++
 		} else {
 			counted.free++

@@ -30,7 +30,41 @@ type deviceSlice struct {
 	// node has the devices. If it is empty they are on the network, and reach says which nodes can use them.
 	node    string
 	reach   cluster.Choice
-	devices []resourcev1.Device
+	devices []device
+}
+
+// device is one of a slice's devices.
+type device struct {
+	name string
+	// shareable is true if several claims may have it at once.
+	shareable bool
+	// attributes and capacity have the values that expressions see.
+	attributes, capacity map[resourcev1.QualifiedName]any
+}
+
+func summariseDevice(from *resourcev1.Device) device {
+	d := device{
+		name:       from.Name,
+		shareable:  is(from.AllowMultipleAllocations, true),
+		attributes: make(map[resourcev1.QualifiedName]any, len(from.Attributes)),
+		capacity:   make(map[resourcev1.QualifiedName]any, len(from.Capacity)),
+	}
+	for name, attribute := range from.Attributes {
+		switch {
+		case attribute.IntValue != nil:
+			d.attributes[name] = *attribute.IntValue
+		case attribute.BoolValue != nil:
+			d.attributes[name] = *attribute.BoolValue
+		case attribute.StringValue != nil:
+			d.attributes[name] = *attribute.StringValue
+		case attribute.VersionValue != nil:
+			d.attributes[name] = versionNumber(*attribute.VersionValue)
+		}
+	}
+	for name, amount := range from.Capacity {
+		d.capacity[name] = amount.Value.AsApproximateFloat64()
+	}
+	return d
 }
 
 func summariseDeviceSlice(from *resourcev1.ResourceSlice) *deviceSlice {
@@ -39,10 +73,12 @@ func summariseDeviceSlice(from *resourcev1.ResourceSlice) *deviceSlice {
 		pool:       pool{from.Spec.Driver, from.Spec.Pool.Name},
 		generation: from.Spec.Pool.Generation,
 		reach:      choiceOf(from.Spec.NodeSelector),
-		devices:    from.Spec.Devices,
 	}
 	if from.Spec.NodeName != nil {
 		s.node = *from.Spec.NodeName
+	}
+	for i := range from.Spec.Devices {
+		s.devices = append(s.devices, summariseDevice(&from.Spec.Devices[i]))
 	}
 	return s
 }

@@ -50,7 +50,7 @@ func (m *matcher) selected(s *deviceSlice, expressions []string) []int {
 	}
 	var indexes []int
 	for i := range s.devices {
-		if m.meetsAll(describeDevice(s.driver, &s.devices[i]), expressions) {
+		if m.meetsAll(s.devices[i].describe(s.driver), expressions) {
 			indexes = append(indexes, i)
 		}
 	}
@@ -140,38 +140,27 @@ func versionNumber(text string) ref.Val {
 	return types.Double((v.Major()*base+v.Minor())*base + v.Patch())
 }
 
-// describeDevice returns what expressions know as "device".
-func describeDevice(driver string, device *resourcev1.Device) map[string]any {
-	attributes, capacity := byDomain{}, byDomain{}
-	for name, attribute := range device.Attributes {
-		switch {
-		case attribute.IntValue != nil:
-			attributes.set(driver, name, *attribute.IntValue)
-		case attribute.BoolValue != nil:
-			attributes.set(driver, name, *attribute.BoolValue)
-		case attribute.StringValue != nil:
-			attributes.set(driver, name, *attribute.StringValue)
-		case attribute.VersionValue != nil:
-			attributes.set(driver, name, versionNumber(*attribute.VersionValue))
-		}
+// describe returns what expressions know as "device".
+func (d *device) describe(driver string) map[string]any {
+	return map[string]any{
+		"driver":     driver,
+		"attributes": byDomain(driver, d.attributes),
+		"capacity":   byDomain(driver, d.capacity),
 	}
-	for name, amount := range device.Capacity {
-		capacity.set(driver, name, amount.Value.AsApproximateFloat64())
-	}
-	return map[string]any{"driver": driver, "attributes": attributes, "capacity": capacity}
 }
 
-// byDomain holds values by the domain of their name, and then by the rest of it.
-type byDomain map[string]map[string]any
-
-// set adds a value. A name that has no domain is in the driver's.
-func (values byDomain) set(driver string, name resourcev1.QualifiedName, value any) {
-	domain, rest, hasDomain := strings.Cut(string(name), "/")
-	if !hasDomain {
-		domain, rest = driver, string(name)
+// byDomain groups values by the domain of their name. A name that has no domain is in the driver's.
+func byDomain(driver string, values map[resourcev1.QualifiedName]any) map[string]map[string]any {
+	grouped := map[string]map[string]any{}
+	for name, value := range values {
+		domain, rest, hasDomain := strings.Cut(string(name), "/")
+		if !hasDomain {
+			domain, rest = driver, string(name)
+		}
+		if grouped[domain] == nil {
+			grouped[domain] = map[string]any{}
+		}
+		grouped[domain][rest] = value
 	}
-	if values[domain] == nil {
-		values[domain] = map[string]any{}
-	}
-	values[domain][rest] = value
+	return grouped
 }
