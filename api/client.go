@@ -38,7 +38,8 @@ func (c *Client) Capacity(ctx context.Context, request *CapacityRequest) (*Capac
 
 // Register makes a cluster of hosts, or replaces its hosts.
 func (c *Client) Register(ctx context.Context, name string, hosts []Host) (*Cluster, error) {
-	return call[Cluster](ctx, c, http.MethodPut, "/v1/clusters/"+url.PathEscape(name), &ClusterChange{Hosts: append([]Host{}, hosts...)})
+	change := &ClusterChange{Hosts: append([]Host{}, hosts...)} // never nil, which would leave the field out
+	return call[Cluster](ctx, c, http.MethodPut, "/v1/clusters/"+url.PathEscape(name), change)
 }
 
 // Change tells the server what has happened in a cluster.

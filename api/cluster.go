@@ -30,7 +30,7 @@ type Cluster struct {
 	HostCount  int     `json:"host_count"`
 	TaskCount  int     `json:"task_count"`
 	HeldCount  int     `json:"held_count"`
-	// Hosts counts held tasks in what is used, and does not list them.
+	// Hosts gives the room of held tasks as Held, and does not list them.
 	Hosts []Host `json:"hosts,omitzero"`
 	Held  []Held `json:"held,omitzero"`
 }

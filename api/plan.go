@@ -34,11 +34,24 @@ type PlanReply struct {
 	OverloadedHosts []string `json:"overloaded_hosts"`
 	// WattsSaved is an estimate from the hosts' power curves, or from the default one.
 	WattsSaved float64 `json:"watts_saved"`
+	// SavingPerHour is in the unit that CostBasis names.
+	SavingPerHour float64 `json:"saving_per_hour"`
+	CostBasis     string  `json:"cost_basis"`
 	// KeptHosts says why each other host stays on.
 	KeptHosts []Rejection `json:"kept_hosts"`
-	// Warnings says what was ignored, such as measurements that are too old.
+	// Warnings says what was ignored or estimated, such as old measurements and missing prices.
 	Warnings []string `json:"warnings,omitempty"`
 }
+
+// The bases of a plan's cost.
+const (
+	// CostPrice is the currency of the hosts' prices.
+	CostPrice = "price"
+	// CostWatts is the hosts' draw.
+	CostWatts = "watts"
+	// CostEstimate counts hosts of the fleet's average size.
+	CostEstimate = "estimate"
+)
 
 // Move takes a task from one host to another.
 type Move struct {

@@ -39,6 +39,18 @@ type Task struct {
 	// Length is its work, in the units of a host's Speed times seconds.
 	Length *float64 `json:"length,omitempty"`
 	Type   string   `json:"type,omitempty"`
+	// Assumed is added to Request when hosts are ranked, and never keeps the task off a host.
+	Assumed     Resources    `json:"assumed,omitzero"`
+	Constraints *Constraints `json:"constraints,omitempty"`
+	// PinReason pins the task, and says why. It continues the words "the task".
+	PinReason        string  `json:"pin_reason,omitempty"`
+	DisruptionBudget *Budget `json:"disruption_budget,omitempty"`
+}
+
+// Budget is how many of the tasks that give its Name one plan may move. If they differ, the smallest holds.
+type Budget struct {
+	Name     string `json:"name"`
+	MaxMoves int    `json:"max_moves"`
 }
 
 // Power is a host's draw: either linear from IdleWatts to MaxWatts, or Watts at evenly spaced loads.
@@ -69,6 +81,18 @@ type Host struct {
 	Utilisation    *float64 `json:"utilisation,omitempty"`
 	// OnlineForecast is what the host's online services use now and will use.
 	OnlineForecast *Forecast `json:"online_forecast,omitempty"`
+	// PricePerHour is in any one currency.
+	PricePerHour *float64 `json:"price_per_hour,omitempty"`
+	Taints       []Taint  `json:"taints,omitempty"`
+	// Daemons run for the host's own sake. Their labels, ports, volumes and anti-affinity count as a task's do,
+	// but they neither move nor keep the host in use. Leave what they request out of Capacity.
+	Daemons []Constraints `json:"daemons,omitempty"`
+	// AttachLimits is the most volumes of each driver that the host can attach.
+	AttachLimits map[string]int `json:"attach_limits,omitempty"`
+	// Held and HeldCards are the room that a cluster holds for its advice, besides Used and Cards.
+	// A change to a cluster ignores them. A placement or a plan counts them as load.
+	Held      Resources  `json:"held,omitzero"`
+	HeldCards []Quantity `json:"held_cards,omitempty"`
 }
 
 // Forecast is use in equal steps of time, the first starting now. The last holds on.

@@ -1,207 +1,218 @@
 package clusters
 
 import (
-	"net/http"
+	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/serve/fault"
 	"github.com/berth/berth/serve/wire"
 )
 
-func (c *Cluster) errWatched() error {
-	return fault.New(http.StatusConflict, "cluster %q follows a watch on Kubernetes, and cannot be changed by hand", c.name)
+// Apply makes a change whole or not at all.
+func (c *Cluster) Apply(change *wire.Change) error {
+	return c.changeByHand(func() error { return c.apply(change, change.RemoveHosts) })
 }
 
-// Apply makes a change whole or not at all. With replace, hosts that it does not list are removed.
-func (c *Cluster) Apply(change *wire.Change, replace bool) error {
+// replace is Apply for a change that lists all the hosts that there are.
+func (c *Cluster) replace(change *wire.Change) error {
+	return c.changeByHand(func() error { return c.apply(change, c.hostsNotIn(change.Hosts)) })
+}
+
+func (c *Cluster) changeByHand(work func() error) (err error) {
 	if c.watched {
 		return c.errWatched()
 	}
-	defer c.enter()()
-	given := change.State
-	// gone has the hosts that leave, and listed the tasks on the hosts that are given.
-	gone, listed := map[string]bool{}, map[string]bool{}
-	for _, id := range change.RemoveHosts {
-		gone[id] = true
+	c.transact(func() bool {
+		err = work()
+		return err == nil
+	})
+	return err
+}
+
+func (c *Cluster) hostsNotIn(listings []cluster.Listing) (ids []string) {
+	if len(c.hosts) == 0 {
+		return nil
 	}
-	for id := range c.hosts {
-		if !replace {
-			break
-		} else if _, stays := given.Find(id); !stays {
-			gone[id] = true
+	listed := cluster.NewHostSet(c.state)
+	for i := range listings {
+		if h, known := c.hosts[listings[i].ID]; known {
+			listed.Add(h.index)
 		}
 	}
-	for i := range given.Hosts {
-		for _, t := range given.Hosts[i].Tasks {
-			listed[t.ID] = true
+	for _, h := range c.state.Hosts() {
+		if !listed.Has(h) {
+			ids = append(ids, c.state.Host(h).ID)
 		}
 	}
-	leaving := c.leaving(given, gone, listed)
-	if err := c.check(change, gone, len(listed), leaving); err != nil {
+	return ids
+}
+
+// apply makes a change in the order of api.ClusterChange's fields. gone is the hosts to remove.
+func (c *Cluster) apply(change *wire.Change, gone []string) error {
+	if err := cmp.Or(c.checkConfirmed(change.Confirm), c.learn(change.Resources)); err != nil {
 		return err
 	}
-	if err := c.learn(given.Resources); err != nil {
-		return err
-	}
-	for _, t := range leaving {
-		c.end(t.ID)
-	}
-	for i := range given.Hosts {
-		h := c.adoptHost(given, i)
-		c.setHost(h)
-		for _, t := range given.Hosts[i].Tasks {
-			c.run(c.adoptTask(given.Resources, t, h.ID))
+	renaming := c.renaming(change.Resources)
+	c.endUnlisted(change.Hosts, gone)
+	for i := range change.Hosts {
+		if err := c.describeHost(renaming, &change.Hosts[i]); err != nil {
+			return fault.Invalid("hosts: %v", err)
 		}
 	}
-	for _, id := range change.Confirm {
-		if t := c.tasks[id]; t != nil && t.expires > 0 {
-			c.run(&task{Task: t.Task, host: t.host})
+	for i, id := range change.Confirm {
+		if err := c.confirm(id); err != nil {
+			return fault.Invalid("confirm[%d]: %v", i, err)
 		}
 	}
-	for i, t := range change.Started {
-		started := c.adoptTask(given.Resources, t, change.StartedOn[i])
-		if old := c.tasks[t.ID]; !started.Born.Known && (old == nil || !old.Born.Known) {
-			started.Born = cluster.Some(c.now)
+	for i, started := range change.Started {
+		if err := c.start(renaming, started); err != nil {
+			return fault.Invalid("started[%d].%v", i, err)
 		}
-		c.run(started)
 	}
 	for _, id := range change.Release {
-		if t := c.tasks[id]; t != nil && t.expires > 0 {
-			c.end(id)
-		}
+		c.release(id)
 	}
 	for _, id := range change.Ended {
 		c.end(id)
 	}
-	for id := range gone {
+	for _, id := range gone {
+		for _, t := range c.tasksOn(nil, id) { // the change itself may have put some there
+			c.end(t.ID)
+		}
 		c.removeHost(id)
 	}
-	if len(gone) > 0 { // what the change itself put on them goes too
-		for _, t := range c.leaving(new(cluster.State), gone, nil) {
+	c.touch()
+	return c.checkSize()
+}
+
+func (c *Cluster) checkConfirmed(ids []string) error {
+	for i, id := range ids {
+		if c.tasks[id] == nil {
+			return fault.Conflict("confirm[%d]: no advice is held for %q, so it may have expired; "+
+				"list the task under started", i, id)
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) checkSize() error {
+	limits := &c.registry.limits
+	if len(c.hosts) > limits.Hosts || len(c.tasks) > limits.RunningTasks {
+		return fault.Unprocessable("cluster %q would have %d hosts and %d tasks, "+
+			"past the limits of %d (max-hosts) or %d (max-running-tasks)",
+			c.name, len(c.hosts), len(c.tasks), limits.Hosts, limits.RunningTasks)
+	}
+	return nil
+}
+
+// endUnlisted ends the tasks that a change no longer lists anywhere: those that ran on a host that it describes, and
+// those that ran or were advised on a host that is gone.
+func (c *Cluster) endUnlisted(described []cluster.Listing, gone []string) {
+	if len(c.tasks) == 0 {
+		return
+	}
+	c.changes++
+	for i := range described {
+		for _, listed := range described[i].Tasks {
+			if t := c.tasks[listed.ID]; t != nil {
+				t.listedIn = c.changes
+			}
+		}
+	}
+	var tasks []*task
+	for i := range described {
+		tasks = c.tasksOn(tasks, described[i].ID)
+	}
+	tasks = slices.DeleteFunc(tasks, (*task).isAdvice)
+	for _, id := range gone {
+		tasks = c.tasksOn(tasks, id)
+	}
+	for _, t := range tasks {
+		if t.listedIn != c.changes {
 			c.end(t.ID)
 		}
 	}
-	c.updated = c.now
-	return nil
 }
 
-// leaving returns the tasks on hosts that are gone, and the running tasks of described hosts that are
-// no longer listed anywhere.
-func (c *Cluster) leaving(described *cluster.State, gone, listed map[string]bool) (leaving []*task) {
-	consider := func(t *task) {
-		if _, isDescribed := described.Find(t.host); !listed[t.ID] && (gone[t.host] || isDescribed && t.expires == 0) {
-			leaving = append(leaving, t)
+// describeHost adds or replaces a host, and runs the tasks that it lists.
+func (c *Cluster) describeHost(renaming cluster.Renaming, listing *cluster.Listing) error {
+	h := c.adoptHost(renaming, &listing.Host)
+	c.setHost(&h)
+	index := c.hosts[h.ID].index
+	for _, listed := range listing.Tasks {
+		t := c.adopt(renaming, listed.Task)
+		t.host = h.ID
+		if !c.suits(listed.Cards, &t.Task, index) {
+			return errCards(listed)
 		}
-	}
-	if len(gone) > 0 || c.state == nil {
-		for _, t := range c.tasks {
-			consider(t)
-		}
-		return leaving
-	}
-	for i := range described.Hosts {
-		if h := c.hosts[described.Hosts[i].ID]; h != nil {
-			for _, t := range c.state.Hosts[h.index].Tasks {
-				consider(c.tasks[t.ID])
-			}
-		}
-	}
-	return leaving
-}
-
-// check finds what would stop a change halfway, or take the cluster past a limit.
-func (c *Cluster) check(change *wire.Change, gone map[string]bool, listed int, leaving []*task) error {
-	given := change.State
-	hosts, tasks := len(c.hosts), len(c.tasks)-len(leaving)+listed+len(change.Started)
-	for id := range gone {
-		if c.hosts[id] != nil {
-			hosts--
-		}
-	}
-	for i := range given.Hosts {
-		h := &given.Hosts[i]
-		if c.hosts[h.ID] == nil {
-			hosts++
-		}
-		for _, t := range h.Tasks {
-			if c.tasks[t.ID] != nil {
-				tasks--
-			}
-			if h.Cards != nil && t.Request[given.GPU] > 0 && t.Cards == 0 {
-				return fault.Invalid("hosts: cards is missing from task %q; a cluster must know which to free when it ends", t.ID)
-			}
-		}
-	}
-	if hosts > c.limits.Hosts || tasks > c.limits.RunningTasks {
-		return fault.Unprocessable("cluster %q would have %d hosts and %d tasks, past the limits of %d (max-hosts) or %d (max-running-tasks)",
-			c.name, hosts, tasks, c.limits.Hosts, c.limits.RunningTasks)
-	}
-	for i, id := range change.Confirm {
-		if c.tasks[id] == nil {
-			return fault.New(http.StatusConflict, "confirm[%d]: no advice is held for %q, so it may have expired; list the task under started", i, id)
-		}
-	}
-	for i, id := range change.StartedOn {
-		var h *cluster.Host
-		if at, ok := given.Find(id); ok {
-			h = &given.Hosts[at]
-		} else if c.hosts[id] != nil {
-			h = &c.hosts[id].Host
-		}
-		t := change.Started[i]
-		switch {
-		case h == nil:
-			return fault.Invalid("started[%d].host: %q is not in the cluster", i, id)
-		case t.Cards>>len(h.Cards) != 0:
-			return fault.Invalid("started[%d].task.cards: %v are not among the %d of host %q", i, t.Cards.List(), len(h.Cards), id)
-		case slices.ContainsFunc(t.Request, func(amount int64) bool { return amount > cluster.MaxAmount/1024 }):
-			// A host's sum is not checked again, so no likely number of tasks may overflow it.
-			return fault.Invalid("started[%d].task.request: an amount is above 4Ti; describe its whole host instead", i)
+		if err := c.run(t, listed.Cards); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// Editor changes a watched cluster. Amounts are named by the resources that each call is given.
-type Editor struct{ c *Cluster }
-
-// Edit calls edit with the cluster locked.
-func (c *Cluster) Edit(edit func(Editor)) {
-	defer c.enter()()
-	edit(Editor{c})
-}
-
-// Touch records that the state is right at this moment.
-func (e Editor) Touch() { e.c.updated = e.c.now }
-
-// SetHost adds or replaces a host that has nothing in use but its tasks.
-func (e Editor) SetHost(names []string, h cluster.Host) error {
-	err := e.c.learn(names)
-	h.Used = make(cluster.Vector, len(names))
-	e.c.convertHost(names, &h)
-	e.c.setHost(h)
-	return err
-}
-
-// RemoveHost removes a host. Its tasks stay known, and count again if it returns.
-func (e Editor) RemoveHost(id string) { e.c.removeHost(id) }
-
-// Run records that a task runs on a host.
-func (e Editor) Run(names []string, t *cluster.Task, host string) error {
-	err := e.c.learn(names)
-	e.c.run(e.c.adoptTask(names, t, host))
-	return err
-}
-
-// End records that a task is gone, whether it ran or was only advised.
-func (e Editor) End(id string) { e.c.end(id) }
-
-// EndAllBut ends every task, running or advised, that exists does not know.
-func (e Editor) EndAllBut(exists func(id string) bool) {
-	for id := range e.c.tasks {
-		if !exists(id) {
-			e.c.end(id)
-		}
+func errCards(t cluster.Running) error {
+	const why = "a cluster must know which to free when it ends"
+	if t.Cards == 0 {
+		return fmt.Errorf("cards is missing from task %q; %s", t.ID, why)
 	}
+	return fmt.Errorf("the cards %v are too few for task %q; %s", t.Cards.List(), t.ID, why)
+}
+
+// adoptHost copies a host out of a request's memory, onto the cluster's clock and into its resources.
+func (c *Cluster) adoptHost(renaming cluster.Renaming, from *cluster.Host) cluster.Host {
+	h := renaming.Host(*from)
+	h.ID = strings.Clone(h.ID)
+	h.Labels = wire.OwnLabels(h.Labels)
+	h.Power = slices.Clone(h.Power)
+	if from.Queue != nil {
+		h.Queue = new(*from.Queue)
+		h.Queue.Type = strings.Clone(h.Queue.Type)
+		h.Queue.BusyUntil.Value += c.state.Now
+	}
+	h.UnlistedCards = nil
+	if h.Cards == 0 {
+		return h
+	}
+	// The cards alone say what is used of the GPUs, so that the two agree as tasks come and go.
+	if h.Unlisted == nil {
+		h.Unlisted = make(cluster.Vector, len(h.Capacity))
+	}
+	var onCards int64
+	for _, use := range from.UnlistedCards {
+		h.UnlistedCards = append(h.UnlistedCards, max(use, 0))
+		onCards += max(use, 0)
+	}
+	if h.Online != nil {
+		onCards = max(onCards-h.Online.Steps[0][c.state.GPU], 0)
+	}
+	h.Unlisted[c.state.GPU] = onCards
+	return h
+}
+
+// start runs a task that a change says has started. Its errors begin with the field at fault.
+func (c *Cluster) start(renaming cluster.Renaming, started wire.Started) error {
+	at, known := c.hosts[started.Host]
+	if !known {
+		return fmt.Errorf("host: %q is not in the cluster", started.Host)
+	}
+	h, t := c.state.Host(at.index), c.adopt(renaming, started.Task)
+	t.host = h.ID
+	if !started.Cards.Among(h.Cards) {
+		return fmt.Errorf("task.cards: %v are not among the %d of host %q", started.Cards.List(), h.Cards, h.ID)
+	}
+	if started.Cards != 0 && !c.suits(started.Cards, &t.Task, at.index) {
+		return fmt.Errorf("task.cards: %w", errCards(started.Running))
+	}
+	if old := c.tasks[t.ID]; !t.Born.Known && (old == nil || !old.Born.Known) {
+		t.Born = cluster.Some(c.state.Now)
+	}
+	if err := c.run(t, started.Cards); err != nil {
+		return fmt.Errorf("task.request: %w", err)
+	}
+	return nil
 }

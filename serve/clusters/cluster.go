@@ -1,7 +1,6 @@
 package clusters
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -9,172 +8,139 @@ import (
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/lifetime"
+	"github.com/berth/berth/serve/fault"
+	"github.com/berth/berth/serve/metrics"
 )
 
 // Cluster is one cluster's state. It is safe for concurrent use.
 type Cluster struct {
-	*Registry
-	name    string
-	watched bool
+	registry *Registry
+	name     string
+	watched  bool
 	// epoch is time zero of the cluster's clock.
 	epoch time.Time
 
-	lock    sync.Mutex
-	now     float64
+	mu sync.Mutex
+	*ledger
+	book lifetime.Book
+	// updated is when the state was last known to be right.
 	updated float64
-	// hosts and tasks are the truth. state is made from them, and follows small changes.
-	resources []string
-	hosts     map[string]*host
-	tasks     map[string]*task
-	state     *cluster.State // nil if it must be made again
-	holds     []*task        // in order of expiry; some may have been confirmed since
-	held      int
-	book      lifetime.Book
-}
-
-// host has no Tasks, and its Used and Cards are only what its tasks do not account for.
-type host struct {
-	cluster.Host
-	// given is when it was described, which dates its measurements and its forecast.
-	given float64
-	// index is its place in the state. Tasks may be known on a host that is not.
-	index int
-}
-
-type task struct {
-	cluster.Task
-	host string
-	// expires is when the advice lapses, and zero for a task that runs.
-	expires float64
-	// unheld marks advice given in shadow, which takes no room.
-	unheld bool
+	// changes numbers the calls of Apply.
+	changes uint64
+	// outcomes has how each piece of advice ended in the open transaction. They are counted if it commits.
+	outcomes []string
+	// offered is the memory of a request's Offered.
+	offered []cluster.HostIndex
 }
 
 func (r *Registry) newCluster(name string) *Cluster {
-	return &Cluster{Registry: r, name: strings.Clone(name), epoch: r.config.Now(), hosts: map[string]*host{}, tasks: map[string]*task{}}
+	return &Cluster{registry: r, name: strings.Clone(name), epoch: r.config.Now(), ledger: newLedger(nil)}
 }
 
-// enter locks the cluster, sets its clock and lets old advice lapse. It returns the way out.
-func (c *Cluster) enter() (leave func()) {
-	c.lock.Lock()
-	c.now = c.config.Now().Sub(c.epoch).Seconds()
-	for ; len(c.holds) > 0; c.holds = c.holds[1:] {
-		if t := c.holds[0]; c.tasks[t.ID] == t && t.expires > c.now {
-			break
-		} else if c.tasks[t.ID] == t && t.expires > 0 {
-			c.drop(t, "expired")
+// Watched reports whether the cluster follows a watch, and cannot be changed by hand.
+func (c *Cluster) Watched() bool { return c.watched }
+
+func (c *Cluster) errWatched() error {
+	return fault.Conflict("cluster %q follows a watch on Kubernetes, and cannot be changed by hand", c.name)
+}
+
+// transact calls work with the cluster locked and its clock set. Unless work returns true, all that it changed is
+// taken back, and so it is if work panics.
+func (c *Cluster) transact(work func() (commit bool)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.state.Now = c.registry.config.Now().Sub(c.epoch).Seconds()
+	c.expire()
+
+	first, committed := c.ledger, false
+	first.mark = first.state.Mark()
+	defer func() {
+		if !committed {
+			first.state.Rewind(first.mark)
+		}
+		c.outcomes = c.outcomes[:0]
+	}()
+	if work() {
+		c.state.Commit(c.mark)
+		committed = true
+		for _, outcome := range c.outcomes {
+			c.registry.metrics.Advice.WithLabelValues(outcome).Inc()
+		}
+	}
+}
+
+// read is transact for work that changes nothing.
+func (c *Cluster) read(work func()) {
+	c.transact(func() bool {
+		work()
+		return false
+	})
+}
+
+// expire lets old advice lapse. It is no part of a transaction, since the time has passed whatever comes of that.
+func (c *Cluster) expire() {
+	for len(c.holds) > 0 {
+		t := c.holds[0]
+		if c.tasks[t.ID] == t {
+			if t.expires > c.state.Now {
+				return
+			}
+			c.remove(t)
+			c.registry.metrics.Advice.WithLabelValues(metrics.Expired).Inc()
 		}
 		c.holds[0] = nil
-	}
-	return c.lock.Unlock
-}
-
-// current returns the state, made again if need be.
-func (c *Cluster) current() (*cluster.State, error) {
-	if c.state == nil {
-		s, err := c.build(func(h *host) cluster.Host {
-			copied := h.Host
-			copied.Usage = nil
-			return copied
-		})
-		if err != nil {
-			return nil, err
-		}
-		for i := range s.Hosts {
-			c.hosts[s.Hosts[i].ID].index = i
-		}
-		c.state = s
-		for _, t := range c.tasks {
-			c.mirror(t, s.Add)
-		}
-	}
-	c.state.Now = c.now
-	return c.state, nil
-}
-
-func (c *Cluster) build(describe func(*host) cluster.Host) (*cluster.State, error) {
-	hosts := make([]cluster.Host, 0, len(c.hosts))
-	for _, h := range c.hosts {
-		hosts = append(hosts, describe(h))
-	}
-	return cluster.NewState(c.resources, hosts)
-}
-
-// mirror adds a task to the state or removes it, if there is a state and the task takes room in it.
-func (c *Cluster) mirror(t *task, change func(*cluster.Task, int)) {
-	if h := c.hosts[t.host]; c.state != nil && h != nil && !t.unheld {
-		change(&t.Task, h.index)
+		c.holds = c.holds[1:]
 	}
 }
 
-// setHost takes over a host whose vectors are in the cluster's resources.
-func (c *Cluster) setHost(h cluster.Host) {
-	old := c.hosts[h.ID]
-	if old == nil || c.state == nil || !slices.Equal(old.Capacity, h.Capacity) || !slices.Equal(old.Power, h.Power) ||
-		old.Unschedulable != h.Unschedulable || !slices.Equal(old.Cards, h.Cards) || !reflect.DeepEqual(old.Online, h.Online) {
-		c.hosts[h.ID], c.state = &host{Host: h, given: c.now}, nil
-		return
-	}
-	c.state.Recharge(old.index, old.Used, h.Used)
-	live := &c.state.Hosts[old.index]
-	live.Labels, live.Speed, live.Type, live.BusyUntil, live.Utilisation = h.Labels, h.Speed, h.Type, h.BusyUntil, h.Utilisation
-	old.Host, old.given = h, c.now
+// touch records that the state is right at this moment.
+func (c *Cluster) touch() {
+	before := c.updated
+	c.updated = c.state.Now
+	c.state.OnRewind(func() { c.updated = before })
 }
 
-func (c *Cluster) removeHost(id string) {
-	if c.hosts[id] != nil {
-		delete(c.hosts, id)
-		c.state = nil
+// checkFresh refuses a cluster that has gone too long without a change.
+func (c *Cluster) checkFresh() error {
+	if age, limit := c.state.Now-c.updated, c.registry.config.MaxAge; age > limit.Seconds() {
+		return fault.Conflict("cluster %q last changed %.0f s ago, past the limit of %s (max-cluster-age): "+
+			"send a PATCH, even an empty one", c.name, age, limit)
 	}
+	return nil
 }
 
-// run records that a task runs on a host, in place of any advice or earlier record of it.
-func (c *Cluster) run(t *task) {
-	if old := c.tasks[t.ID]; old != nil {
-		if !t.Born.Known {
-			t.Born = old.Born
-		}
-		if old.host == t.host && t.Cards == 0 {
-			t.Cards = old.Cards
-		}
-		if old.Guessed && !t.End.Known && !t.Duration.Known {
-			t.End, t.Guessed = old.End, true
-		}
-		c.drop(old, map[bool]string{true: "followed", false: "ignored"}[old.host == t.host])
+// learn adds the names of resources that are new to the cluster, up to a limit. Every vector then grows, so this is
+// the one change for which the State is made again.
+func (c *Cluster) learn(names []string) error {
+	isNew := func(name string) bool { return !slices.Contains(c.state.Resources, name) }
+	if !slices.ContainsFunc(names, isNew) {
+		return nil
 	}
-	if !t.End.Known && t.Born.Known {
-		if c.book.Guess(&t.Task, c.now); t.Guessed {
-			t.End = cluster.Some(t.Born.Value + t.Duration.Value)
-		}
+	all := slices.Concat(c.state.Resources, names)
+	slices.Sort(all)
+	all = slices.Compact(all)
+	limit := c.registry.limits.Resources
+	if c.watched {
+		limit = cluster.MaxResources
 	}
-	c.book.Started(&t.Task)
-	c.add(t)
+	if len(all) > limit {
+		return fault.Unprocessable("cluster %q would have %d resource names, past the limit of %d (max-resources)",
+			c.name, len(all), limit)
+	}
+	for i := range all {
+		all[i] = strings.Clone(all[i])
+	}
+	before, after := c.ledger, c.renamed(all)
+	after.mark = after.state.Mark()
+	before.state.OnRewind(func() {
+		after.state.Rewind(after.mark) // for what is kept outside the ledger, such as the book
+		c.ledger = before
+	})
+	c.ledger = after
+	return nil
 }
 
-func (c *Cluster) add(t *task) {
-	if c.tasks[t.ID] = t; t.expires > 0 {
-		c.holds, c.held = append(c.holds, t), c.held+1
-	}
-	c.mirror(t, c.state.Add)
-}
-
-// drop forgets a task. If it was advice, outcome says how that ended, or is empty if it is replaced.
-func (c *Cluster) drop(t *task, outcome string) {
-	c.mirror(t, c.state.Remove)
-	delete(c.tasks, t.ID)
-	if t.expires == 0 {
-		c.book.Withdrawn(&t.Task)
-	} else if c.held--; outcome != "" {
-		c.metrics.Advice.WithLabelValues(outcome).Inc()
-	}
-}
-
-// end records that a task is gone, whether it ran or was only advised.
-func (c *Cluster) end(id string) {
-	if t := c.tasks[id]; t != nil {
-		if c.drop(t, "released"); t.expires == 0 {
-			c.book.Started(&t.Task)
-			c.book.Ended(&t.Task, c.now)
-		}
-	}
+// renaming returns the way from vectors of some resources to the cluster's. It drops those that the cluster lacks.
+func (c *Cluster) renaming(names []string) cluster.Renaming {
+	return cluster.NewRenaming(names, c.state.Resources)
 }

@@ -5,14 +5,11 @@ package clusters
 import (
 	"cmp"
 	"maps"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/spf13/pflag"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/serve/fault"
@@ -20,23 +17,19 @@ import (
 	"github.com/berth/berth/serve/wire"
 )
 
-// Config bounds the clusters. A zero field takes the default of its flag.
+// Config bounds the clusters. A zero field takes its value from Defaults.
 type Config struct {
-	MaxClusters                  int
-	HoldFor, MaxAge, MaxUsageAge time.Duration
+	MaxClusters int
+	// HoldFor is how long advice holds its room unless it is confirmed.
+	HoldFor time.Duration
+	// MaxAge is how long after its last change a cluster is still used, and MaxUsageAge a host's measured use.
+	MaxAge, MaxUsageAge time.Duration
 	// Now is the clock. Nil means time.Now.
 	Now func() time.Time
 }
 
-var defaults = Config{MaxClusters: 16, HoldFor: 5 * time.Minute, MaxAge: 15 * time.Minute, MaxUsageAge: 10 * time.Minute}
-
-// Flags binds the settings.
-func (c *Config) Flags(f *pflag.FlagSet) {
-	f.IntVar(&c.MaxClusters, "max-clusters", defaults.MaxClusters, "most clusters kept")
-	f.DurationVar(&c.HoldFor, "hold-for", defaults.HoldFor, "how long advice holds its room unless it is confirmed")
-	f.DurationVar(&c.MaxAge, "max-cluster-age", defaults.MaxAge, "how long after its last change a cluster is still used")
-	f.DurationVar(&c.MaxUsageAge, "max-usage-age", defaults.MaxUsageAge, "how long a host's measured use is still used")
-}
+// Defaults is the bounds of a server that is given no others.
+var Defaults = Config{MaxClusters: 16, HoldFor: 5 * time.Minute, MaxAge: 15 * time.Minute, MaxUsageAge: 10 * time.Minute}
 
 // Registry is the clusters by name. It is safe for concurrent use.
 type Registry struct {
@@ -50,32 +43,39 @@ type Registry struct {
 
 // NewRegistry returns a registry with no clusters, each of which will be held to limits.
 func NewRegistry(c Config, limits wire.Limits, m *metrics.Metrics) *Registry {
-	c.MaxClusters, c.HoldFor = cmp.Or(c.MaxClusters, defaults.MaxClusters), cmp.Or(c.HoldFor, defaults.HoldFor)
-	c.MaxAge, c.MaxUsageAge = cmp.Or(c.MaxAge, defaults.MaxAge), cmp.Or(c.MaxUsageAge, defaults.MaxUsageAge)
+	c.MaxClusters = cmp.Or(c.MaxClusters, Defaults.MaxClusters)
+	c.HoldFor = cmp.Or(c.HoldFor, Defaults.HoldFor)
+	c.MaxAge = cmp.Or(c.MaxAge, Defaults.MaxAge)
+	c.MaxUsageAge = cmp.Or(c.MaxUsageAge, Defaults.MaxUsageAge)
 	if c.Now == nil {
 		c.Now = time.Now
 	}
 	r := &Registry{config: c, limits: limits, metrics: m, clusters: map[string]*Cluster{}}
-	gauge := func(name, help string, of func(api.Cluster) float64) {
-		m.Gauges(name, help, []string{"cluster"}, func(set func(float64, ...string)) {
-			for _, c := range r.List().Clusters {
-				set(of(c), c.Name)
-			}
-		})
-	}
-	gauge("berth_cluster_state_age_seconds", "Time since a cluster's state was last known to be right.", func(c api.Cluster) float64 { return c.AgeSeconds })
-	gauge("berth_cluster_held_tasks", "Advice that is neither confirmed nor released.", func(c api.Cluster) float64 { return float64(c.HeldCount) })
+	r.addGauge("berth_cluster_state_age_seconds", "Time since a cluster's state was last known to be right.",
+		func(c api.Cluster) float64 { return c.AgeSeconds })
+	r.addGauge("berth_cluster_held_tasks", "Advice that is neither confirmed nor released.",
+		func(c api.Cluster) float64 { return float64(c.HeldCount) })
 	return r
 }
 
-// Find returns a cluster, or a 404.
+// addGauge adds a metric that has a value for each cluster.
+func (r *Registry) addGauge(name, help string, of func(api.Cluster) float64) {
+	r.metrics.Gauges(name, help, []string{"cluster"}, func(set func(float64, ...string)) {
+		for _, c := range r.List().Clusters {
+			set(of(c), c.Name)
+		}
+	})
+}
+
+// Find returns a cluster, or an error of the kind fault.KindNotFound.
 func (r *Registry) Find(name string) (*Cluster, error) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	if c := r.clusters[name]; c != nil {
 		return c, nil
 	}
-	return nil, fault.New(http.StatusNotFound, "cluster: %.80q is not registered, or Berth has restarted; register it with PUT /v1/clusters/{name}", name)
+	return nil, fault.NotFound("cluster: %.80q is not registered, or Berth has restarted; "+
+		"register it with PUT /v1/clusters/{name}", name)
 }
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
@@ -83,10 +83,10 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
 // Put registers a cluster, or replaces its hosts. Held advice and learned lifetimes are kept.
 func (r *Registry) Put(name string, change *wire.Change) (*Cluster, error) {
 	if c, err := r.Find(name); err == nil {
-		return c, c.Apply(change, true)
+		return c, c.replace(change)
 	}
 	c := r.newCluster(name)
-	if err := c.Apply(change, true); err != nil {
+	if err := c.replace(change); err != nil {
 		return nil, err
 	}
 	return c, r.add(c)
@@ -101,17 +101,19 @@ func (r *Registry) Watch(name string) (*Cluster, error) {
 
 func (r *Registry) add(c *Cluster) error {
 	if !validName.MatchString(c.name) {
-		return fault.Invalid("cluster: the name %.80q must be up to 128 letters, digits, dots, dashes and underscores", c.name)
+		return fault.Invalid("cluster: the name %.80q must be up to 128 letters, digits, dots, dashes and underscores",
+			c.name)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.clusters) >= r.config.MaxClusters { // one that has been forgotten makes way
+	if len(r.clusters) >= r.config.MaxClusters { // those that have gone stale make way
 		maps.DeleteFunc(r.clusters, func(_ string, old *Cluster) bool {
 			return !old.watched && old.Summary().AgeSeconds > r.config.MaxAge.Seconds()
 		})
 	}
 	if r.clusters[c.name] == nil && len(r.clusters) >= r.config.MaxClusters {
-		return fault.Unprocessable("there are already %d clusters, the limit (max-clusters): delete one", len(r.clusters))
+		return fault.Unprocessable("there are already %d clusters, the limit (max-clusters): delete one",
+			len(r.clusters))
 	}
 	r.clusters[c.name] = c
 	return nil
@@ -122,7 +124,8 @@ func (r *Registry) Delete(name string) error {
 	c, err := r.Find(name)
 	if err != nil {
 		return err
-	} else if c.watched {
+	}
+	if c.watched {
 		return c.errWatched()
 	}
 	r.mu.Lock()
@@ -134,8 +137,9 @@ func (r *Registry) Delete(name string) error {
 // List sums up every cluster, by name.
 func (r *Registry) List() api.Clusters {
 	r.mu.RLock()
-	all := slices.SortedFunc(maps.Values(r.clusters), func(a, b *Cluster) int { return strings.Compare(a.name, b.name) })
+	all := slices.Collect(maps.Values(r.clusters))
 	r.mu.RUnlock()
+	slices.SortFunc(all, func(a, b *Cluster) int { return strings.Compare(a.name, b.name) })
 	list := api.Clusters{Clusters: make([]api.Cluster, len(all))}
 	for i, c := range all {
 		list.Clusters[i] = c.Summary()

@@ -23,6 +23,14 @@ const (
 	KindConflict
 	// KindTooLarge is a body of too many bytes.
 	KindTooLarge
+	// KindTooSlow is a body that did not arrive in time.
+	KindTooSlow
+	// KindUnauthenticated is a request without the credentials that its route needs.
+	KindUnauthenticated
+	// KindForbidden is a request that no credentials would allow.
+	KindForbidden
+	// KindBusy is a request that the server cannot take now, and that the caller may send again.
+	KindBusy
 )
 
 // Error is a fault of the caller's. Its text names the cause.
@@ -41,27 +49,27 @@ func KindOf(err error) Kind {
 	return None
 }
 
+// New returns an error of any kind.
+func New(kind Kind, format string, args ...any) error {
+	return &Error{kind, fmt.Sprintf(format, args...)}
+}
+
 // Invalid returns an error of KindInvalid.
 func Invalid(format string, args ...any) error {
-	return &Error{KindInvalid, fmt.Sprintf(format, args...)}
+	return New(KindInvalid, format, args...)
 }
 
 // Unprocessable returns an error of KindUnprocessable.
 func Unprocessable(format string, args ...any) error {
-	return &Error{KindUnprocessable, fmt.Sprintf(format, args...)}
+	return New(KindUnprocessable, format, args...)
 }
 
 // NotFound returns an error of KindNotFound.
 func NotFound(format string, args ...any) error {
-	return &Error{KindNotFound, fmt.Sprintf(format, args...)}
+	return New(KindNotFound, format, args...)
 }
 
 // Conflict returns an error of KindConflict.
 func Conflict(format string, args ...any) error {
-	return &Error{KindConflict, fmt.Sprintf(format, args...)}
-}
-
-// TooLarge returns an error of KindTooLarge.
-func TooLarge(format string, args ...any) error {
-	return &Error{KindTooLarge, fmt.Sprintf(format, args...)}
+	return New(KindConflict, format, args...)
 }

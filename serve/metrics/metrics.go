@@ -10,10 +10,23 @@ import (
 // Metrics is one server's metrics. No label takes a value that a caller can make up without bound.
 type Metrics struct {
 	*prometheus.Registry
-	Requests                                                *prometheus.HistogramVec
-	Decisions, Fallbacks, OutOfRange, Shadow, Advice, Calls *prometheus.CounterVec
-	LastCall                                                *prometheus.GaugeVec
+	Requests   *prometheus.HistogramVec
+	Decisions  *prometheus.CounterVec
+	Fallbacks  *prometheus.CounterVec
+	OutOfRange *prometheus.CounterVec
+	Shadow     *prometheus.CounterVec
+	Advice     *prometheus.CounterVec
+	Calls      *prometheus.CounterVec
+	LastCall   *prometheus.GaugeVec
 }
+
+// The ways in which advice on a cluster ends.
+const (
+	Followed = "followed"
+	Ignored  = "ignored"
+	Released = "released"
+	Expired  = "expired"
+)
 
 // New returns metrics at zero.
 func New() *Metrics {
@@ -23,16 +36,28 @@ func New() *Metrics {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
-	m.Requests = add.NewHistogramVec(prometheus.HistogramOpts{Name: "berth_request_seconds", Help: "Time to answer a request.",
-		Buckets: prometheus.ExponentialBuckets(50e-6, 2.5, 14)}, []string{"route", "code"})
-	m.Decisions = counter("berth_decisions_total", "Requests answered, by the policy that really decided.", "policy", "kind")
-	m.Fallbacks = counter("berth_fallbacks_total", "Requests for a model that it could not answer, by cause: load, run or score.", "policy", "cause")
-	m.OutOfRange = counter("berth_inputs_out_of_range_total", "Requests whose chosen action had a feature well outside the model's training range.", "policy", "feature")
-	m.Shadow = counter("berth_shadow_decisions_total", "Decisions also put to a shadow model, by outcome: agreed, differed or failed.", "policy", "outcome")
-	m.Advice = counter("berth_advice_total", "Advice on clusters, by its end: followed, ignored, released or expired.", "outcome")
-	m.Calls = counter("berth_scheduler_calls_total", "Calls from schedulers, by outcome: advised, or why Berth abstained.", "scheduler", "outcome")
-	m.LastCall = add.NewGaugeVec(prometheus.GaugeOpts{Name: "berth_scheduler_last_call_timestamp_seconds", Help: "When each scheduler last called."}, []string{"scheduler"})
-	for _, outcome := range []string{"followed", "ignored", "released", "expired"} {
+	m.Requests = add.NewHistogramVec(prometheus.HistogramOpts{
+		Name:    "berth_request_seconds",
+		Help:    "Time to answer a request.",
+		Buckets: prometheus.ExponentialBuckets(50e-6, 2.5, 14),
+	}, []string{"route", "code"})
+	m.Decisions = counter("berth_decisions_total",
+		"Requests answered, by the policy that really decided.", "policy", "kind")
+	m.Fallbacks = counter("berth_fallbacks_total",
+		"Requests for a model that it could not answer, by cause: load, run or score.", "policy", "cause")
+	m.OutOfRange = counter("berth_inputs_out_of_range_total",
+		"Requests whose chosen action had a feature well outside the model's training range.", "policy", "feature")
+	m.Shadow = counter("berth_shadow_decisions_total",
+		"Decisions also put to a shadow model, by outcome: agreed, differed or failed.", "policy", "outcome")
+	m.Advice = counter("berth_advice_total",
+		"Advice on clusters, by its end: followed, ignored, released or expired.", "outcome")
+	m.Calls = counter("berth_scheduler_calls_total",
+		"Calls from schedulers, by outcome: advised, or why Berth abstained.", "scheduler", "outcome")
+	m.LastCall = add.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "berth_scheduler_last_call_timestamp_seconds",
+		Help: "When each scheduler last called.",
+	}, []string{"scheduler"})
+	for _, outcome := range []string{Followed, Ignored, Released, Expired} {
 		m.Advice.WithLabelValues(outcome)
 	}
 	return m

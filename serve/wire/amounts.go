@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/berth/berth/env/cluster"
@@ -9,28 +10,42 @@ import (
 // amounts collects a body's resource maps. The full list of names is known only at the end, so
 // entries are kept as they come and made into vectors afterwards.
 type amounts struct {
-	names   []string
+	names []string
+	// namedIn has, for each name, the latest map that had it.
+	namedIn []vector
 	entries []entry
-	vectors int32
+	// last is the number of the latest map.
+	last vector
 	// plain counts the first names that need no escapes.
 	plain                int
 	capacities, requests recent
-	// resources is names, sorted; dense is [vector][resource].
+	links                []link
+
+	// build sets these. resources is names, sorted, and position has each name's place in it.
 	resources []string
-	dense     []int64
 	position  [cluster.MaxResources]int
+	// dense is [vector][resource].
+	dense []int64
 }
 
+// entry is one amount of one map.
 type entry struct {
-	amount  int64
-	vector  int32
-	name    uint8
-	rounded bool // up
+	amount    int64
+	vector    vector
+	name      uint8
+	roundedUp bool
 }
 
 // vector numbers a resource map from 1. Zero is a map that was left out.
 type vector int32
 
+// link is a place that build fills with a map's vector.
+type link struct {
+	place  *cluster.Vector
+	vector vector
+}
+
+// rounding says which way an amount below a thousandth goes.
 type rounding bool
 
 const (
@@ -40,33 +55,35 @@ const (
 
 // resources reads one map of amounts.
 func (d *Decoder) resources(direction rounding) vector {
+	const overhead = 4 // a map takes as much memory as this many names do, however few it has
 	a := &d.amounts
-	a.vectors++
-	d.exceeds(int(a.vectors)*max(len(a.names), 4), maxValues, "resource maps × resource names", "")
+	a.last++
+	d.exceeds(int(a.last)*max(len(a.names), overhead), maxValues, "resource maps × resource names")
 	if !d.take('{') {
 		d.mismatch("an object")
 	}
-	var seen [cluster.MaxResources / 64]uint64
 	for read, name := 0, 0; d.more(read, '}'); read, name = read+1, name+1 {
 		if name >= a.plain || !d.keyIs(a.names[name]) {
-			if name = d.resourceName(); !d.ok() {
-				break
-			}
+			name = d.resourceName()
 		}
-		if seen[name/64]&(1<<(name%64)) != 0 {
+		if !d.ok() {
+			break
+		}
+		if a.namedIn[name] == a.last {
 			d.fail("is repeated")
 		}
-		seen[name/64] |= 1 << (name % 64)
+		a.namedIn[name] = a.last
 		low, high := d.amount()
 		if !d.ok() {
 			d.within(".%.80s", a.names[name])
 			break
-		} else if direction == down {
+		}
+		if direction == down {
 			high = low
 		}
-		a.entries = append(a.entries, entry{high, a.vectors - 1, uint8(name), high != low})
+		a.entries = append(a.entries, entry{amount: high, vector: a.last, name: uint8(name), roundedUp: high != low})
 	}
-	return vector(a.vectors)
+	return a.last
 }
 
 // resourceName reads a key, and returns its index in names.
@@ -79,10 +96,12 @@ func (d *Decoder) resourceName() int {
 	if len(key) == 0 {
 		d.fail("a resource needs a name")
 	}
-	if d.exceeds(len(a.names)+1, d.Limits.Resources, "resource names", " (max-resources)"); ascii && a.plain == len(a.names) {
+	d.exceeds(len(a.names)+1, d.Limits.Resources, "resource names (max-resources)")
+	if ascii && a.plain == len(a.names) {
 		a.plain++
 	}
 	a.names = append(a.names, d.keep(key, ascii))
+	a.namedIn = append(a.namedIn, 0)
 	return len(a.names) - 1
 }
 
@@ -101,11 +120,15 @@ func (d *Decoder) shared(r *recent, direction rounding) vector {
 			return r.vectors[i]
 		}
 	}
-	from, v := d.at, d.resources(direction)
-	r.texts[r.next], r.vectors[r.next], r.next = d.text[from:d.at], v, (r.next+1)%len(r.texts)
+	from := d.at
+	v := d.resources(direction)
+	r.texts[r.next] = d.text[from:d.at]
+	r.vectors[r.next] = v
+	r.next = (r.next + 1) % len(r.texts)
 	return v
 }
 
+// amount reads a number or a quantity as thousandths, rounded down and up.
 func (d *Decoder) amount() (low, high int64) {
 	var text []byte
 	if d.peek() == '"' {
@@ -122,9 +145,31 @@ func (d *Decoder) amount() (low, high int64) {
 	return low, high
 }
 
-func (a *amounts) reset() {
-	a.names, a.entries, a.vectors, a.plain, a.capacities, a.requests = a.names[:0], a.entries[:0], 0, 0, recent{}, recent{}
+// amountList reads an array of at most so many amounts, rounded up, onto the end of an arena.
+func amountList[T int64 | float32](d *Decoder, arena *[]T, most int, what string) []T {
+	start := len(*arena)
+	d.array(func() {
+		if !d.exceeds(len(*arena)-start+1, most, what) {
+			_, amount := d.amount()
+			*arena = append(*arena, T(amount))
+		}
+	})
+	return slices.Clip((*arena)[start:])
 }
+
+func (a *amounts) reset() {
+	a.names = a.names[:0]
+	a.namedIn = a.namedIn[:0]
+	a.entries = a.entries[:0]
+	a.links = a.links[:0]
+	a.last = 0
+	a.plain = 0
+	a.capacities = recent{}
+	a.requests = recent{}
+}
+
+// link has build put a map's vector in a place, which must not move until then.
+func (a *amounts) link(place *cluster.Vector, v vector) { a.links = append(a.links, link{place, v}) }
 
 // build makes the vectors.
 func (a *amounts) build() {
@@ -134,13 +179,17 @@ func (a *amounts) build() {
 		a.position[i], _ = slices.BinarySearch(a.resources, name)
 	}
 	n := len(a.resources)
-	a.dense = cluster.Resize(a.dense, n*int(a.vectors)+1) // one more, so that no vector is nil
+	a.dense = cluster.Resize(a.dense, n*int(a.last)+1) // one more, so that no vector is nil
 	clear(a.dense)
 	for _, e := range a.entries {
-		a.dense[n*int(e.vector)+a.position[e.name]] = e.amount
+		a.dense[n*int(e.vector-1)+a.position[e.name]] = e.amount
+	}
+	for _, l := range a.links {
+		*l.place = a.get(l.vector)
 	}
 }
 
+// get returns a map's vector, once it has been built.
 func (a *amounts) get(v vector) cluster.Vector {
 	if v == 0 {
 		return nil
@@ -149,12 +198,12 @@ func (a *amounts) get(v vector) cluster.Vector {
 	return a.dense[n*int(v-1):][:n:n]
 }
 
-// roundedUp reports whether a vector's amount of a resource was rounded up.
+// roundedUp reports whether a map's amount of a resource was rounded up.
 func (a *amounts) roundedUp(v vector, resource int) bool {
-	i, _ := slices.BinarySearchFunc(a.entries, int32(v-1), func(e entry, v int32) int { return int(e.vector - v) })
-	for ; i < len(a.entries) && a.entries[i].vector == int32(v-1); i++ {
+	i, _ := slices.BinarySearchFunc(a.entries, v, func(e entry, v vector) int { return cmp.Compare(e.vector, v) })
+	for ; i < len(a.entries) && a.entries[i].vector == v; i++ {
 		if a.position[a.entries[i].name] == resource {
-			return a.entries[i].rounded
+			return a.entries[i].roundedUp
 		}
 	}
 	return false

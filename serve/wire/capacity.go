@@ -3,22 +3,22 @@ package wire
 import (
 	"math"
 
-	"github.com/berth/berth/api"
+	"github.com/berth/berth/env/mms"
 )
 
-var capacityFields = fields{"arrival_rate", "service_rate", "servers", "max_wait_seconds"}
+var capacityFields = required("arrival_rate", "service_rate").optional("servers", "max_wait_seconds")
 
 // Capacity decodes a capacity request.
-func (d *Decoder) Capacity(body []byte) (q api.CapacityRequest, err error) {
+func (d *Decoder) Capacity(body []byte) (q mms.Question, err error) {
 	d.reset(body)
-	d.object(capacityFields, 2, func(key string) {
+	d.object(capacityFields, func(key string) {
 		switch key {
 		case "arrival_rate":
 			q.ArrivalRate = d.number(0, math.MaxFloat64)
 		case "service_rate":
 			q.ServiceRate = d.number(0, math.MaxFloat64)
 		case "servers":
-			q.Servers = d.count(1)
+			q.Servers = d.count(1, maxCount)
 		case "max_wait_seconds":
 			q.MaxWaitSeconds = d.number(0, math.MaxFloat64)
 		}

@@ -6,12 +6,8 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"net/http"
 	"os"
 
-	"github.com/spf13/pflag"
-
-	"github.com/berth/berth/api"
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/serve/fault"
 )
@@ -28,7 +24,14 @@ type Limits struct {
 }
 
 // DefaultLimits are the limits of a server that is given no others.
-var DefaultLimits = Limits{BodyBytes: 64 << 20, Hosts: 100_000, Tasks: 10_000, RunningTasks: 250_000, Resources: 32, Work: 100_000_000}
+var DefaultLimits = Limits{
+	BodyBytes:    64 << 20,
+	Hosts:        100_000,
+	Tasks:        10_000,
+	RunningTasks: 250_000,
+	Resources:    32,
+	Work:         100_000_000,
+}
 
 // Limits that are not settings.
 const (
@@ -42,23 +45,26 @@ const (
 	// maxValues bounds resource maps × resource names, which is what a request takes in memory.
 	maxValues = 1 << 25
 	maxWatts  = 1e7
+	maxPrice  = 1e12
 	maxCount  = math.MaxInt32
-)
+	// maxPowerPoints is enough for one at each percent of load.
+	maxPowerPoints = 101
+	// maxAssumed is 16Gi. What is assumed need not fit, so this is what keeps a host's sum from overflowing.
+	maxAssumed = cluster.Unit << 34
 
-// Flags binds the limits and sets them to their defaults.
-func (l *Limits) Flags(f *pflag.FlagSet) {
-	f.Int64Var(&l.BodyBytes, "max-body-bytes", DefaultLimits.BodyBytes, "largest request body")
-	f.IntVar(&l.Hosts, "max-hosts", DefaultLimits.Hosts, "most hosts in a request")
-	f.IntVar(&l.Tasks, "max-tasks", DefaultLimits.Tasks, "most tasks to place in a request")
-	f.IntVar(&l.RunningTasks, "max-running-tasks", DefaultLimits.RunningTasks, "most tasks listed on the hosts of a request")
-	f.IntVar(&l.Resources, "max-resources", DefaultLimits.Resources, "most resource names in a request")
-	f.Int64Var(&l.Work, "max-work", DefaultLimits.Work, "most hosts × tasks to place in a request")
-}
+	// maxRules bounds the terms, requirements, tolerations, ports and volumes of one constraints object, and so the
+	// work of checking a host. It also bounds each of a host's lists of taints, daemons and attach limits.
+	maxRules = 256
+	// maxEntries bounds the rules, values and labels of all a request's different constraints, and so their memory.
+	maxEntries = 2_000_000
+)
 
 // Check reports a limit that no request could meet.
 func (l *Limits) Check() error {
-	if min(l.BodyBytes, l.Work) < 1 || min(l.Hosts, l.Tasks, l.RunningTasks, l.Resources) < 1 || l.Resources > cluster.MaxResources {
-		return fmt.Errorf("every --max-* limit must be at least 1, and --max-resources at most %d", cluster.MaxResources)
+	smallest := min(l.BodyBytes, l.Work, int64(min(l.Hosts, l.Tasks, l.RunningTasks, l.Resources)))
+	if smallest < 1 || l.Resources > cluster.MaxResources {
+		return fmt.Errorf("every --max-* limit must be at least 1, and --max-resources at most %d",
+			cluster.MaxResources)
 	}
 	return nil
 }
@@ -66,14 +72,15 @@ func (l *Limits) Check() error {
 // CheckWork refuses a request of too many hosts × tasks.
 func (l *Limits) CheckWork(hosts, tasks int) error {
 	if int64(hosts)*int64(tasks) > l.Work {
-		return fault.Unprocessable("%d hosts × %d tasks is above the limit of %d (max-work): send fewer tasks at a time", hosts, tasks, l.Work)
+		return fault.Unprocessable("%d hosts × %d tasks is above the limit of %d (max-work): "+
+			"send fewer tasks at a time", hosts, tasks, l.Work)
 	}
 	return nil
 }
 
 // TooLarge is the error for a body past the limit.
 func (l *Limits) TooLarge() error {
-	return fault.New(http.StatusRequestEntityTooLarge, "the body is above the limit of %d bytes (max-body-bytes)", l.BodyBytes)
+	return fault.New(fault.KindTooLarge, "the body is above the limit of %d bytes (max-body-bytes)", l.BodyBytes)
 }
 
 // Read replaces what is in body with what r holds, up to the limit.
@@ -81,10 +88,10 @@ func (l *Limits) Read(body *bytes.Buffer, r io.Reader) error {
 	body.Reset()
 	n, err := body.ReadFrom(io.LimitReader(r, l.BodyBytes+1))
 	switch {
-	case errors.As(err, new(*api.Problem)):
+	case fault.KindOf(err) != fault.None:
 		return err
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return fault.New(http.StatusRequestTimeout, "the body came too slowly")
+		return fault.New(fault.KindTooSlow, "the body came too slowly")
 	case err != nil:
 		return fault.Invalid("reading the body: %v", err)
 	case n > l.BodyBytes:

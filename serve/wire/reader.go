@@ -2,12 +2,12 @@ package wire
 
 import (
 	"bytes"
-	"math/bits"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/berth/berth/serve/fault"
 )
 
 // reader reads typed JSON values.
@@ -21,11 +21,13 @@ func (r *reader) reset(body []byte) {
 	r.scanner = scanner{text: bytes.TrimPrefix(body, []byte("\uFEFF"))}
 }
 
+// textBlock is how many bytes of kept strings are allocated at a time.
 const textBlock = 32 << 10
 
 // finish returns the fault, if there was one or the body goes on after its value.
 func (r *reader) finish() error {
-	if r.peek(); r.at < len(r.text) {
+	r.peek()
+	if r.at < len(r.text) {
 		r.fail("has more text after its JSON value")
 	}
 	if r.ok() {
@@ -34,67 +36,94 @@ func (r *reader) finish() error {
 	if r.path == "" {
 		r.path = "the body"
 	}
-	r.problem.Detail = strings.TrimPrefix(r.path, ".") + ": " + r.problem.Detail
+	r.problem.Text = strings.TrimPrefix(r.path, ".") + ": " + r.problem.Text
 	return r.problem
 }
 
 // exceeds fails if count has passed a limit.
-func (r *reader) exceeds(count, limit int, what, setting string) bool {
+func (r *reader) exceeds(count, limit int, what string) bool {
 	if count > limit {
-		r.pastLimit(limit, what+setting)
+		r.pastLimit(limit, what)
 	}
 	return count > limit
 }
 
+// pastLimit is apart from exceeds so that the compiler can inline that.
 func (r *reader) pastLimit(limit int, what string) {
-	r.stop(http.StatusUnprocessableEntity, "is past the limit of %d %s", limit, what)
+	r.stop(fault.KindUnprocessable, "is past the limit of %d %s", limit, what)
 }
 
-// fields is the keys that an object may have.
-type fields []string
+// fields is the keys that an object may have, in the order in which they usually come.
+type fields struct {
+	names []string
+	// required counts the first names, which must be given.
+	required int
+}
 
-// object calls field for each key of an object, and returns a bit for each key seen. A null counts
-// as left out. The first required keys must be present.
-func (r *reader) object(known fields, required int, field func(key string)) (seen uint64) {
+// maxFields is the most keys that an object may have.
+const maxFields = 24
+
+func required(names ...string) fields { return fields{names: names, required: len(names)} }
+
+func optional(names ...string) fields { return fields{names: names} }
+
+func (f fields) optional(names ...string) fields {
+	f.names = slices.Concat(f.names, names)
+	return f
+}
+
+// presence is what an object has said of one of its fields.
+type presence uint8
+
+const (
+	absent presence = iota
+	null
+	given
+)
+
+// object calls field for each key of an object. A null counts as left out.
+func (r *reader) object(known fields, field func(key string)) {
 	if !r.take('{') {
 		r.mismatch("an object")
 	}
-	var named uint64
+	var said [maxFields]presence
 	for read, i := 0, 0; r.more(read, '}'); read, i = read+1, i+1 {
-		if i == len(known) || !r.keyIs(known[i]) {
-			if i = r.field(known); i < 0 {
-				return seen
-			}
+		if i == len(known.names) || !r.keyIs(known.names[i]) {
+			i = r.field(known.names)
 		}
-		if named&(1<<i) != 0 {
+		switch {
+		case i < 0:
+			return
+		case said[i] != absent:
 			r.fail("is repeated")
-		} else if named |= 1 << i; r.peek() == 'n' {
+		case r.peek() == 'n':
+			said[i] = null
 			r.value()
-		} else {
-			seen |= 1 << i
-			field(known[i])
+		default:
+			said[i] = given
+			field(known.names[i])
 		}
 		if !r.ok() {
-			r.within(".%s", known[i])
-			return seen
+			r.within(".%s", known.names[i])
+			return
 		}
 	}
-	if missing := ^seen & (1<<required - 1); missing != 0 && r.ok() {
-		r.fail("is missing")
-		r.within(".%s", known[bits.TrailingZeros64(missing)])
+	for i := range known.required {
+		if said[i] != given {
+			r.failField(known.names[i], "is missing")
+		}
 	}
-	return seen
 }
 
 // field reads a key and returns its index, or -1 after a fault.
-func (r *reader) field(known fields) int {
+func (r *reader) field(names []string) int {
 	key, _ := r.key()
 	if !r.ok() {
 		return -1
 	}
-	i := slices.IndexFunc(known, func(name string) bool { return name == string(key) })
+	i := slices.IndexFunc(names, func(name string) bool { return name == string(key) })
 	if i < 0 {
-		r.fail("unknown field %.80q; the fields here are %s", key, strings.Join(known, ", "))
+		r.fail("unknown field %.80q; the fields here are %s", key, strings.Join(names, ", "))
 		r.within(".%.80s", key)
 	}
 	return i
@@ -106,14 +135,25 @@ func (r *reader) array(element func()) {
 		r.mismatch("an array")
 	}
 	for i := 0; r.more(i, ']'); i++ {
-		if element(); !r.ok() {
+		element()
+		if !r.ok() {
 			r.within("[%d]", i)
 			return
 		}
 	}
 }
 
-// keep copies text out of the body.
+// listOf reads an array of at most so many values. It returns nil for an empty one.
+func listOf[T any](r *reader, most int, what string, read func() T) (list []T) {
+	r.array(func() {
+		if !r.exceeds(len(list)+1, most, what) {
+			list = append(list, read())
+		}
+	})
+	return list
+}
+
+// keep copies text out of the body. The copy never changes, but it keeps a whole block in memory.
 func (r *reader) keep(text []byte, ascii bool) string {
 	if len(text) > maxNameBytes || !ascii && !utf8.Valid(text) {
 		r.fail("%.80q must be UTF-8 of at most %d bytes", text, maxNameBytes)
@@ -139,6 +179,19 @@ func (r *reader) name() string {
 	return name
 }
 
+// oneOf reads one of some words, and returns its index.
+func (r *reader) oneOf(words ...string) int {
+	word := r.string()
+	i := slices.Index(words, word)
+	if i < 0 {
+		r.fail("%.80q is not one of %s", word, strings.Join(words, ", "))
+	}
+	return max(i, 0)
+}
+
+// word reads one of some words.
+func (r *reader) word(words ...string) string { return words[r.oneOf(words...)] }
+
 func (r *reader) bool() bool {
 	c := r.peek()
 	if c != 't' && c != 'f' {
@@ -152,7 +205,8 @@ func (r *reader) bool() bool {
 func (r *reader) number(low, high float64) (value float64) {
 	r.peek()
 	from := r.at
-	if n, ok := r.thousandths(); ok && n < 1<<53 { // both sides of the division are exact, so it rounds as parsing would
+	if n, ok := r.thousandths(); ok && n < 1<<53 {
+		// Both sides of the division are exact, so it rounds as parsing would.
 		value = float64(n) / 1000
 	} else {
 		r.at = from
@@ -164,9 +218,9 @@ func (r *reader) number(low, high float64) (value float64) {
 	return value
 }
 
-// count reads a whole number from low up.
-func (r *reader) count(low int) int {
-	value := r.number(float64(low), maxCount)
+// count reads a whole number from low to high.
+func (r *reader) count(low, high int) int {
+	value := r.number(float64(low), float64(high))
 	if r.ok() && value != float64(int(value)) {
 		r.fail("%v is not a whole number", value)
 	}

@@ -3,11 +3,9 @@ package wire
 import (
 	"bytes"
 	"fmt"
-	"net/http"
 
 	"github.com/go-faster/jx"
 
-	"github.com/berth/berth/api"
 	"github.com/berth/berth/serve/fault"
 )
 
@@ -17,23 +15,32 @@ import (
 type scanner struct {
 	text    []byte
 	at      int
-	problem *api.Problem
+	problem *fault.Error
 	// path leads to the faulty value. It grows outwards as the callers unwind.
 	path string
 }
 
 func (s *scanner) ok() bool { return s.problem == nil }
 
-func (s *scanner) stop(status int, format string, args ...any) {
+func (s *scanner) stop(kind fault.Kind, format string, args ...any) {
 	if s.problem == nil {
-		s.problem, s.at = fault.New(status, format, args...), len(s.text)
+		s.problem = &fault.Error{Kind: kind, Text: fmt.Sprintf(format, args...)}
+		s.at = len(s.text)
 	}
 }
 
-func (s *scanner) fail(format string, args ...any) { s.stop(http.StatusBadRequest, format, args...) }
+func (s *scanner) fail(format string, args ...any) { s.stop(fault.KindInvalid, format, args...) }
 
 // within adds a step to the path of a fault.
 func (s *scanner) within(format string, step any) { s.path = fmt.Sprintf(format, step) + s.path }
+
+// failField fails for one field of the object that has just been read, unless there is a fault already.
+func (s *scanner) failField(field, format string, args ...any) {
+	if s.ok() {
+		s.fail(format, args...)
+		s.within(".%s", field)
+	}
+}
 
 // peek skips white space, and returns the next byte, or 0 at the end.
 func (s *scanner) peek() byte {
@@ -58,14 +65,16 @@ func (s *scanner) unexpected(wanted string) {
 	if s.at == len(s.text) {
 		s.fail("is not valid JSON: it ends where %s should be", wanted)
 	}
-	s.fail("is not valid JSON: byte %d has %.20q where %s should be", s.at, s.text[s.at:min(s.at+20, len(s.text))], wanted)
+	found := s.text[s.at:min(s.at+20, len(s.text))]
+	s.fail("is not valid JSON: byte %d has %q where %s should be", s.at, found, wanted)
 }
 
 // value returns the text of the next value, whatever it is.
 func (s *scanner) value() []byte {
 	s.peek()
 	raw, err := jx.DecodeBytes(s.text[s.at:]).Raw()
-	if s.at += len(raw); err != nil {
+	s.at += len(raw)
+	if err != nil {
 		s.fail("is not valid JSON: %.200v", err)
 	}
 	return raw
@@ -84,7 +93,8 @@ func (s *scanner) more(read int, end byte) bool {
 	if c == end || c == ',' && read > 0 {
 		s.at++
 		return c != end
-	} else if read > 0 {
+	}
+	if read > 0 {
 		s.unexpected("a comma or " + string(end))
 	}
 	return s.ok()
@@ -123,7 +133,8 @@ func (s *scanner) key() (key []byte, ascii bool) {
 	if s.peek() != '"' {
 		s.unexpected("a key")
 	}
-	if key, ascii = s.quoted(); !s.take(':') {
+	key, ascii = s.quoted()
+	if !s.take(':') {
 		s.unexpected("a colon")
 	}
 	return key, ascii
@@ -150,22 +161,30 @@ func (s *scanner) textIs(text []byte) bool {
 	return true
 }
 
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+// endsNumber reports whether a byte may follow a number.
+func endsNumber(c byte) bool { return c == ',' || c == '}' || c == ']' || c <= ' ' }
+
 // thousandths reads a number of up to 15 digits before its point and 3 after, or else nothing.
 func (s *scanner) thousandths() (n int64, ok bool) {
+	const mostDigits = 15
 	rest, i := s.text[s.at:], 0
-	for ; i < len(rest) && rest[i]-'0' <= 9; i++ {
+	for ; i < len(rest) && isDigit(rest[i]); i++ {
 		n = 10*n + int64(rest[i]-'0')
 	}
-	if i == 0 || i > 15 || i > 1 && rest[0] == '0' {
+	if i == 0 || i > mostDigits || i > 1 && rest[0] == '0' {
 		return 0, false
 	}
-	if n *= 1000; i+1 < len(rest) && rest[i] == '.' && rest[i+1]-'0' <= 9 {
+	n *= 1000
+	if i+1 < len(rest) && rest[i] == '.' && isDigit(rest[i+1]) {
 		i++
-		for place := int64(100); place > 0 && i < len(rest) && rest[i]-'0' <= 9; i, place = i+1, place/10 {
+		for place := int64(100); place > 0 && i < len(rest) && isDigit(rest[i]); place /= 10 {
 			n += place * int64(rest[i]-'0')
+			i++
 		}
 	}
-	if i == len(rest) || rest[i] != ',' && rest[i] != '}' && rest[i] != ']' && rest[i] > ' ' {
+	if i == len(rest) || !endsNumber(rest[i]) {
 		return 0, false
 	}
 	s.at += i
@@ -174,7 +193,7 @@ func (s *scanner) thousandths() (n int64, ok bool) {
 
 // numeral returns the text of a number.
 func (s *scanner) numeral(wanted string) []byte {
-	if c := s.peek(); c-'0' > 9 && c != '-' {
+	if c := s.peek(); !isDigit(c) && c != '-' {
 		s.mismatch(wanted)
 	}
 	return s.value()

@@ -1,0 +1,134 @@
+package wire
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/env/cluster"
+)
+
+// taskMaps is the resource maps that make up a task's request.
+type taskMaps struct{ request, assumed vector }
+
+// runningTask reads a task that a host lists.
+func (d *Decoder) runningTask() {
+	if !d.exceeds(len(d.running)+1, d.Limits.RunningTasks, "tasks on hosts (max-running-tasks)") {
+		d.task(extend(&d.running), extend(&d.runningMaps))
+	}
+}
+
+// pendingTask reads a task that no host lists. what names such tasks and their limit.
+func (d *Decoder) pendingTask(what string) (t cluster.Running) {
+	if !d.exceeds(len(d.pending)+1, d.Limits.Tasks, what) {
+		d.task(&t, extend(&d.pendingMaps))
+		d.pending = append(d.pending, t.Task)
+	}
+	return t
+}
+
+var taskFields = required("id", "request").optional("duration_seconds", "age_seconds", "workload", "max_per_host",
+	"host_selector", "pinned", "deadline_seconds", "usage", "usage_history", "length", "type", "cards", "assumed",
+	"constraints", "pin_reason", "disruption_budget")
+
+func (d *Decoder) task(t *cluster.Running, maps *taskMaps) {
+	t.Task = allocate(&d.tasks)
+	var parts constraintParts
+	d.object(taskFields, func(key string) {
+		switch key {
+		case "id":
+			t.ID = d.name()
+		case "request":
+			maps.request = d.shared(&d.amounts.requests, up)
+		case "duration_seconds":
+			t.Lifetime = cluster.Lasting(d.number(0, maxSeconds))
+		case "age_seconds":
+			t.Born = cluster.Some(-d.number(0, maxSeconds))
+		case "workload":
+			t.Workload = d.string()
+		case "assumed":
+			maps.assumed = d.resources(up)
+		case "cards":
+			d.array(func() { t.Cards |= 1 << int(d.number(0, cluster.MaxCards-1)) })
+		case "usage", "usage_history":
+			d.usageField(t.Task, key)
+		case "length", "type", "deadline_seconds":
+			d.workField(t.Task, key)
+		case "pinned", "pin_reason", "disruption_budget":
+			d.mobilityField(t.Task, key)
+		default:
+			d.constraintPart(&parts, key)
+		}
+	})
+	if parts.maxPerHost > 0 && t.Workload == "" {
+		d.fail("max_per_host %d counts the tasks of a workload, and workload is missing", parts.maxPerHost)
+	}
+	t.Constraints = d.joinConstraints(&parts)
+}
+
+func (d *Decoder) usageField(t *cluster.Task, key string) {
+	if key == "usage" {
+		d.amounts.link(&d.usageOf(t).Now, d.resources(up))
+		return
+	}
+	start := len(d.samples)
+	surplus := max(len(amountList(d, &d.samples, maxSeries, "values"))-cluster.HistoryLength, 0)
+	d.samples = slices.Delete(d.samples, start, start+surplus)
+	if len(d.samples) > start {
+		d.usageOf(t).History = cluster.NewHistory(slices.Clip(d.samples[start:]))
+	}
+}
+
+func (d *Decoder) usageOf(t *cluster.Task) *cluster.Usage {
+	if t.Usage == nil {
+		t.Usage = allocate(&d.usages)
+	}
+	return t.Usage
+}
+
+func (d *Decoder) workField(t *cluster.Task, key string) {
+	if t.Work == nil {
+		t.Work = allocate(&d.works)
+	}
+	switch key {
+	case "length":
+		t.Work.Length = cluster.Some(d.number(minWork, maxWork))
+	case "type":
+		t.Work.Type = d.string()
+	case "deadline_seconds":
+		t.Work.Deadline = cluster.Some(d.number(-maxSeconds, maxSeconds))
+	}
+}
+
+// plainPin is the reason of a task that is pinned and does not say why.
+const plainPin = "is pinned"
+
+func (d *Decoder) mobilityField(t *cluster.Task, key string) {
+	mobility := cluster.Mobility{Pin: t.Pin(), Budget: t.Budget()}
+	switch key {
+	case "pinned":
+		if d.bool() {
+			mobility.Pin = cmp.Or(mobility.Pin, plainPin)
+		}
+	case "pin_reason":
+		mobility.Pin = d.ownName()
+	case "disruption_budget":
+		mobility.Budget = d.budget()
+	}
+	if mobility != (cluster.Mobility{}) {
+		t.Mobility = new(mobility)
+	}
+}
+
+var budgetFields = required("name", "max_moves")
+
+func (d *Decoder) budget() *cluster.Budget {
+	budget := new(cluster.Budget)
+	d.object(budgetFields, func(key string) {
+		if key == "name" {
+			budget.Name = d.ownName()
+		} else {
+			budget.Moves = d.count(0, maxCount)
+		}
+	})
+	return budget
+}
