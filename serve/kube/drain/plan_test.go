@@ -2,90 +2,130 @@ package drain
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
-	"github.com/berth/berth/api"
+	"github.com/berth/berth/env/cost"
 	"github.com/berth/berth/serve/advisor"
+	"github.com/berth/berth/serve/kube/objects"
 	"github.com/berth/berth/serve/metrics"
 	"github.com/berth/berth/serve/servetest"
-	"github.com/berth/berth/serve/wire"
 )
 
-func node(name, more string) string {
-	return `{"kind":"Node","metadata":{"name":"` + name + `","labels":{"pool":"` + name + `"}},"spec":{` + more + `},"status":{"allocatable":{"cpu":"8","pods":"20"}}}`
+func node(name, spec string) string {
+	return fmt.Sprintf(`{"kind":"Node","metadata":{"name":%q,"labels":{"pool":%[1]q,%q:%[1]q}},"spec":{%[3]s},
+		"status":{"allocatable":{"cpu":"8","memory":"8Gi","pods":"20"}}}`, name, cost.InstanceTypeLabel, spec)
 }
 
-const owned = `"namespace":"app","labels":{"app":"web"},"ownerReferences":[{"kind":"ReplicaSet","uid":"web","controller":true}]`
+const owned = `"namespace":"app","labels":{"app":"web"},
+	"ownerReferences":[{"kind":"ReplicaSet","uid":"web","controller":true}]`
 
 func pod(name, on, metadata, spec string) string {
-	return `{"kind":"Pod","metadata":{"name":"` + name + `",` + metadata + `},"spec":{"nodeName":"` + on + `","containers":[{"resources":{"requests":{"cpu":"1"}}}]` + spec + `}}`
+	return fmt.Sprintf(`{"kind":"Pod","metadata":{"name":%q,%s},
+		"spec":{"nodeName":%q,"containers":[{"resources":{"requests":{"cpu":"1"}}}]%s}}`, name, metadata, on, spec)
 }
 
-// list has a node "a" that must stay on, and a node "b" with a DaemonSet pod and the items given.
-func list(a string, items ...string) string {
-	return `{"items":[` + strings.Join(append(items, node("a", a), node("b", ""), pod("bare", "a", `"namespace":"app"`, ""), pod("twin", "a", owned, ""),
-		pod("agent", "b", `"ownerReferences":[{"kind":"DaemonSet","controller":true}]`, "")), ",") + `]}`
+func daemon(name, kind string) string {
+	return pod(name, "b", `"ownerReferences":[{"kind":"`+kind+`","controller":true}]`, "")
+}
+
+// list has a node "a" that must stay on, and a node "b" with two daemons and the items given. A cordoned node "c"
+// has a replica of web that cannot move.
+func list(specOfA string, items ...string) string {
+	items = append(items,
+		node("a", specOfA), pod("bare", "a", `"namespace":"app"`, ""),
+		node("b", ""), daemon("agent", "DaemonSet"), daemon("agent-proxy", "Node"),
+		node("c", `"unschedulable":true`), pod("twin", "c", owned, `,"nodeSelector":{"pool":"c"}`))
+	return `{"items":[` + strings.Join(items, ",") + `]}`
 }
 
 func pdb(name string, allowed int) string {
-	return fmt.Sprintf(`{"kind":"PodDisruptionBudget","metadata":{"namespace":"app","name":%q},"spec":{"selector":{"matchLabels":{"app":"web"}}},"status":{"disruptionsAllowed":%d}}`, name, allowed)
+	return fmt.Sprintf(`{"kind":"PodDisruptionBudget","metadata":{"namespace":"app","name":%q},
+		"spec":{"selector":{"matchLabels":{"app":"web"}}},"status":{"disruptionsAllowed":%d}}`, name, allowed)
+}
+
+func webWith(spec string) string { return pod("web", "b", owned, ","+spec) }
+
+func webWhere(old, changed string) string {
+	return pod("web", "b", strings.Replace(owned, old, changed, 1), "")
+}
+
+func annotated(key, value string) string {
+	return pod("web", "b", fmt.Sprintf(`%s,"annotations":{%q:%q}`, owned, key, value), "")
+}
+
+func avoidsWeb(more string) string {
+	return `"affinity":{"podAntiAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":
+		[{"labelSelector":{"matchLabels":{"app":"web"}},"topologyKey":"pool"` + more + `}]}}`
 }
 
 const taint = `"taints":[{"key":"k","effect":"NoSchedule"}]`
 
 var web = pod("web", "b", owned, "")
 
-// lists maps each list to why "b" stays, or to "" if it is freed.
-var lists = map[string]string{
-	list(""): "", list("", web): "", list("", web, pdb("one", 1)): "",
-	list(taint, pod("web", "b", owned, `,"tolerations":[{"key":"k","operator":"Exists"}]`)): "",
-	list(taint, web):                  "no other host",
-	list(`"unschedulable":true`, web): "no other host",
-	list("", pod("web", "b", owned, `,"nodeSelector":{"pool":"b"}`)):                                         "no other host",
-	list("", web, pod("web2", "b", owned, ""), pdb("one", 1)):                                                "disruption budget app/one",
-	list("", web, pdb("one", 5), pdb("two", 5)):                                                              "two disruption budgets",
-	list("", pod("web", "b", `"namespace":"app"`, "")):                                                       "no controller",
-	list("", pod("web", "b", strings.Replace(owned, `"uid":"web"`, `"uid":"solo"`, 1), "")):                  "sole replica",
-	list("", pod("web", "b", strings.Replace(owned, `"app",`, `"kube-system",`, 1), "")):                     "kube-system",
-	list("", pod("web", "b", owned, `,"volumes":[{"emptyDir":{}}]`)):                                         "local storage",
-	list("", pod("web", "b", owned+`,"annotations":{"`+safeToEvict+`":"false"}`, "")):                        "safe-to-evict",
-	list("", pod("web", "b", owned+`,"annotations":{"`+doNotDisrupt+`":"true"}`, "")):                        "do-not-disrupt",
-	list("", pod("web", "b", owned, `,"topologySpreadConstraints":[{"whenUnsatisfiable":"DoNotSchedule"}]`)): "does not model: topology spread",
-	list("", web, pod("shy", "a", `"namespace":"app"`,
-		`,"affinity":{"podAntiAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":[{"labelSelector":{"matchLabels":{"app":"web"}}}]}}`)): "another pod's anti-affinity",
+// lists says for each list why "b" stays, or "" if it is freed.
+var lists = []struct{ document, why string }{
+	{list(""), ""},
+	{list("", web), ""},
+	{list("", web, pdb("one", 1)), ""},
+	{list(taint, webWith(`"tolerations":[{"key":"k","operator":"Exists"}]`)), ""},
+	{list("", webWith(avoidsWeb(""))), ""},
+	{list(taint, web), `does not tolerate the taint "k"`},
+	{list(`"unschedulable":true`, web), "no other host"},
+	{list(`"unschedulable":true`, webWith(`"tolerations":[{"operator":"Exists"}]`)), "no other host"},
+	{list("", webWith(`"nodeSelector":{"pool":"b"}`)), "no other host"},
+	{list("", web, pod("web2", "b", owned, ""), pdb("one", 1)), "disruption budget app/one"},
+	{list("", web, pdb("one", 5), pdb("two", 5)), "two disruption budgets"},
+	{list("", pod("web", "b", `"namespace":"app"`, "")), "no controller"},
+	{list("", webWhere(`"uid":"web"`, `"uid":"solo"`)), "sole replica"},
+	{list("", webWhere(`"app",`, `"kube-system",`)), "kube-system"},
+	{list("", webWith(`"volumes":[{"emptyDir":{}}]`)), "local storage"},
+	{list("", webWith(`"volumes":[{"persistentVolumeClaim":{"claimName":"data"}}]`)), "persistent volume"},
+	{list("", annotated("cluster-autoscaler.kubernetes.io/safe-to-evict", "false")), "safe-to-evict"},
+	{list("", annotated("karpenter.sh/do-not-disrupt", "true")), "do-not-disrupt"},
+	{list("", web, pod("shy", "a", `"namespace":"app"`, ","+avoidsWeb(""))), "must avoid it"},
+	{list("", webWith(avoidsWeb(`,"namespaceSelector":{"matchLabels":{"a":"b"}}`))), "selects namespaces"},
+	// Of three replicas, a node may have two.
+	{list("", web, pod("web2", "a", owned, "")), ""},
+	// Of four, it may still have only two.
+	{list("", web, pod("web2", "a", owned, ""), pod("web3", "a", owned, "")), "spread floor"},
 }
 
-func plan(t *testing.T, a *advisor.Advisor, document string) (*api.PlanReply, error) {
-	s, err := Parse([]byte(document))
+func plan(t *testing.T, a *advisor.Advisor, document string) (*advisor.PlanResult, error) {
+	s, err := Parse([]byte(document), &objects.Converter{Prices: cost.Prices{"b": {{PerHour: 0.4}}}})
 	if err != nil {
 		return nil, err
 	}
-	return s.Plan(t.Context(), a, &wire.Plan{Options: wire.DefaultPlan}, nil)
+	return s.Plan(t.Context(), a, advisor.PlanRequest{Limits: advisor.DefaultLimits}, nil)
 }
 
 func TestWhatStaysAndWhy(t *testing.T) {
 	a := advisor.New(servetest.Catalog(t, ""), metrics.New())
-	for document, why := range lists {
-		reply, err := plan(t, a, document)
+	for i, c := range lists {
+		result, err := plan(t, a, c.document)
 		if err != nil {
 			t.Fatal(err)
 		}
-		freed, last := fmt.Sprint(reply.FreedHosts) == "[b]", reply.KeptHosts[len(reply.KeptHosts)-1]
-		if freed != (why == "") || !freed && (len(reply.Moves) > 0 || !strings.Contains(last.Reason, why)) || strings.Contains(fmt.Sprint(reply.Moves), "agent") {
-			t.Errorf("got %+v, want %q", reply, why)
+		if c.why == "" {
+			freesB := fmt.Sprint(result.Freed) == "[b]" && math.Abs(result.Saving-0.4) < 1e-9
+			if !freesB || strings.Contains(fmt.Sprint(result.Moves), "agent") {
+				t.Errorf("list %d: got %+v, want b freed", i, result)
+			}
+		} else if len(result.Moves)+len(result.Freed) > 0 || !strings.Contains(result.Kept[1].Reason, c.why) {
+			t.Errorf("list %d: got %+v, want %q", i, result, c.why)
 		}
 	}
 }
 
 func FuzzList(f *testing.F) {
-	for document := range lists {
-		f.Add(document)
+	for _, c := range lists {
+		f.Add(c.document)
 	}
 	a := advisor.New(servetest.Catalog(f, ""), metrics.New())
 	f.Fuzz(func(t *testing.T, document string) {
-		if reply, err := plan(t, a, document); err == nil && reply.Policy.Fallback != "" {
-			t.Error(reply.Policy.Fallback)
+		if result, err := plan(t, a, document); err == nil && result.Decider.Fallback != "" {
+			t.Error(result.Decider.Fallback)
 		}
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-faster/jx"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/randfill"
 )
@@ -28,6 +29,7 @@ func filler(seed int64) *randfill.Filler {
 			*q = *resource.NewQuantity(c.Int63n(9), resource.DecimalSI)
 		},
 		func(f *metav1.FieldsV1, _ randfill.Continue) { *f = metav1.FieldsV1{} },
+		func(r *runtime.RawExtension, _ randfill.Continue) { r.Raw = []byte("{}") },
 		func(i *intstr.IntOrString, _ randfill.Continue) { *i = intstr.FromInt32(1) },
 	)
 }

@@ -21,7 +21,8 @@ func cards(on string, count int, model, memory string) string {
 }
 
 func wants(requests string) string {
-	return `{kind: ResourceClaim, metadata: {name: mine, namespace: shop}, spec: {devices: {requests: [` + requests + `]}}}`
+	return `{kind: ResourceClaim, metadata: {name: mine, namespace: shop},
+		spec: {devices: {requests: [` + requests + `]}}}`
 }
 
 func selecting(expression string) string {

@@ -143,7 +143,13 @@ var deviceRequests = only(fields{
 	"adminAccess":     whole,
 })
 
-var deviceResults = only(fields{"driver": whole, "pool": whole, "device": whole, "adminAccess": whole, "shareID": whole})
+var deviceResults = only(fields{
+	"driver":      whole,
+	"pool":        whole,
+	"device":      whole,
+	"adminAccess": whole,
+	"shareID":     whole,
+})
 
 var deviceClaimFields = only(fields{
 	"metadata": metadata,

@@ -149,9 +149,11 @@ func workloadOf(pod *corev1.Pod) string {
 		return ""
 	}
 	name := owner.Name
-	if hash := pod.Labels["pod-template-hash"]; owner.Kind == "ReplicaSet" && hash != "" {
+	hash := pod.Labels["pod-template-hash"]
+	stem := strings.TrimRight(name, "0123456789")
+	if owner.Kind == "ReplicaSet" && hash != "" {
 		name = strings.TrimSuffix(name, "-"+hash)
-	} else if stem := strings.TrimRight(name, "0123456789"); owner.Kind == "Job" && len(name)-len(stem) >= minuteDigits {
+	} else if owner.Kind == "Job" && len(name)-len(stem) >= minuteDigits {
 		name = strings.TrimSuffix(stem, "-")
 	}
 	return qualified(pod.Namespace, name)

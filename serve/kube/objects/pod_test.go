@@ -58,7 +58,8 @@ func TestFloors(t *testing.T) {
 		{"an annotation", annotated("'Off'"), cluster.FloorZones, cluster.FloorOff},
 		{"a mistyped annotation", annotated("of"), cluster.FloorZones, cluster.FloorZones},
 		{"a Job", ownedBy("Job", pod("p", "etl", "", "")), cluster.FloorZones, cluster.FloorOff},
-		{"a workflow", ownedBy("Workflow", pod("p", "etl", "", "restartPolicy: Never")), cluster.FloorZones, cluster.FloorOff},
+		{"a workflow", ownedBy("Workflow", pod("p", "etl", "", "restartPolicy: Never")),
+			cluster.FloorZones, cluster.FloorOff},
 	} {
 		expect(t, c.name, summarise(t, &Converter{Floor: c.setting}, c.pod)[0].(*Pod).Constraints.Floor, c.want)
 	}

@@ -114,7 +114,8 @@ func is[T comparable](field *T, value T) bool { return field != nil && *field ==
 func portsOf(spec *corev1.PodSpec) (ports []cluster.Port) {
 	add := func(c *corev1.Container) {
 		for _, from := range c.Ports {
-			port := cluster.Port{Number: int(from.HostPort), Protocol: string(cmp.Or(from.Protocol, corev1.ProtocolTCP))}
+			protocol := cmp.Or(from.Protocol, corev1.ProtocolTCP)
+			port := cluster.Port{Number: int(from.HostPort), Protocol: string(protocol)}
 			if from.HostIP != "0.0.0.0" {
 				port.Address = from.HostIP
 			}

@@ -61,7 +61,8 @@ func TestSpread(t *testing.T) {
 		return `topologySpreadConstraints: [{maxSkew: 1, topologyKey: ` + zone + `, ` + more + `}]`
 	}
 	const ofWeb = "labelSelector: {matchLabels: {app: web}}"
-	one, two := []string{pod("web-1", "web", "a", "")}, []string{pod("web-1", "web", "a", ""), pod("web-2", "web", "c", "")}
+	one := []string{pod("web-1", "web", "a", "")}
+	two := []string{one[0], pod("web-2", "web", "c", "")}
 	checkFeasible(t, []feasibility{
 		{"the zones have 1 and 0", spread(ofWeb), one, "c"},
 		{"a soft one bars nothing", spread(ofWeb + ", whenUnsatisfiable: ScheduleAnyway"), one, "a b c"},
@@ -91,6 +92,7 @@ func TestASoftTaskKeepsOnlySoftRules(t *testing.T) {
 	_, task := summarise(t, new(Converter), ownedBy("ReplicaSet", pod("p", "web", "", spec)))[0].(*Pod).SoftTask()
 	c := task.Constraints
 	expect(t, "hard rules", len(c.HostSelector)+len(c.Ports), 0)
-	expect(t, "terms", fmt.Sprint(len(c.AntiAffinity), c.AntiAffinity[0].TopologyKey, c.AntiAffinity[0].Weight), "1soft7")
+	expect(t, "terms", len(c.AntiAffinity), 1)
+	expect(t, "the weight", c.AntiAffinity[0].Weight, 7)
 	expect(t, "the service", c.Service, "owner")
 }

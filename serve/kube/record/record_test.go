@@ -1,0 +1,69 @@
+package record
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/berth/berth/serve/kube/objects"
+)
+
+// pod started 100 s into 1970. If its phase is Succeeded, it ended 60 s later.
+func pod(name, on, owner, phase string) string {
+	return fmt.Sprintf(`{"kind":"Pod",
+		"metadata":{"namespace":"n","name":%q,"uid":"u","ownerReferences":[{"kind":%q,"name":"app","controller":true}]},
+		"spec":{"nodeName":%q,"containers":[{"resources":{"requests":{"cpu":"250m"}}}]},
+		"status":{"phase":%q,"startTime":"1970-01-01T00:01:40Z",
+			"containerStatuses":[{"state":{"terminated":{"finishedAt":"1970-01-01T00:02:40Z"}}}]}}`,
+		name, owner, on, phase)
+}
+
+// record gives a listing to a recorder that last followed the cluster at 130 s, and returns the file afterwards.
+func record(t *testing.T, path string, pods ...string) string {
+	t.Helper()
+	all, err := new(objects.Converter).ReadList([]byte(`{"items":[` + strings.Join(pods, ",") + `]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	h, _, err := load(path)
+	if err != nil {
+		return err.Error()
+	}
+	r := &recorder{history: h, seen: time.Unix(130, 0)}
+	r.Reset(objects.Pods, all)
+	if err := r.save(path); err != nil {
+		t.Fatal(err)
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestARecordingIsAddedTo(t *testing.T) {
+	const header = "id,arrival_seconds,duration_seconds,workload,pods,cpu\n"
+	path := filepath.Join(t.TempDir(), "pods.csv")
+	got := record(t, path, pod("ends", "a", "Job", "Running"), pod("vanishes", "a", "Job", "Running"),
+		pod("waits", "", "Job", "Pending"), pod("agent", "a", "DaemonSet", "Running"), pod("proxy", "a", "Node", "Running"))
+	if want := header + "n/ends/u,100,,n/app,1,0.25\nn/vanishes/u,100,,n/app,1,0.25\n"; got != want {
+		t.Errorf("at first:\n%swant:\n%s", got, want)
+	}
+	got = record(t, path, pod("ends", "a", "Job", "Succeeded"))
+	if want := header + "n/ends/u,100,60,n/app,1,0.25\nn/vanishes/u,100,30,n/app,1,0.25\n"; got != want {
+		t.Errorf("later:\n%swant:\n%s", got, want)
+	}
+}
+
+func TestAnotherFileIsLeftAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "budget.csv")
+	if err := os.WriteFile(path, []byte("month,euros\n1,2\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := record(t, path); !strings.Contains(got, "is not a recording") {
+		t.Errorf("got %s", got)
+	}
+}
