@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"strconv"
 	"sync"
@@ -13,8 +12,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth/berth/api"
-	"github.com/berth/berth/models"
-	"github.com/berth/berth/serve/fault"
 	"github.com/berth/berth/serve/guard"
 	"github.com/berth/berth/serve/wire"
 )
@@ -26,12 +23,13 @@ func (s *Server) guarded(level guard.Level) echo.MiddlewareFunc {
 			began := time.Now()
 			err := s.config.Access.Check(c.Request(), level)
 			if err == nil {
-				err = next(c)
+				err = contain(func() error { return next(c) })
 			}
 			if err != nil {
 				s.sendError(err, c)
 			}
-			s.metrics.Requests.WithLabelValues(c.Path(), strconv.Itoa(c.Response().Status)).Observe(time.Since(began).Seconds())
+			status := strconv.Itoa(c.Response().Status)
+			s.metrics.Requests.WithLabelValues(c.Path(), status).Observe(time.Since(began).Seconds())
 			return nil
 		}
 	}
@@ -54,33 +52,35 @@ var calls = sync.Pool{New: func() any { return new(call) }}
 // keptBytes is the largest body whose memory is kept for another request.
 const keptBytes = 4 << 20
 
+func (c *call) finish() {
+	c.meter.Release()
+	if c.body.Cap() <= keptBytes {
+		calls.Put(c)
+	}
+}
+
+// noteDecision tells the caller under which ID its answer is in the log.
+func (c *call) noteDecision(id string) { c.Response().Header()[api.DecisionHeader] = []string{id} }
+
+// handler answers a call with a reply that can be written as JSON.
+type handler func(*call) (reply any, err error)
+
 // work reads a request's body, whatever its Content-Type, waits for a turn, and sends the handler's reply.
-func (s *Server) work(handle func(*call) (reply any, err error)) echo.HandlerFunc {
+func (s *Server) work(handle handler) echo.HandlerFunc {
 	return func(e echo.Context) error {
 		request, limits := e.Request(), &s.config.Limits
 		if request.ContentLength > limits.BodyBytes {
 			return limits.TooLarge()
 		}
 		c := calls.Get().(*call)
-		c.Context, c.meter, c.decoder.Limits = e, s.load.Meter(e.Response().Writer, request), *limits
-		defer func() {
-			if c.meter.Release(); c.body.Cap() <= keptBytes {
-				calls.Put(c)
-			}
-		}()
+		c.Context = e
+		c.meter = s.load.Meter(e.Response().Writer, request)
+		c.decoder.Limits = *limits
+		defer c.finish()
 		if err := limits.Read(&c.body, &c.meter); err != nil {
 			return err
 		}
-		turn, err := s.load.Turn(request.Context(), c.body.Len())
-		if err != nil {
-			return err
-		}
-		reply, err := func() (any, error) {
-			var cancel func()
-			c.ctx, cancel = context.WithTimeout(request.Context(), s.load.WorkTimeout)
-			defer func() { cancel(); <-turn }() // before sending, so that a slow reader holds no turn
-			return handle(c)
-		}()
+		reply, err := s.takeTurn(c, handle)
 		if err != nil {
 			return err
 		}
@@ -88,62 +88,45 @@ func (s *Server) work(handle func(*call) (reply any, err error)) echo.HandlerFun
 	}
 }
 
+// takeTurn handles a call in its turn. That is over before the reply is sent, so a slow reader holds none.
+func (s *Server) takeTurn(c *call, handle handler) (reply any, err error) {
+	turn, err := s.load.Turn(c.Request().Context(), c.body.Len())
+	if err != nil {
+		return nil, err
+	}
+	defer func() { <-turn }()
+	ctx, cancel := context.WithTimeout(c.Request().Context(), s.load.WorkTimeout)
+	defer cancel()
+	c.ctx = ctx
+	return handle(c)
+}
+
 // encoded is a reply that is JSON already.
 type encoded []byte
 
 func send(c echo.Context, reply any) error { return sendAs(c, http.StatusOK, jsonType, reply) }
 
-var jsonType, problemType, noSniff = []string{echo.MIMEApplicationJSON}, []string{"application/problem+json"}, []string{"nosniff"}
+// These are values of headers, which every reply shares.
+var (
+	jsonType    = []string{echo.MIMEApplicationJSON}
+	problemType = []string{"application/problem+json"}
+	noSniff     = []string{"nosniff"}
+)
 
 // sendAs always sets Content-Length: a chunked reply costs some callers their connection.
 func sendAs(c echo.Context, status int, contentType []string, reply any) (err error) {
 	body, ready := reply.(encoded)
 	if !ready {
-		if body, err = json.Marshal(reply); err != nil {
+		body, err = json.Marshal(reply)
+		if err != nil {
 			return err
 		}
 	}
 	header := c.Response().Header()
-	header["Content-Type"], header["X-Content-Type-Options"], header["Content-Length"] = contentType, noSniff, []string{strconv.Itoa(len(body))}
+	header["Content-Type"] = contentType
+	header["X-Content-Type-Options"] = noSniff
+	header["Content-Length"] = []string{strconv.Itoa(len(body))}
 	c.Response().WriteHeader(status)
 	_, err = c.Response().Write(body)
 	return err
-}
-
-// statusGone is what a request is counted as when its caller has left, as in nginx.
-const statusGone = 499
-
-// sendError is the one place where an error becomes a status. What is not the caller's fault is
-// logged and not shown.
-func (s *Server) sendError(err error, c echo.Context) {
-	var problem *api.Problem
-	var routing *echo.HTTPError
-	request := c.Request()
-	switch {
-	case c.Response().Committed:
-		return
-	case errors.As(err, &problem):
-	case request.Context().Err() != nil:
-		problem = fault.New(statusGone, "the caller has gone")
-	case errors.Is(err, context.DeadlineExceeded):
-		problem = fault.New(http.StatusServiceUnavailable, "the request took longer than %s (work-timeout)", s.load.WorkTimeout)
-	case errors.Is(err, models.ErrUnknown):
-		problem = fault.New(http.StatusNotFound, "%v", err)
-	case errors.Is(err, models.ErrRefused):
-		problem = fault.New(http.StatusUnprocessableEntity, "%v", err)
-	case errors.Is(err, models.ErrNoFolder):
-		problem = fault.New(http.StatusConflict, "%v", err)
-	case errors.As(err, &routing):
-		problem = fault.New(routing.Code, "there is no route %s %.200q; /openapi.json lists them", request.Method, request.URL.Path)
-	default:
-		s.config.Log.Error("request failed", "route", c.Path(), "error", err)
-		problem = fault.New(http.StatusInternalServerError, "Berth failed; its log has the cause")
-	}
-	switch problem.Status {
-	case http.StatusServiceUnavailable:
-		c.Response().Header().Set("Retry-After", "1")
-	case http.StatusUnauthorized:
-		c.Response().Header().Set("WWW-Authenticate", "Bearer")
-	}
-	_ = sendAs(c, problem.Status, problemType, problem) // a failed write means that the caller has gone
 }

@@ -1,8 +1,6 @@
 package serve
 
 import (
-	"net/http"
-
 	"github.com/labstack/echo/v4"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
@@ -10,6 +8,7 @@ import (
 	"github.com/berth/berth/serve/fault"
 	"github.com/berth/berth/serve/guard"
 	"github.com/berth/berth/serve/status"
+	"github.com/berth/berth/serve/wire"
 )
 
 func (s *Server) route() {
@@ -24,17 +23,15 @@ func (s *Server) route() {
 	s.PATCH("/v1/clusters/:name", s.work(s.patchCluster), caller)
 	s.DELETE("/v1/clusters/:name", s.deleteCluster, caller)
 
-	s.POST("/v1/kubernetes/prioritize", s.work(s.kubernetes), caller)
-	s.POST("/v1/volcano/prioritize", s.work(s.volcano), caller)
 	s.POST("/v1/nova/hosts", s.work(s.nova), caller)
 
-	s.GET("/v1/models", func(c echo.Context) error { return send(c, s.advisor.Models()) }, caller)
+	s.GET("/v1/models", func(c echo.Context) error { return send(c, s.policies()) }, caller)
 	s.POST("/v1/models/:name/versions", s.work(s.addModel), admin)
 	s.POST("/v1/models/:name/activate", s.work(s.activateModel), admin)
 	s.POST("/v1/models/:name/shadow", s.work(s.shadowModel), admin)
 	s.POST("/v1/models/:name/rollback", s.work(s.rollbackModel), admin)
 
-	s.GET("/v1/decisions", func(c echo.Context) error { return send(c, s.advisor.Log.Latest(100)) }, caller)
+	s.GET("/v1/decisions", s.decisions, caller)
 	s.GET("/v1/decisions/:id", s.decision, caller)
 	s.GET("/metrics", echo.WrapHandler(promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{})), caller)
 	s.GET("/healthz", func(c echo.Context) error { return send(c, api.Health{Status: "ok"}) }, public)
@@ -42,21 +39,21 @@ func (s *Server) route() {
 	s.GET("/openapi.json", openAPI, public)
 	s.GET("/", echo.WrapHandler(status.Page()), public)
 
-	s.metrics.Gauges("berth_model_ready", "1 if a model's active version runs, and 0 if a heuristic stands in.", []string{"policy", "version"}, func(set func(float64, ...string)) {
-		for _, m := range s.config.Catalog.Describe() {
-			if m.Version != "" {
-				set(map[bool]float64{true: 1}[m.Error == ""], m.Name, m.Version)
-			}
-		}
-	})
+	s.metrics.Gauges("berth_model_ready", "1 if a model's active version runs, and 0 if a heuristic stands in.",
+		[]string{"policy", "version"}, s.readModelsReady)
+}
+
+func (s *Server) decisions(c echo.Context) error {
+	const listed = 100
+	return send(c, wire.Decisions(s.advisor.Log.Latest(listed)))
 }
 
 func (s *Server) decision(c echo.Context) error {
-	decision, ok := s.advisor.Log.Find(c.Param("id"))
+	record, ok := s.advisor.Log.Find(c.Param("id"))
 	if !ok {
-		return fault.New(http.StatusNotFound, "decision %.80q is not among the last 1,000 of this server", c.Param("id"))
+		return fault.NotFound("decision %.80q is not among the last 1,000 of this server", c.Param("id"))
 	}
-	return send(c, decision)
+	return send(c, wire.Decision(record))
 }
 
 func openAPI(c echo.Context) error {
@@ -71,9 +68,7 @@ func openAPI(c echo.Context) error {
 func (s *Server) ready(c echo.Context) error {
 	switch {
 	case s.draining.Load():
-		return fault.New(http.StatusServiceUnavailable, "Berth is shutting down")
-	case !s.extender.Synced():
-		return fault.New(http.StatusServiceUnavailable, "Berth has not yet listed the nodes and pods of Kubernetes")
+		return fault.New(fault.KindBusy, "Berth is shutting down")
 	case s.config.Catalog.LoadAll() != nil:
 		return send(c, api.Health{Status: "degraded"})
 	}

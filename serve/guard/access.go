@@ -2,10 +2,9 @@
 package guard
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -15,48 +14,32 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
-	"time"
-
-	"github.com/spf13/pflag"
 
 	"github.com/berth/berth/serve/fault"
 )
 
 // Access is who may call. The zero value lets anyone on loopback call, and nobody change models.
 type Access struct {
-	Token, AdminToken         string
-	TLSCert, TLSKey, ClientCA string
-	AllowUnauthenticated      bool
-	AllowedHosts              []string
-
-	tokenFile, adminTokenFile string
-}
-
-// Flags binds the settings.
-func (a *Access) Flags(f *pflag.FlagSet) {
-	f.StringVar(&a.Token, "token", "", "bearer token that callers must send; prefer the variable or the file, which other users cannot see")
-	f.StringVar(&a.tokenFile, "token-file", "", "file that holds that token")
-	f.StringVar(&a.AdminToken, "admin-token", "", "another bearer token, for changes to models; without it they are off")
-	f.StringVar(&a.adminTokenFile, "admin-token-file", "", "file that holds that token")
-	f.StringVar(&a.TLSCert, "tls-cert", "", "PEM certificate to serve HTTPS with; it is read again when it is renewed")
-	f.StringVar(&a.TLSKey, "tls-key", "", "its PEM key")
-	f.StringVar(&a.ClientCA, "client-ca", "", "PEM authority whose client certificates are accepted in place of the token")
-	f.BoolVar(&a.AllowUnauthenticated, "allow-unauthenticated", false, "listen beyond loopback with no token and no client certificates")
-	f.StringSliceVar(&a.AllowedHosts, "allowed-hosts", nil, "further names by which an unauthenticated server on loopback may be called")
+	// Token is what callers must send, and AdminToken what changes to models need.
+	Token, AdminToken string
+	// TokenFile and AdminTokenFile, if set, hold those tokens.
+	TokenFile, AdminTokenFile string
+	// TLSCert and TLSKey are PEM files to serve HTTPS with.
+	TLSCert, TLSKey string
+	// ClientCA is a PEM authority whose client certificates are accepted in place of Token.
+	ClientCA string
+	// AllowUnauthenticated lets a server with neither listen beyond loopback.
+	AllowUnauthenticated bool
+	// AllowedHosts is further names by which such a server on loopback may be called.
+	AllowedHosts []string
 }
 
 func (a *Access) authenticates() bool { return a.Token != "" || a.ClientCA != "" }
 
 // Prepare reads the token files, and refuses settings that are unsafe for an address.
 func (a *Access) Prepare(address net.Addr) error {
-	for token, path := range map[*string]string{&a.Token: a.tokenFile, &a.AdminToken: a.adminTokenFile} {
-		if path != "" {
-			text, err := os.ReadFile(path)
-			if *token = strings.TrimSpace(string(text)); err != nil || *token == "" {
-				return errors.Join(fmt.Errorf("%s holds no token", path), err)
-			}
-		}
+	if err := cmp.Or(readToken(&a.Token, a.TokenFile), readToken(&a.AdminToken, a.AdminTokenFile)); err != nil {
+		return err
 	}
 	bound, err := netip.ParseAddrPort(address.String())
 	switch {
@@ -69,41 +52,23 @@ func (a *Access) Prepare(address net.Addr) error {
 	case bound.Addr().Unmap().IsLoopback():
 		a.AllowUnauthenticated = false // on loopback there is still a browser to guard against
 	case !a.authenticates() && !a.AllowUnauthenticated:
-		return fmt.Errorf("%s is beyond loopback, and anyone could call it: set BERTH_TOKEN, --token-file or --client-ca, or else --allow-unauthenticated", address)
+		return fmt.Errorf("%s is beyond loopback, and anyone could call it: "+
+			"set BERTH_TOKEN, --token-file or --client-ca, or else --allow-unauthenticated", address)
 	}
 	return nil
 }
 
-// TLS returns the server's TLS settings, or nil for plain HTTP.
-func (a *Access) TLS() (*tls.Config, error) {
-	if a.TLSCert == "" {
-		return nil, nil
+// readToken sets a token from a file, unless the path is empty.
+func readToken(token *string, path string) error {
+	if path == "" {
+		return nil
 	}
-	certificate, err := tls.LoadX509KeyPair(a.TLSCert, a.TLSKey)
-	if err != nil {
-		return nil, fmt.Errorf("reading the TLS certificate: %w", err)
+	text, err := os.ReadFile(path)
+	*token = strings.TrimSpace(string(text))
+	if err != nil || *token == "" {
+		return errors.Join(fmt.Errorf("%s holds no token", path), err)
 	}
-	var mu sync.Mutex
-	read := time.Now()
-	config := &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-		mu.Lock()
-		defer mu.Unlock()
-		if time.Since(read) > time.Minute {
-			// Halfway through a renewal the files may not match, and the old pair is still good.
-			if renewed, err := tls.LoadX509KeyPair(a.TLSCert, a.TLSKey); err == nil {
-				certificate, read = renewed, time.Now()
-			}
-		}
-		return new(certificate), nil
-	}}
-	if a.ClientCA != "" {
-		pem, err := os.ReadFile(a.ClientCA)
-		// Probes and callers with a token have no certificate, so one is checked only if it is sent.
-		if config.ClientCAs, config.ClientAuth = x509.NewCertPool(), tls.VerifyClientCertIfGiven; !config.ClientCAs.AppendCertsFromPEM(pem) {
-			return nil, errors.Join(fmt.Errorf("%s holds no PEM certificate", a.ClientCA), err)
-		}
-	}
-	return config, nil
+	return nil
 }
 
 // Level is what a route asks of its callers.
@@ -122,21 +87,28 @@ var crossOrigin http.CrossOriginProtection
 // Check refuses a request that may not use a route.
 func (a *Access) Check(r *http.Request, level Level) error {
 	if err := crossOrigin.Check(r); err != nil {
-		return fault.New(http.StatusForbidden, "a page from another site may not call Berth")
+		return fault.New(fault.KindForbidden, "a page from another site may not call Berth")
 	}
 	if !a.authenticates() && !a.AllowUnauthenticated && !a.knownHost(r.Host) {
 		// A page whose own name has been pointed at loopback would pass for Berth's own.
-		return fault.New(http.StatusForbidden, "the Host %.100q is not loopback's; if it is yours, list it in --allowed-hosts", r.Host)
+		return fault.New(fault.KindForbidden,
+			"the Host %.100q is not loopback's; if it is yours, list it in --allowed-hosts", r.Host)
 	}
 	switch {
 	case level == Admin && a.AdminToken == "":
-		return fault.New(http.StatusForbidden, "changes to models are off: start Berth with an admin token (--admin-token-file)")
+		return fault.New(fault.KindForbidden,
+			"changes to models are off: start Berth with an admin token (--admin-token-file)")
 	case level == Admin && !bears(r, a.AdminToken):
-		return fault.New(http.StatusUnauthorized, "changes to models need the admin token, as Authorization: Bearer")
-	case level != Caller || !a.authenticates() || r.TLS != nil && len(r.TLS.VerifiedChains) > 0 || bears(r, a.Token) || bears(r, a.AdminToken):
-		return nil
+		return fault.New(fault.KindUnauthenticated, "changes to models need the admin token, as Authorization: Bearer")
+	case level == Caller && a.authenticates() && !a.isCaller(r):
+		return fault.New(fault.KindUnauthenticated, "send the token as Authorization: Bearer, or a client certificate")
 	}
-	return fault.New(http.StatusUnauthorized, "send the token as Authorization: Bearer, or a client certificate")
+	return nil
+}
+
+func (a *Access) isCaller(r *http.Request) bool {
+	hasCertificate := r.TLS != nil && len(r.TLS.VerifiedChains) > 0
+	return hasCertificate || bears(r, a.Token) || bears(r, a.AdminToken)
 }
 
 func (a *Access) knownHost(host string) bool {

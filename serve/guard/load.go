@@ -9,28 +9,28 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"github.com/berth/berth/serve/fault"
 )
 
-// Bounds is how much the server takes on at once. A zero field takes the default of its flag.
+// Bounds is how much the server takes on at once. A zero field takes its value from DefaultBounds.
 type Bounds struct {
-	Concurrent, Connections                int
-	BytesInFlight                          int64
-	QueueTimeout, ReadTimeout, WorkTimeout time.Duration
+	// Concurrent is the most requests that are worked on at once, and Connections the most that are open.
+	Concurrent, Connections int
+	// BytesInFlight is the most bytes of bodies that are held at once.
+	BytesInFlight int64
+	// A request waits QueueTimeout for its turn, and is worked on for WorkTimeout. Its caller has ReadTimeout to send
+	// it, and a second more for each MiB sent.
+	QueueTimeout, WorkTimeout, ReadTimeout time.Duration
 }
 
-var defaults = Bounds{Concurrent: 64, Connections: 2048, BytesInFlight: 160 << 20, QueueTimeout: time.Second, ReadTimeout: 5 * time.Second, WorkTimeout: 30 * time.Second}
-
-// Flags binds the settings.
-func (b *Bounds) Flags(f *pflag.FlagSet) {
-	f.IntVar(&b.Concurrent, "max-concurrent", defaults.Concurrent, "most requests worked on at once; of those over 1 MiB, one for each core")
-	f.IntVar(&b.Connections, "max-connections", defaults.Connections, "most open connections")
-	f.Int64Var(&b.BytesInFlight, "max-bytes-in-flight", defaults.BytesInFlight, "most bytes of request bodies held at once, past the first 64 KiB of each")
-	f.DurationVar(&b.QueueTimeout, "queue-timeout", defaults.QueueTimeout, "how long a request waits for its turn before a 503")
-	f.DurationVar(&b.ReadTimeout, "read-timeout", defaults.ReadTimeout, "how long a caller has to send a request, plus a second for each MiB sent")
-	f.DurationVar(&b.WorkTimeout, "work-timeout", defaults.WorkTimeout, "how long Berth works on one request")
+// DefaultBounds is the bounds of a server that is given no others.
+var DefaultBounds = Bounds{
+	Concurrent:    64,
+	Connections:   2048,
+	BytesInFlight: 160 << 20,
+	QueueTimeout:  time.Second,
+	ReadTimeout:   5 * time.Second,
+	WorkTimeout:   30 * time.Second,
 }
 
 // Load holds the server to its bounds. Large requests have their own share of turns and of bytes,
@@ -50,10 +50,17 @@ const (
 
 // NewLoad returns an idle Load.
 func NewLoad(b Bounds) *Load {
-	b.Concurrent, b.Connections = max(cmp.Or(b.Concurrent, defaults.Concurrent), 1), max(cmp.Or(b.Connections, defaults.Connections), 1)
-	b.BytesInFlight, b.QueueTimeout = cmp.Or(b.BytesInFlight, defaults.BytesInFlight), cmp.Or(b.QueueTimeout, defaults.QueueTimeout)
-	b.ReadTimeout, b.WorkTimeout = cmp.Or(b.ReadTimeout, defaults.ReadTimeout), cmp.Or(b.WorkTimeout, defaults.WorkTimeout)
-	return &Load{Bounds: b, turns: make(chan struct{}, b.Concurrent), largeTurns: make(chan struct{}, min(runtime.GOMAXPROCS(0), b.Concurrent))}
+	b.Concurrent = max(cmp.Or(b.Concurrent, DefaultBounds.Concurrent), 1)
+	b.Connections = max(cmp.Or(b.Connections, DefaultBounds.Connections), 1)
+	b.BytesInFlight = cmp.Or(b.BytesInFlight, DefaultBounds.BytesInFlight)
+	b.QueueTimeout = cmp.Or(b.QueueTimeout, DefaultBounds.QueueTimeout)
+	b.ReadTimeout = cmp.Or(b.ReadTimeout, DefaultBounds.ReadTimeout)
+	b.WorkTimeout = cmp.Or(b.WorkTimeout, DefaultBounds.WorkTimeout)
+	return &Load{
+		Bounds:     b,
+		turns:      make(chan struct{}, b.Concurrent),
+		largeTurns: make(chan struct{}, min(runtime.GOMAXPROCS(0), b.Concurrent)),
+	}
 }
 
 // Body is a request's body, counted against the bytes in flight as it arrives. Counting what is
@@ -75,20 +82,22 @@ func (l *Load) Meter(w http.ResponseWriter, r *http.Request) Body {
 func (b *Body) Read(p []byte) (int, error) {
 	n, err := b.from.Read(p)
 	before := b.read
-	if b.read += int64(n); b.read <= freeBytes {
+	b.read += int64(n)
+	if b.read <= freeBytes {
 		return n, err
 	}
 	budget := b.load.BytesInFlight
 	if b.read > LargeBytes {
-		budget -= budget / 5
+		budget -= budget / 5 // the last fifth is kept for small requests
 	}
 	b.counted += int64(n)
 	if b.load.bytes.Add(int64(n)) > budget {
-		return n, fault.New(http.StatusServiceUnavailable, "Berth holds as many request bytes as it may (max-bytes-in-flight); try again")
+		return n, fault.New(fault.KindBusy, "Berth holds as many request bytes as it may (max-bytes-in-flight); try again")
 	}
 	if mebibytes := b.read >> 20; mebibytes > before>>20 && err == nil {
+		deadline := b.began.Add(b.load.ReadTimeout + time.Duration(mebibytes)*time.Second)
 		// A writer with no deadlines, as in a test, has none to extend.
-		_ = http.NewResponseController(b.writer).SetReadDeadline(b.began.Add(b.load.ReadTimeout + time.Duration(mebibytes)*time.Second))
+		_ = http.NewResponseController(b.writer).SetReadDeadline(deadline)
 	}
 	return n, err
 }
@@ -113,6 +122,7 @@ func (l *Load) Turn(ctx context.Context, bytes int) (done <-chan struct{}, err e
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-time.After(l.QueueTimeout):
-		return nil, fault.New(http.StatusServiceUnavailable, "Berth is working on as many requests as it may (max-concurrent); try again")
+		return nil, fault.New(fault.KindBusy,
+			"Berth is working on as many requests as it may (max-concurrent); try again")
 	}
 }

@@ -4,46 +4,35 @@ package nova
 
 import (
 	"bytes"
-	"cmp"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
-
-	"github.com/berth/berth/env/cluster"
-	"github.com/berth/berth/serve/wire"
 )
 
 // Call is the part of a request that Berth reads.
 type Call struct {
+	// Spec is decoded apart, since Berth abstains if it cannot read that, and does not refuse the call.
 	Spec  json.RawMessage `json:"spec"`
 	Hosts []struct {
 		Host string `json:"host"`
 	} `json:"hosts"`
-}
-
-type spec struct {
-	Data struct {
-		Instance string `json:"instance_uuid"`
-		Project  string `json:"project_id"`
-		Flavor   struct {
-			Data struct {
-				Name        string `json:"name"`
-				VCPUs       uint32 `json:"vcpus"`
-				MemoryMB    uint32 `json:"memory_mb"`
-				RootGB      uint16 `json:"root_gb"`
-				EphemeralGB uint16 `json:"ephemeral_gb"`
-			} `json:"nova_object.data"`
-		} `json:"flavor"`
-	} `json:"nova_object.data"`
+	// Weights is what Nova's own weighers gave each host.
+	Weights map[string]float64 `json:"weights"`
 }
 
 // Read decodes a call that offers from one to so many hosts.
 func Read(body []byte, maxHosts int) (*Call, error) {
-	call := new(Call)
-	if objects := bytes.Count(body, []byte{'{'}); objects > 2*maxHosts+10_000 {
+	// Decoding takes memory for each object and each weight, so a body with far too many is refused unread.
+	const specObjects, keysPerObject = 10_000, 8
+	mostObjects := 2*maxHosts + specObjects
+	if objects := bytes.Count(body, []byte{'{'}); objects > mostObjects {
 		return nil, fmt.Errorf("it has %d objects, too many for the limit of %d hosts (max-hosts)", objects, maxHosts)
 	}
+	if keys := bytes.Count(body, []byte{':'}); keys > keysPerObject*mostObjects {
+		return nil, fmt.Errorf("it has %d keys, too many for the limit of %d hosts (max-hosts)", keys, maxHosts)
+	}
+	call := new(Call)
 	if err := json.Unmarshal(body, call); err != nil {
 		return nil, err
 	}
@@ -53,36 +42,39 @@ func Read(body []byte, maxHosts int) (*Call, error) {
 	return call, nil
 }
 
-// Request returns the call's instance as a task for a cluster with these resources, or nil if its
-// size cannot be read. The cluster has cpu in vCPUs and memory in bytes, and may have disk in bytes.
-func (c *Call) Request(name string, resources []string) *wire.Placement {
-	var s spec
-	if json.Unmarshal(c.Spec, &s) != nil || s.Data.Flavor.Data.VCPUs == 0 {
-		return nil
-	}
-	flavor := s.Data.Flavor.Data
-	state := &cluster.State{Resources: []string{"cpu", "memory"}}
-	task := &cluster.Task{ID: cmp.Or(s.Data.Instance, rand.Text()), Workload: s.Data.Project + "/" + flavor.Name,
-		Request: cluster.Vector{cluster.Unit * int64(flavor.VCPUs), cluster.Unit * int64(flavor.MemoryMB) << 20}}
-	if slices.Contains(resources, "disk") {
-		state.Resources = append(state.Resources, "disk")
-		task.Request = append(task.Request, cluster.Unit*(int64(flavor.RootGB)+int64(flavor.EphemeralGB))<<30)
-	}
-	return &wire.Placement{Cluster: name, State: state, Tasks: []*cluster.Task{task}, NoFallback: true}
-}
+// DefaultMargin is more than Nova's ordinary weighers, which spread load and are each worth up to 1, can put between
+// two hosts. A weigher for safety, such as that of failed builds, puts far more.
+const DefaultMargin = 6
 
-// Among yields the hosts on offer.
-func (c *Call) Among(yield func([]byte) bool) {
+// Leaders returns the offered hosts whose weight is within a margin of the best. Nova's safety outranks packing, so
+// Berth chooses only among these. A host that has no weight is among them only if none has one.
+func (c *Call) Leaders(margin float64) [][]byte {
+	weightOf := func(host string) float64 {
+		if weight, given := c.Weights[host]; given {
+			return weight
+		}
+		return math.Inf(-1)
+	}
+	best := math.Inf(-1)
 	for _, h := range c.Hosts {
-		if !yield([]byte(h.Host)) {
-			return
+		best = max(best, weightOf(h.Host))
+	}
+	leaders := make([][]byte, 0, len(c.Hosts))
+	for _, h := range c.Hosts {
+		if weightOf(h.Host) >= best-margin {
+			leaders = append(leaders, []byte(h.Host))
 		}
 	}
+	return leaders
 }
 
-// Reply is the hosts in the order given, with best first unless it is "". Nova discards a reply with
-// any other key, and has nowhere to go with an empty list.
-func (c *Call) Reply(best string) map[string][]string {
+// Reply is the answer to a Call. Nova discards one with any other key, and has nowhere to go with an empty list.
+type Reply struct {
+	Hosts []string `json:"hosts"`
+}
+
+// Reply returns the hosts in the order given, with best first unless it is "".
+func (c *Call) Reply(best string) Reply {
 	hosts := make([]string, len(c.Hosts))
 	for i, h := range c.Hosts {
 		hosts[i] = h.Host
@@ -90,5 +82,5 @@ func (c *Call) Reply(best string) map[string][]string {
 	if at := slices.Index(hosts, best); at > 0 && best != "" {
 		hosts = slices.Insert(slices.Delete(hosts, at, at+1), 0, best)
 	}
-	return map[string][]string{"hosts": hosts}
+	return Reply{Hosts: hosts}
 }

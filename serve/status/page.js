@@ -35,7 +35,8 @@ function amount(quantity = "0") {
 }
 
 function hostTile(host) {
-  const shares = Object.entries(host.capacity).map(([name, capacity]) => [name, amount(host.used?.[name]) / amount(capacity)]);
+  const shares = Object.entries(host.capacity).map(([name, capacity]) => [name,
+    (amount(host.used?.[name]) + amount(host.held?.[name])) / amount(capacity)]);
   const tile = el("div", host.unschedulable ? "host closed" : "host");
   tile.style.setProperty("--use", Math.min(100, 100 * Math.max(0, ...shares.map(([, share]) => share))) + "%");
   tile.title = [host.id, ...shares.map(([name, share]) => `${name} ${Math.round(100 * share)}%`)].join("\n");
