@@ -60,6 +60,8 @@ type genome struct {
 	// options is the actions of each task.
 	options [][]cluster.Action
 	present assignment
+	// uses is [task][resource].
+	uses []int64
 
 	// These are buffers for cost: [host][resource] in use, whether each host is on, and those that are.
 	load []int64
@@ -84,6 +86,7 @@ func newGenome(d *decide.Decision, rng *rand.Rand) *genome {
 			at = rng.IntN(len(options))
 		}
 		g.options = append(g.options, options)
+		g.uses = append(g.uses, options[0].Task.Use()...)
 		g.present = append(g.present, options[at].Host)
 	}
 	return g
@@ -151,7 +154,7 @@ func (g *genome) cost(hosts assignment) (watts float64) {
 			g.on[h] = true
 			g.used = append(g.used, h)
 		}
-		for r, use := range g.options[task][0].Task.Use() {
+		for r, use := range g.uses[n*task:][:n] {
 			g.load[n*int(h)+r] += use
 		}
 		if h != g.present[task] {

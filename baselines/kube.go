@@ -40,13 +40,13 @@ func kubeScores(d *decide.Decision, scores []float32, score func(used, capacity 
 	scored := kubeResources(d.State)
 	used, capacity := make([]float64, 0, len(scored)), make([]float64, 0, len(scored))
 	for i, a := range d.Actions {
-		h := d.State.Host(a.Host)
+		has, free := d.State.Host(a.Host).Capacity, d.State.Free(a.Host)
 		used = used[:0]
 		capacity = capacity[:0]
 		for _, r := range scored {
-			if h.Capacity[r] > 0 {
-				used = append(used, float64(d.State.Used(a.Host, r)+a.Task.Request[r]))
-				capacity = append(capacity, float64(h.Capacity[r]))
+			if has[r] > 0 {
+				used = append(used, float64(has[r]-free[r]+a.Task.Request[r]))
+				capacity = append(capacity, float64(has[r]))
 			}
 		}
 		scores[i] = 0

@@ -32,8 +32,8 @@ func dumpCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return dump.Write(cmd.Context(), cmd.OutOrStdout(), dump.Plan{
-			Schema:    s.Rules().Schema(),
+		return dump.Write(cmd.Context(), cmd.OutOrStdout(), dump.Request{
+			Rules:     s.Rules(),
 			Source:    episodes.Source,
 			Policy:    policy,
 			FirstSeed: load.firstSeed,

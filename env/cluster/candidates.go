@@ -9,20 +9,33 @@ import (
 // Feasible returns an action for each host that can take the task, in the order of their IDs, reusing buffer.
 // With merge, it may leave out an empty host if an identical one comes before it.
 func (f *Filter) Feasible(buffer []Action, merge bool) []Action {
-	s, actions := f.state, buffer[:0]
-	if !merge || f.tellsHostsApart() {
-		for _, h := range s.order {
-			if f.lacking(h) < 0 && f.barred(h).Cause == Fits {
-				actions = append(actions, Action{Task: f.task, Host: h})
-			}
-		}
+	actions := f.withRoom(buffer[:0], merge && !f.tellsHostsApart())
+	if f.amountsDecide() {
 		return actions
 	}
-	for i, word := range s.distinct {
-		for ; word != 0; word &= word - 1 {
-			h := s.order[64*i+bits.TrailingZeros64(word)]
-			if f.lacking(h) < 0 && f.barred(h).Cause == Fits {
-				actions = append(actions, Action{Task: f.task, Host: h})
+	kept := actions[:0]
+	for _, a := range actions {
+		if f.barred(a.Host).Cause == Fits {
+			kept = append(kept, a)
+		}
+	}
+	return kept
+}
+
+// withRoom appends an action for each host that lacks no resource. Most of a simulation's time is spent here, so it
+// reads only the table of what is free.
+func (f *Filter) withRoom(actions []Action, distinctOnly bool) []Action {
+	s, t := f.state, f.task
+	request, free, resources := t.Request, s.free, len(s.Resources)
+	for i, ranks := range s.distinct {
+		hosts := s.order[64*i:]
+		if !distinctOnly {
+			ranks = math.MaxUint64 >> max(0, 64-len(hosts))
+		}
+		for ; ranks != 0; ranks &= ranks - 1 {
+			h := hosts[bits.TrailingZeros64(ranks)]
+			if request.Within(free[resources*int(h):]) || f.lenient && f.lacking(h) < 0 {
+				actions = append(actions, Action{Task: t, Host: h})
 			}
 		}
 	}

@@ -127,6 +127,9 @@ func (s *State) countDescription(h HostIndex, sign int32) {
 	if host.Cards > 0 {
 		s.carded += int(sign)
 	}
+	if host.Unschedulable {
+		s.cordoned += int(sign)
+	}
 	if host.Restrictions == nil {
 		return
 	}

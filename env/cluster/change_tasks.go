@@ -88,6 +88,7 @@ func (s *State) countConstraints(h HostIndex, c *Constraints, sign int32) {
 	l.volumes += sign * int32(len(c.Volumes))
 	if c.MaxPerHost > 0 {
 		l.limited += sign
+		s.limited += int(sign)
 	}
 	if len(c.Affinity)+len(c.AntiAffinity) > 0 {
 		s.wary += int(sign)

@@ -92,7 +92,9 @@ func (f *Filter) Check(h HostIndex) Rejection {
 }
 
 // Fits is Check without the reason.
-func (f *Filter) Fits(h HostIndex) bool { return f.lacking(h) < 0 && f.barred(h).Cause == Fits }
+func (f *Filter) Fits(h HostIndex) bool {
+	return f.lacking(h) < 0 && (f.amountsDecide() || f.barred(h).Cause == Fits)
+}
 
 // lacking returns the first resource of which a host has too little, or -1.
 // Only what the task requests must fit: a host that is over capacity in something else can still take it.
@@ -104,6 +106,13 @@ func (f *Filter) lacking(h HostIndex) int {
 		}
 	}
 	return -1
+}
+
+// amountsDecide reports whether barred would pass every host. It must know of all that barred checks.
+func (f *Filter) amountsDecide() bool {
+	s := f.state
+	return len(f.rules) == 0 && f.among == nil && f.constraints.MaxPerHost == 0 &&
+		s.cordoned == 0 && s.limited == 0 && (f.gpu == 0 || s.carded == 0)
 }
 
 // barred checks the hard rules that are not amounts.
@@ -199,6 +208,14 @@ func (f *Filter) requireHosts(choice Choice, rejection Rejection) {
 	})
 }
 
+// mismatch checks the task's host selector.
+func (f *Filter) mismatch(h HostIndex) Rejection {
+	if host := &f.state.hosts[h]; !f.constraints.HostSelector.Matches(host.ID, host.Labels) {
+		return Rejection{Cause: Mismatched}
+	}
+	return Rejection{}
+}
+
 // prepareHostRules adds the rules that look only at a host's ID and labels.
 func (f *Filter) prepareHostRules() {
 	c := f.constraints
@@ -206,7 +223,7 @@ func (f *Filter) prepareHostRules() {
 		f.requireHosts(Choice{Nothing}, Rejection{Cause: Unmet, Subject: c.Unmet})
 	}
 	if len(c.HostSelector) > 0 {
-		f.requireHosts(Choice{c.HostSelector}, Rejection{Cause: Mismatched})
+		f.require(f.mismatch)
 	}
 	f.requireHosts(c.HostAffinity, Rejection{Cause: OutsideAffinity})
 	f.requireHosts(c.Devices, Rejection{Cause: NoDevice})

@@ -27,8 +27,10 @@ type State struct {
 	// assumed is [host][resource]: how much of what is taken was only assumed. It is empty until some is.
 	assumed []int64
 
-	// These count the hosts that are in use, that have taints, and that list cards.
-	active, tainted, carded int
+	// These count the hosts that are in use, that have taints, that list cards, and that are unschedulable.
+	active, tainted, carded, cordoned int
+	// limited counts the tasks and daemons that have a MaxPerHost.
+	limited int
 	// wary counts the tasks and daemons that have affinity or anti-affinity to other tasks.
 	wary int
 
@@ -131,7 +133,8 @@ func (s *State) Copy(from *State) {
 	spare := *s
 	*s = State{
 		Resources: from.Resources, Now: from.Now, CPU: from.CPU, GPU: from.GPU,
-		active: from.active, tainted: from.tainted, carded: from.carded, wary: from.wary,
+		active: from.active, tainted: from.tainted, carded: from.carded, cordoned: from.cordoned,
+		wary: from.wary, limited: from.limited,
 
 		hosts:   append(spare.hosts[:0], from.hosts...),
 		loads:   Resize(spare.loads, len(from.loads)),

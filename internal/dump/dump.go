@@ -4,6 +4,7 @@ package dump
 import (
 	"context"
 	"encoding/csv"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -11,13 +12,15 @@ import (
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
+	"github.com/berth/berth/env/plan"
+	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/internal/evaluate"
 )
 
-// Plan says which decisions to write.
-type Plan struct {
-	Schema *feature.Schema
+// Request says which decisions to write.
+type Request struct {
+	Rules  *rules.Set
 	Source scenario.Source
 	Policy evaluate.Policy
 	// The seeds are FirstSeed and those after it.
@@ -30,18 +33,23 @@ var leadingColumns = []string{"episode", "decision", "chosen", "score", "reward"
 
 // Write writes a CSV row for each candidate of each decision that the policy scored.
 // A decision's reward is all that came before the next.
-func Write(ctx context.Context, out io.Writer, plan Plan) error {
+func Write(ctx context.Context, out io.Writer, p Request) error {
+	_, assigns := decide.As[plan.Assigner](p.Policy.New(p.FirstSeed))
+	if assigns && p.Rules.Placing == nil {
+		return fmt.Errorf("policy %q gives every task a host at once, which the features of a dump cannot describe",
+			p.Policy.Name)
+	}
 	rows := csv.NewWriter(out)
-	if err := rows.Write(slices.Concat(leadingColumns, plan.Schema.Columns)); err != nil {
+	if err := rows.Write(slices.Concat(leadingColumns, p.Rules.Schema().Columns)); err != nil {
 		return err
 	}
-	for i := range plan.Seeds {
-		seed := plan.FirstSeed + uint64(i)
-		episode, err := plan.Source(seed)
+	for i := range p.Seeds {
+		seed := p.FirstSeed + uint64(i)
+		episode, err := p.Source(seed)
 		if err != nil {
 			return err
 		}
-		w := &writer{Policy: plan.Policy.New(seed), schema: plan.Schema, out: rows, seed: seed}
+		w := &writer{Policy: p.Policy.New(seed), schema: p.Rules.Schema(), out: rows, seed: seed}
 		if _, err := episode.Play(ctx, w, scenario.Options{Reward: w.pay}); err != nil {
 			return err
 		}
