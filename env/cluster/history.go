@@ -101,6 +101,15 @@ func (s *State) profileOf(t *Task) profile {
 	return p
 }
 
+// profileOfJoining is profileOf for a task that many hosts are weighed for.
+func (s *State) profileOfJoining(t *Task) *profile {
+	if t != s.joining {
+		s.joining = t
+		s.joiningProfile = s.profileOf(t)
+	}
+	return &s.joiningProfile
+}
+
 // CPUUse is a host's CPU use, now and by its tasks' histories, in shares of its capacity.
 type CPUUse struct {
 	Now, Mean, Variance, Trend float32
@@ -111,9 +120,9 @@ type CPUUse struct {
 // CPUUse describes a host of a measured State with t added, if that is not nil.
 // Load without a history counts as steady.
 func (s *State) CPUUse(h HostIndex, t *Task) CPUUse {
-	p, use := s.profiles[h].profile, s.Usage(h)[s.CPU]
+	own, added, use := &s.profiles[h], &profile{}, s.Usage(h)[s.CPU]
 	if t != nil {
-		p.add(s.profileOf(t), 1)
+		added = s.profileOfJoining(t)
 		use += t.Use()[s.CPU]
 	}
 	perUnit := s.Shape(h).PerUnit[s.CPU]
@@ -121,15 +130,15 @@ func (s *State) CPUUse(h HostIndex, t *Task) CPUUse {
 	now := float32(use) * perUnit
 	return CPUUse{
 		Now:      now,
-		Mean:     now + float32(p.mean)*scale/profileUnit,
-		Trend:    now + float32(p.trend)*scale/profileUnit,
-		Variance: float32(p.variance) * scale * scale / profileUnit,
-		Samples:  float32(p.samples) / float32(max(p.histories, 1)),
+		Mean:     now + float32(own.mean+added.mean)*scale/profileUnit,
+		Trend:    now + float32(own.trend+added.trend)*scale/profileUnit,
+		Variance: float32(own.variance+added.variance) * scale * scale / profileUnit,
+		Samples:  float32(own.samples+added.samples) / float32(max(own.histories+added.histories, 1)),
 	}
 }
 
 // Variance is that of a task's history, in shares of a host's CPU.
 func (s *State) Variance(t *Task, h HostIndex) float32 {
 	scale := float32(s.profileScale) * s.Shape(h).PerUnit[s.CPU]
-	return float32(s.profileOf(t).variance) * scale * scale / profileUnit
+	return float32(s.profileOfJoining(t).variance) * scale * scale / profileUnit
 }

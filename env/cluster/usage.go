@@ -33,6 +33,9 @@ type measurements struct {
 	profiles []hostProfile
 	// profileScale is the largest host's CPU. Profiles count in shares of it.
 	profileScale int64
+	// joining is the task whose profile was last asked for, since a decision asks for it once for each host.
+	joining        *Task
+	joiningProfile profile
 }
 
 type hostProfile struct {
@@ -43,6 +46,7 @@ type hostProfile struct {
 
 func (m *measurements) copyMeasurements(spare measurements) measurements {
 	clone := *m
+	clone.joining = nil
 	clone.usage = append(spare.usage[:0], m.usage...)
 	clone.profiles = append(spare.profiles[:0], m.profiles...)
 	return clone
@@ -170,4 +174,5 @@ func (s *State) countUse(h HostIndex, t *Task, sign int64) {
 		usage[r] += sign * use
 	}
 	s.profiles[h].add(s.profileOf(t), sign)
+	s.joining = nil // the memory of a task that has left may be used for another
 }

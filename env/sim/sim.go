@@ -23,13 +23,20 @@ type Run struct {
 	// Started is when it last started.
 	Started float64
 
-	// first is the memory of the Task that the run begins with.
+	// first is the memory of the Task that the run begins with, and work that of its Work.
 	first cluster.Task
+	work  cluster.Work
 	// epoch rises whenever the run's end is changed. Ends that were scheduled in earlier epochs are void.
 	epoch uint32
 	move  *migration
 	// queued is true if the run takes turns on its host, and holds no resources.
 	queued bool
+}
+
+// SetWork completes the task of a run that takes its turn on a host.
+func (r *Run) SetWork(work cluster.Work) {
+	r.work = work
+	r.Task.Work = &r.work
 }
 
 // Script is what a scenario does at each event. At one instant, ends come first, then arrivals, then the tick.

@@ -19,8 +19,8 @@ type facts struct {
 	io               bool
 }
 
-func (f facts) work() *cluster.Work {
-	work := &cluster.Work{Length: cluster.Some(f.length), Deadline: cluster.Some(f.deadline), Type: computeType}
+func (f facts) work() cluster.Work {
+	work := cluster.Work{Length: cluster.Some(f.length), Deadline: cluster.Some(f.deadline), Type: computeType}
 	if f.io {
 		work.Type = ioType
 	}
@@ -78,7 +78,7 @@ func (e *episode) Play(ctx context.Context, policy decide.Policy, options scenar
 }
 
 func (p *play) arrive(ctx context.Context, r *sim.Run) error {
-	r.Task.Work = p.facts[r.Index].work()
+	r.SetWork(p.facts[r.Index].work())
 	p.window = append(p.window, r)
 	p.tasks = append(p.tasks, r.Task)
 	if p.Window > 0 {

@@ -45,6 +45,8 @@ type play struct {
 	// For each VM: the seconds given to it, the waits and the number of its tasks, and its machine's mean
 	// utilisation at its last task.
 	busy, waits, served, utilised []float64
+	// watts is each VM's share of its machine's draw.
+	watts []float64
 
 	done, missed, waited         int
 	responses, longestWait, paid float64
@@ -97,11 +99,13 @@ func (e *episode) run(ctx context.Context, policy decide.Policy, options scenari
 	zeros := func() []float64 { return make([]float64, e.VMs) }
 	p := &play{
 		episode: e, options: options, sim: s, freeVMs: e.VMs,
-		busy: zeros(), waits: zeros(), served: zeros(), utilised: zeros(),
+		busy: zeros(), waits: zeros(), served: zeros(), utilised: zeros(), watts: zeros(),
 	}
 	p.placer = decide.Placer{Rules: e.Rules().Placing, Policy: policy}
-	s.Watts = p.watts
-	s.MeterAll()
+	s.Watts = func(vm cluster.HostIndex) float64 { return p.watts[vm] }
+	for _, vm := range s.State.Hosts() {
+		p.meterMachine(vm)
+	}
 	return p, s.Play(ctx, sim.Script{
 		Jobs:   e.jobs,
 		Arrive: func(r *sim.Run) error { return p.arrive(ctx, r) },
@@ -113,7 +117,7 @@ func (e *episode) run(ctx context.Context, policy decide.Policy, options scenari
 func (p *play) arrive(ctx context.Context, r *sim.Run) error {
 	p.count(r.Index)
 	f := p.facts[r.Index]
-	r.Task.Work = &cluster.Work{Length: cluster.Some(f.length), Deadline: cluster.Some(f.deadline)}
+	r.SetWork(cluster.Work{Length: cluster.Some(f.length), Deadline: cluster.Some(f.deadline)})
 	if p.Separate {
 		p.start(r, f.vm)
 		return nil
@@ -197,19 +201,16 @@ func (p *play) paperReward(vm cluster.HostIndex, wait float64, late bool) float6
 	return 0
 }
 
-// watts is a VM's share of its machine's draw: half of the peak when idle, and rising ever more slowly.
-func (p *play) watts(vm cluster.HostIndex) float64 {
+// meterMachine sets the draw of a VM's machine: half of the peak when idle, and rising ever more slowly with load.
+func (p *play) meterMachine(vm cluster.HostIndex) {
 	first, end := p.machine(vm)
 	busy := 0.0
 	for other := first; other < end; other++ {
 		busy += p.sim.State.Load(other)
 	}
-	return p.PeakWatts * (1 + math.Sqrt(busy/float64(end-first))) / 2
-}
-
-func (p *play) meterMachine(vm cluster.HostIndex) {
-	first, end := p.machine(vm)
+	watts := p.PeakWatts * (1 + math.Sqrt(busy/float64(end-first))) / 2
 	for other := first; other < end; other++ {
+		p.watts[other] = watts
 		p.sim.Meter(other)
 	}
 }
