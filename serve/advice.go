@@ -67,6 +67,9 @@ func (s *Server) planOn(c *call, clusterName string, request advisor.PlanRequest
 	if err != nil {
 		return nil, err
 	}
+	if s.extender.Watches() && clusterName == s.extender.Cluster {
+		return s.planWatched(c, cluster, request)
+	}
 	state, warnings, err := cluster.Snapshot()
 	if err != nil {
 		return nil, err

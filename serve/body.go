@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"math"
 	"net/http"
 	"strconv"
 	"sync"
@@ -52,6 +53,14 @@ var calls = sync.Pool{New: func() any { return new(call) }}
 // keptBytes is the largest body whose memory is kept for another request.
 const keptBytes = 4 << 20
 
+func (s *Server) newCall(e echo.Context) *call {
+	c := calls.Get().(*call)
+	c.Context = e
+	c.meter = s.load.Meter(e.Response().Writer, e.Request())
+	c.decoder.Limits = s.config.Limits
+	return c
+}
+
 func (c *call) finish() {
 	c.meter.Release()
 	if c.body.Cap() <= keptBytes {
@@ -72,15 +81,12 @@ func (s *Server) work(handle handler) echo.HandlerFunc {
 		if request.ContentLength > limits.BodyBytes {
 			return limits.TooLarge()
 		}
-		c := calls.Get().(*call)
-		c.Context = e
-		c.meter = s.load.Meter(e.Response().Writer, request)
-		c.decoder.Limits = *limits
+		c := s.newCall(e)
 		defer c.finish()
 		if err := limits.Read(&c.body, &c.meter); err != nil {
 			return err
 		}
-		reply, err := s.takeTurn(c, handle)
+		reply, err := s.takeTurn(c, c.body.Len(), handle)
 		if err != nil {
 			return err
 		}
@@ -88,9 +94,33 @@ func (s *Server) work(handle handler) echo.HandlerFunc {
 	}
 }
 
+// stream is work for a handler that reads the body itself, through streamed, in the turn of a large request.
+func (s *Server) stream(handle handler) echo.HandlerFunc {
+	return func(e echo.Context) error {
+		c := s.newCall(e)
+		defer c.finish()
+		reply, err := s.takeTurn(c, math.MaxInt, handle)
+		if err != nil {
+			return err
+		}
+		return send(e, reply)
+	}
+}
+
+// streamed is a call's body for a reader that does not keep it. It ends when the time for the work does.
+type streamed struct{ call *call }
+
+func (s streamed) Read(p []byte) (int, error) {
+	if err := s.call.ctx.Err(); err != nil {
+		return 0, err
+	}
+	defer s.call.meter.Release()
+	return s.call.meter.Read(p)
+}
+
 // takeTurn handles a call in its turn. That is over before the reply is sent, so a slow reader holds none.
-func (s *Server) takeTurn(c *call, handle handler) (reply any, err error) {
-	turn, err := s.load.Turn(c.Request().Context(), c.body.Len())
+func (s *Server) takeTurn(c *call, bodyBytes int, handle handler) (reply any, err error) {
+	turn, err := s.load.Turn(c.Request().Context(), bodyBytes)
 	if err != nil {
 		return nil, err
 	}

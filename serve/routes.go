@@ -23,6 +23,8 @@ func (s *Server) route() {
 	s.PATCH("/v1/clusters/:name", s.work(s.patchCluster), caller)
 	s.DELETE("/v1/clusters/:name", s.deleteCluster, caller)
 
+	s.POST("/v1/kubernetes/prioritize", s.work(s.kubernetes), caller)
+	s.POST("/v1/volcano/prioritize", s.volcano, caller)
 	s.POST("/v1/nova/hosts", s.work(s.nova), caller)
 
 	s.GET("/v1/models", func(c echo.Context) error { return send(c, s.policies()) }, caller)
@@ -41,6 +43,8 @@ func (s *Server) route() {
 
 	s.metrics.Gauges("berth_model_ready", "1 if a model's active version runs, and 0 if a heuristic stands in.",
 		[]string{"policy", "version"}, s.readModelsReady)
+	s.metrics.Gauges("berth_scheduler_expected", "1 for a scheduler that should be calling.",
+		[]string{"scheduler"}, s.readExpected)
 }
 
 func (s *Server) decisions(c echo.Context) error {
@@ -69,6 +73,8 @@ func (s *Server) ready(c echo.Context) error {
 	switch {
 	case s.draining.Load():
 		return fault.New(fault.KindBusy, "Berth is shutting down")
+	case !s.extender.Synced():
+		return errNotListed
 	case s.config.Catalog.LoadAll() != nil:
 		return send(c, api.Health{Status: "degraded"})
 	}

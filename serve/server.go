@@ -19,6 +19,8 @@ import (
 	"github.com/berth/berth/serve/advisor"
 	"github.com/berth/berth/serve/clusters"
 	"github.com/berth/berth/serve/guard"
+	"github.com/berth/berth/serve/kube"
+	"github.com/berth/berth/serve/kube/objects"
 	"github.com/berth/berth/serve/metrics"
 	"github.com/berth/berth/serve/nova"
 	"github.com/berth/berth/serve/wire"
@@ -34,6 +36,9 @@ type Config struct {
 	Access   guard.Access
 	Bounds   guard.Bounds
 	Clusters clusters.Config
+	Kube     kube.Config
+	// Converter has the spread floor and the prices for Kubernetes and Volcano. Nil means the default floor.
+	Converter *objects.Converter
 	// Policy advises schedulers. Empty means pack.
 	Policy string
 	// NovaCluster is the registered cluster of the Nova route. Empty means nova.
@@ -60,6 +65,7 @@ type Server struct {
 	load     *guard.Load
 	advisor  *advisor.Advisor
 	clusters *clusters.Registry
+	extender *kube.Extender
 	draining atomic.Bool
 }
 
@@ -70,6 +76,7 @@ func New(config Config) (*Server, error) {
 	config.Policy = cmp.Or(config.Policy, DefaultPolicy)
 	config.NovaCluster = cmp.Or(config.NovaCluster, DefaultNovaCluster)
 	config.NovaMargin = cmp.Or(config.NovaMargin, nova.DefaultMargin)
+	config.Converter = cmp.Or(config.Converter, new(objects.Converter))
 	m := metrics.New()
 	s := &Server{
 		Echo:     echo.New(),
@@ -79,9 +86,11 @@ func New(config Config) (*Server, error) {
 		advisor:  advisor.New(config.Catalog, m),
 		clusters: clusters.NewRegistry(config.Clusters, config.Limits, m),
 	}
-	if err := cmp.Or(config.Limits.Check(), s.advisor.CheckPacks(config.Policy)); err != nil {
+	extender, err := kube.NewExtender(config.Kube, config.Converter, s.clusters, config.Log)
+	if err := cmp.Or(err, config.Limits.Check(), s.advisor.CheckPacks(config.Policy)); err != nil {
 		return nil, err
 	}
+	s.extender = extender
 	s.HTTPErrorHandler = s.sendError
 	s.route()
 	return s, nil
@@ -111,6 +120,7 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	go s.config.Catalog.Run(background)
+	go s.extender.Run(background)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	s.config.Log.Info("listening", "address", listener.Addr().String(), "tls", secure != nil)

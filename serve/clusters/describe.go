@@ -27,6 +27,12 @@ func (c *Cluster) summary() api.Cluster {
 	}
 }
 
+// CheckFresh returns an error if the cluster has not been heard of for too long to be used.
+func (c *Cluster) CheckFresh() (err error) {
+	c.read(func() { err = c.checkFresh() })
+	return err
+}
+
 // Resources names the cluster's resources. The caller must not change it.
 func (c *Cluster) Resources() (names []string) {
 	c.read(func() { names = c.state.Resources })

@@ -102,8 +102,11 @@ func (b *Body) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Release gives the body's bytes back.
-func (b *Body) Release() { b.load.bytes.Add(-b.counted) }
+// Release gives back the bytes that have been read so far.
+func (b *Body) Release() {
+	b.load.bytes.Add(-b.counted)
+	b.counted = 0
+}
 
 // Turn waits for a turn to work on a body of so many bytes. The caller must receive from it when done.
 func (l *Load) Turn(ctx context.Context, bytes int) (done <-chan struct{}, err error) {

@@ -23,7 +23,7 @@ type Args struct {
 // ReadArgs decodes a prioritize call with at most so many nodes. Its errors quote nothing of the
 // pod, whose environment may hold secrets.
 func ReadArgs(body []byte, maxNodes int) (*Args, error) {
-	args := &Args{maxNodes: maxNodes}
+	args := &Args{Nodes: [][]byte{}, maxNodes: maxNodes} // nil would offer every node
 	if err := jx.DecodeBytes(body).ObjBytes(args.readField); err != nil {
 		return nil, err
 	}

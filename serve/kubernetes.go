@@ -1,0 +1,67 @@
+package serve
+
+import (
+	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/serve/advisor"
+	"github.com/berth/berth/serve/clusters"
+	"github.com/berth/berth/serve/fault"
+	"github.com/berth/berth/serve/kube"
+	"github.com/berth/berth/serve/kube/drain"
+)
+
+// kubernetesName is the scheduler's name in metrics and in the log of decisions.
+const kubernetesName = "kubernetes"
+
+// kubernetes answers kube-scheduler's prioritize call.
+func (s *Server) kubernetes(c *call) (any, error) {
+	args, err := kube.ReadArgs(c.body.Bytes(), s.config.Limits.Hosts)
+	if err != nil {
+		s.metrics.Called(kubernetesName, "bad_request")
+		return nil, fault.Invalid("the body is not kube-scheduler's ExtenderArgs: %v", err)
+	}
+	c.scratch = args.AppendScores(c.scratch[:0], s.gradeNodes(c, args))
+	return encoded(c.scratch), nil
+}
+
+// gradeNodes returns a grade for each node on offer, or nil to abstain.
+func (s *Server) gradeNodes(c *call, args *kube.Args) []advisor.Grade {
+	resources, task, why := s.extender.Task(args.Pod)
+	if task == nil {
+		s.metrics.Called(kubernetesName, why)
+		return nil
+	}
+	request := advisor.PlaceRequest{Tasks: []*cluster.Task{task}, Graded: true}
+	ask := clusters.Ask{Resources: resources, Among: args.Nodes, Shadow: s.extender.Mode == kube.Shadow}
+	result := s.advise(c, kubernetesName, s.extender.Cluster, request, ask)
+	if result == nil {
+		return nil
+	}
+	return result.Grades
+}
+
+// planWatched plans for the cluster that Berth watches, just as berth plan would.
+func (s *Server) planWatched(
+	c *call, watched *clusters.Cluster, request advisor.PlanRequest,
+) (*advisor.PlanResult, error) {
+	if !s.extender.Synced() {
+		return nil, errNotListed
+	}
+	if err := watched.CheckFresh(); err != nil {
+		return nil, err
+	}
+	all, withBudgets := s.extender.Objects()
+	result, err := drain.Of(all).Plan(c.ctx, s.advisor, request, nil)
+	if err == nil && !withBudgets {
+		result.Warnings = append(result.Warnings, "Berth may not list disruption budgets, so the plan may break them")
+	}
+	return result, err
+}
+
+var errNotListed = fault.New(fault.KindBusy, "Berth has not yet listed the nodes and pods of Kubernetes")
+
+// readExpected says which scheduler should be calling, so that an alert can tell if it never has.
+func (s *Server) readExpected(set func(value float64, labels ...string)) {
+	if s.extender.Watches() {
+		set(1, kubernetesName)
+	}
+}
