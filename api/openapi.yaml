@@ -201,6 +201,128 @@ components:
         cards: &cards {type: array, items: {type: integer}, description: Indexes into the host's cards.}
         length: {type: number, description: Its work in the units of a host's speed times seconds.}
         type: {type: string, description: It runs at half speed on a host of another type.}
+        assumed: *resources
+        constraints: {$ref: "#/components/schemas/Constraints"}
+        pin_reason: {type: string, minLength: 1, description: Pins it and says why. It continues the words "the task".}
+        disruption_budget:
+          type: object
+          additionalProperties: false
+          required: [name, max_moves]
+          description: How many of the tasks that give this name one plan may move. If they differ the smallest holds.
+          properties: {name: *name, max_moves: {type: integer, minimum: 0}}
+    Constraints:
+      type: object
+      additionalProperties: false
+      description: Where a task may run, and how other tasks' rules see it. The rules mean what they do in Kubernetes.
+      properties:
+        namespace: &text {type: string}
+        labels: {$ref: "#/components/schemas/Labels"}
+        terminating: {type: boolean, description: Spread and the floor do not count it.}
+        host_affinity:
+          type: object
+          additionalProperties: false
+          properties:
+            required: &hostChoice
+              type: array
+              description: A host must match one of these if there are any.
+              items: &selector {$ref: "#/components/schemas/Selector"}
+            preferred:
+              type: array
+              items:
+                type: object
+                additionalProperties: false
+                required: [weight, preference]
+                properties: {weight: &weight {type: integer, minimum: 1, maximum: 100}, preference: *selector}
+        tolerations: {type: array, items: {$ref: "#/components/schemas/Toleration"}}
+        task_affinity: {$ref: "#/components/schemas/TaskAffinity"}
+        task_anti_affinity: {$ref: "#/components/schemas/TaskAffinity"}
+        topology_spread: {type: array, items: {$ref: "#/components/schemas/Spread"}}
+        service: {type: string, description: Names the replicas of one namespace that stand in for each other.}
+        spread_floor: {type: string, enum: [zones, hosts, "off"], default: zones}
+        host_ports: {type: array, items: {$ref: "#/components/schemas/Port"}}
+        volumes: {type: array, items: {$ref: "#/components/schemas/Volume"}}
+        device_hosts: *hostChoice
+        unmet: {type: string, description: Something that it needs and no host has.}
+    Selector:
+      type: object
+      additionalProperties: false
+      description: Matches what meets all of its parts. An empty one matches everything.
+      properties:
+        match_labels: {$ref: "#/components/schemas/Labels"}
+        match_expressions: {type: array, items: &requirement {$ref: "#/components/schemas/Requirement"}}
+        match_fields: {type: array, items: *requirement, description: For hosts. The key is id and the operator In or NotIn.}
+        match_nothing: {type: boolean}
+    Requirement:
+      type: object
+      additionalProperties: false
+      required: [key, operator]
+      properties:
+        key: *name
+        operator: {type: string, enum: [In, NotIn, Exists, DoesNotExist, Gt, Lt]}
+        values: &values {type: array, maxItems: 4096, items: *text}
+    TaskAffinity:
+      type: object
+      additionalProperties: false
+      properties:
+        required: &terms {type: array, items: {$ref: "#/components/schemas/Term"}}
+        preferred: *terms
+    Term:
+      type: object
+      additionalProperties: false
+      required: [label_selector, topology_key]
+      description: A preferred term has a weight, and a required one has none. It looks in the task's own namespace by default.
+      properties:
+        label_selector: *selector
+        topology_key: *name
+        namespaces: *values
+        any_namespace: {type: boolean}
+        weight: *weight
+    Spread:
+      type: object
+      additionalProperties: false
+      required: [label_selector, topology_key, max_skew]
+      properties:
+        label_selector: *selector
+        topology_key: *name
+        max_skew: {type: integer, minimum: 1}
+        when_unsatisfiable: {type: string, enum: [DoNotSchedule, ScheduleAnyway], default: DoNotSchedule}
+        min_domains: {type: integer, minimum: 1}
+        host_affinity_policy: {type: string, enum: [Honor, Ignore], default: Honor}
+        host_taints_policy: {type: string, enum: [Honor, Ignore], default: Ignore}
+    Taint:
+      type: object
+      additionalProperties: false
+      required: [key, effect]
+      properties:
+        key: *name
+        value: *text
+        effect: &effect {type: string, enum: [NoSchedule, NoExecute, PreferNoSchedule]}
+    Toleration:
+      type: object
+      additionalProperties: false
+      description: With no effect it tolerates any. With no key, which needs the operator Exists, it tolerates any key.
+      properties:
+        key: *text
+        operator: {type: string, enum: [Equal, Exists], default: Equal}
+        value: *text
+        effect: *effect
+    Port:
+      type: object
+      additionalProperties: false
+      required: [port]
+      properties:
+        port: {type: integer, minimum: 1, maximum: 65535}
+        protocol: {type: string, enum: [TCP, UDP, SCTP], default: TCP}
+        host_ip: {type: string, description: Left out it is all of the host's addresses.}
+    Volume:
+      type: object
+      additionalProperties: false
+      required: [id]
+      properties:
+        id: *name
+        driver: {type: string, description: Whose attach limit it counts against.}
+        hosts: *hostChoice
+        exclusive: {type: boolean, description: Only one task may use it.}
     Power:
       type: object
       additionalProperties: false
@@ -227,6 +349,23 @@ components:
         type: {type: string}
         backlog_seconds: {type: number, minimum: 0, description: Time until it has finished what it has been given.}
         utilisation: {type: number, minimum: 0, maximum: 1, description: Share of time that it has been busy.}
+        price_per_hour: {type: number, minimum: 0, description: In any one currency.}
+        taints: {type: array, maxItems: 256, items: {$ref: "#/components/schemas/Taint"}}
+        daemons:
+          type: array
+          maxItems: 256
+          items: {$ref: "#/components/schemas/Constraints"}
+          description: What runs for the host's own sake. It neither moves nor keeps the host in use.
+        attach_limits:
+          type: object
+          additionalProperties: {type: integer, minimum: 0}
+          description: The most volumes of each driver.
+        held: *resources
+        held_cards:
+          type: array
+          maxItems: 64
+          items: {$ref: "#/components/schemas/Quantity"}
+          description: With held, the room of a cluster's advice. A change to a cluster ignores both.
         online_forecast:
           type: object
           additionalProperties: false
@@ -253,7 +392,7 @@ components:
       additionalProperties: false
       required: [name, kind]
       properties:
-        name: &text {type: string}
+        name: *text
         kind: {type: string, enum: [onnx, heuristic]}
         version: *text
         fallback: {type: string, description: Why this is not the policy that was asked for.}
@@ -301,7 +440,8 @@ components:
     PlanReply:
       type: object
       additionalProperties: false
-      required: [policy, moves, freed_hosts, started_hosts, idle_hosts, overloaded_hosts, watts_saved, kept_hosts]
+      required: [policy, moves, freed_hosts, started_hosts, idle_hosts, overloaded_hosts, watts_saved, kept_hosts,
+        saving_per_hour, cost_basis]
       properties:
         policy: *policy
         moves: &moves {type: array, items: {type: object, required: [task, from, to], properties: {task: *text, from: *text, to: *text}}}
@@ -310,6 +450,8 @@ components:
         idle_hosts: *texts
         overloaded_hosts: *texts
         watts_saved: *number
+        saving_per_hour: {type: number, description: In the unit of cost_basis.}
+        cost_basis: {type: string, enum: [price, watts, estimate], description: An estimate counts hosts of average size.}
         kept_hosts: *reasons
         warnings: *texts
     CapacityRequest:

@@ -51,7 +51,7 @@ func FuzzRoutes(f *testing.F) {
 			name = "c"
 		}
 		do("DELETE /v1/clusters/"+name, "")
-		do("PUT /v1/clusters/"+name, `{"hosts":[`+carded+`,`+nodes+`]}`)
+		do("PUT /v1/clusters/"+name, `{"hosts":[`+carded+`,`+twoSlots+`]}`)
 		probe := `{"cluster":"` + name + `","tasks":[{"id":"held","request":{"gpu":0.2}}]}`
 		do(routes[0], probe)
 		do(chosen, body)

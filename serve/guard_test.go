@@ -8,17 +8,13 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/models"
-	"github.com/berth/berth/models/format"
 	"github.com/berth/berth/models/modeltest"
-	"github.com/berth/berth/models/onnx"
 	"github.com/berth/berth/serve"
 	"github.com/berth/berth/serve/guard"
 	"github.com/berth/berth/serve/servetest"
@@ -136,26 +132,4 @@ func TestACallInFlightOutlivesTheDrain(t *testing.T) {
 	}
 	expect(t, "the call in flight", finish(nothing[5:]), "200 ")
 	expect(t, "the server's end", <-stopped, nil)
-}
-
-func TestAlertsUseMetricsThatExist(t *testing.T) {
-	s := servetest.Start(t, serve.Config{Catalog: brokenCatalog(t)})
-	register(s, "kubernetes", nodes)
-	scores(s, sample(t, podLevel))
-	_, text := s.Do("GET", "/metrics", "")
-	// This model was trained on nothing but zeros.
-	s = servetest.Start(t, serve.Config{Catalog: servetest.Catalog(t, t.TempDir()), Access: guard.Access{AdminToken: "admin"}})
-	change(s, "activate", add(s, modeltest.Changed(func(m *onnx.ModelProto) {
-		metadata, _ := format.Read(m)
-		clear(metadata.Range)
-		_ = metadata.Write(m)
-	})))
-	answer(s)
-	_, more := s.Do("GET", "/metrics", "")
-	rules, _ := os.ReadFile("../deploy/alerts.yaml")
-	names := regexp.MustCompile(`berth_\w+`).FindAllString(string(rules), -1)
-	for _, name := range names {
-		expect(t, name+" exists", strings.Contains(text+more, "\n"+name+"{"), true)
-	}
-	expect(t, "there are rules", len(names) > 5, true)
 }

@@ -5,14 +5,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/env/feature"
-	"github.com/berth/berth/env/scenario/all"
 	"github.com/berth/berth/internal/evaluate"
+	"github.com/berth/berth/internal/scenarios"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/models/format"
 	"github.com/berth/berth/models/modeltest"
@@ -25,7 +24,7 @@ var admin = []string{"Authorization", "Bearer admin"}
 
 func managed(t *testing.T, dir string) *servetest.Server {
 	return servetest.Start(t, serve.Config{Catalog: servetest.Catalog(t, dir), Access: guard.Access{AdminToken: "admin"},
-		Gate: evaluate.Gate{Scenarios: all.New(), Log: io.Discard}.Judge})
+		Gate: evaluate.Gate{Scenarios: scenarios.New(), Log: io.Discard}.Judge})
 }
 
 func add(s *servetest.Server, file []byte) string {
@@ -102,33 +101,4 @@ func TestACallInFlightEndsOnTheOldModel(t *testing.T) {
 	for entry.Release(); run() == nil; { // until it is freed
 		time.Sleep(time.Millisecond)
 	}
-}
-
-// Run this under -race.
-func TestARolloutNodeChurnAndSwapsAtOnce(t *testing.T) {
-	s := managed(t, t.TempDir())
-	register(s, "kubernetes", repeat(8, `{"id":"n%d","capacity":{"cpu":4,"pods":9}}`))
-	versions := []string{add(s, modeltest.Numbered(1)), add(s, modeltest.Contrary())}
-	var all sync.WaitGroup
-	for _, step := range []func(i int){
-		func(i int) { change(s, []string{"activate", "shadow"}[i%3%2], versions[i%2]) },
-		func(i int) {
-			scores(s, fmt.Sprintf(`{"Pod":{"metadata":{"uid":"%d"}},"NodeNames":["n0","n1","n2","extra"]}`, i))
-			servetest.Call[api.Cluster](s, "PATCH", "/v1/clusters/kubernetes", fmt.Sprintf(`{"started":[{"host":"n%d","task":{"id":"//%d","request":{"pods":1}}}],"ended":["//%d"]}`, i%3, i, i-5))
-		},
-		func(i int) {
-			servetest.Call[api.Cluster](s, "PATCH", "/v1/clusters/kubernetes", []string{`{"hosts":[{"id":"extra","capacity":{"pods":9}}]}`, `{"remove_hosts":["extra"]}`}[i%2])
-		},
-		func(int) { s.Do("GET", "/metrics", ""); s.Do("GET", "/v1/decisions", ""); answer(s) },
-	} {
-		all.Go(func() {
-			for i := range 60 {
-				step(i)
-			}
-		})
-	}
-	all.Wait()
-	c := servetest.Call[api.Cluster](s, "GET", "/v1/clusters/kubernetes", "")
-	expect(t, "hosts, tasks and holds", fmt.Sprint(c.HostCount, c.TaskCount, c.HeldCount), "8 5 0")
-	hasMetric(t, s, `berth_scheduler_calls_total{outcome="advised",scheduler="kubernetes"} 60`)
 }

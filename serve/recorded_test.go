@@ -167,7 +167,8 @@ var (
 	// A model's scores differ in their last digits from one processor to another.
 	scoreDigits = regexp.MustCompile(`"score":[^,}]+`)
 	// laterFields are those that replies have gained since the recording.
-	laterFields = regexp.MustCompile(`,"(saving_per_hour|cost_basis|held|held_cards)":("\w+"|[-\d.e]+|\{[^}]*\})`)
+	laterFields = regexp.MustCompile(`,"(saving_per_hour|cost_basis|held|held_cards)":("\w+"|[-\d.e]+|\{[^}]*\})` +
+		`|,"warnings":\["\d+ hosts, such as \\"\w+\\", have no power; their cost is an estimate from their size"\]`)
 )
 
 func exchange(s *servetest.Server, method, route string, body any) string {

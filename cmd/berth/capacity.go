@@ -16,7 +16,7 @@ func capacityCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	f := cmd.Flags()
-	var q api.CapacityRequest
+	var q mms.Question
 	f.Float64Var(&q.ArrivalRate, "arrival-rate", 0, "tasks that arrive a second")
 	f.Float64Var(&q.ServiceRate, "service-rate", 0, "tasks that one server finishes a second")
 	f.IntVar(&q.Servers, "servers", 0, "servers to give the figures for")
@@ -24,21 +24,28 @@ func capacityCommand() *cobra.Command {
 	format := formatFlag(f)
 	require(cmd, "arrival-rate", "service-rate")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		reply, err := mms.Solve(q)
+		answer, err := mms.Solve(q)
 		if err != nil {
 			return err
 		}
-		return format.Write(cmd.OutOrStdout(), capacityResult{reply})
+		return format.Write(cmd.OutOrStdout(), capacityResult(*answer))
 	}
 	return cmd
 }
 
-type capacityResult struct{ *api.CapacityReply }
+// capacityResult is written in JSON as the reply of POST /v1/capacity.
+type capacityResult api.CapacityReply
 
 func (r capacityResult) CSV() output.Table {
 	return output.Table{
-		Header: []string{"servers", "utilisation", "idle_probability", "wait_probability", "mean_wait_seconds", "mean_queue_length", "mean_response_seconds", "mean_in_system"},
-		Rows:   [][]any{{r.Servers, r.Utilisation, r.IdleProbability, r.WaitProbability, r.MeanWaitSeconds, r.MeanQueueLength, r.MeanResponseSeconds, r.MeanInSystem}},
+		Header: []string{
+			"servers", "utilisation", "idle_probability", "wait_probability",
+			"mean_wait_seconds", "mean_queue_length", "mean_response_seconds", "mean_in_system",
+		},
+		Rows: [][]any{{
+			r.Servers, r.Utilisation, r.IdleProbability, r.WaitProbability,
+			r.MeanWaitSeconds, r.MeanQueueLength, r.MeanResponseSeconds, r.MeanInSystem,
+		}},
 	}
 }
 

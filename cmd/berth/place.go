@@ -22,7 +22,7 @@ type offline struct {
 
 func (o *offline) bind(cmd *cobra.Command) {
 	o.modelFlags.bind(cmd.Flags())
-	o.decoder.Limits.Flags(cmd.Flags())
+	bindLimits(cmd.Flags(), &o.decoder.Limits)
 }
 
 // read returns the text of a file, or of standard input for "-".
@@ -83,11 +83,11 @@ func placeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		reply, _, err := a.Place(cmd.Context(), "placements", request)
+		result, err := a.Place(cmd.Context(), &request.PlaceRequest)
 		if err != nil {
 			return err
 		}
-		return output.JSON(cmd.OutOrStdout(), reply)
+		return output.JSON(cmd.OutOrStdout(), wire.PlacementReply(result))
 	}
 	return cmd
 }
