@@ -8,7 +8,9 @@ extenders:
   # There is no filterVerb: a filter that fails can keep every pod pending.
   - urlPrefix: http://127.0.0.1:8080/v1/kubernetes
     prioritizeVerb: prioritize
-    weight: 1
+    # One point from Berth is then worth 2,000, which is more than all the built-in scores together.
+    # They still settle ties, and decide alone when Berth is down or abstains.
+    weight: 200
     nodeCacheCapable: true
     ignorable: true
     httpTimeout: 500ms

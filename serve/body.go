@@ -58,6 +58,7 @@ func (s *Server) newCall(e echo.Context) *call {
 	c.Context = e
 	c.meter = s.load.Meter(e.Response().Writer, e.Request())
 	c.decoder.Limits = s.config.Limits
+	c.decoder.Prices = s.config.Converter.Prices
 	return c
 }
 

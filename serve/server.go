@@ -37,7 +37,7 @@ type Config struct {
 	Bounds   guard.Bounds
 	Clusters clusters.Config
 	Kube     kube.Config
-	// Converter has the spread floor and the prices for Kubernetes and Volcano. Nil means the default floor.
+	// Converter has the spread floor of pods, and the price list for all hosts. Nil means the default floor.
 	Converter *objects.Converter
 	// Policy advises schedulers. Empty means pack.
 	Policy string

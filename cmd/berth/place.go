@@ -67,7 +67,12 @@ func placeCommand() *cobra.Command {
 	}
 	var o offline
 	o.bind(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	prices := bindPrices(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		o.decoder.Prices, err = prices.read()
+		if err != nil {
+			return err
+		}
 		body, err := o.read(cmd, args[0])
 		if err != nil {
 			return err

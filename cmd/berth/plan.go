@@ -1,26 +1,31 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"log/slog"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/output"
+	"github.com/berth/berth/serve/advisor"
 	"github.com/berth/berth/serve/kube"
 	"github.com/berth/berth/serve/kube/drain"
+	"github.com/berth/berth/serve/kube/objects"
 	"github.com/berth/berth/serve/wire"
 )
 
 // planFlags are the settings of berth plan.
 type planFlags struct {
 	offline
-	target  kube.Target
-	request wire.Plan
+	target     kube.Target
+	conversion converterFlags
+	// request has what the flags say, and no state.
+	request advisor.PlanRequest
 	allow   []string
 	apply   bool
 	applier drain.Applier
@@ -31,92 +36,143 @@ func planCommand() *cobra.Command {
 		Use:   "plan [FILE]",
 		Short: `Print the reply of POST /v1/plans, with no server ("-" is standard input)`,
 		Long: "Print the reply of POST /v1/plans, with no server.\n\n" +
-			"FILE is a request, or the output of kubectl get nodes,pods,pdb -A -o json. With --kubeconfig instead, the\n" +
+			"FILE is a request, or the output of kubectl get nodes,pods,pdb -A -o json. " +
+			"With --kubeconfig instead, the\n" +
 			"plan is for that cluster. Planning changes nothing unless --apply is given.",
-		Example: "  berth plan examples/consolidate.json\n  berth plan --kubeconfig ~/.kube/config --max-moves 20 --apply",
-		Args:    cobra.MaximumNArgs(1),
+		Example: "  berth plan examples/consolidate.json\n" +
+			"  berth plan --kubeconfig ~/.kube/config --max-moves 20 --apply",
+		Args: cobra.MaximumNArgs(1),
 	}
-	f, p := cmd.Flags(), &planFlags{request: wire.Plan{Options: wire.DefaultPlan}}
+	p := &planFlags{request: advisor.PlanRequest{Limits: advisor.DefaultLimits}}
 	p.bind(cmd)
-	p.decoder.Limits.BodyBytes, f.Lookup("max-body-bytes").DefValue = 2<<30, "2147483648" // kubectl's lists are large
-	p.target.Flags(f)
-	f.StringVar(&p.request.Policy, "plan-policy", "", "model or baseline that plans (default: the request's, or consolidate)")
-	f.IntVar(&p.request.Options.MaxMoves, "max-moves", p.request.Options.MaxMoves, "the move budget")
-	f.Float64Var(&p.request.Options.MinGainWatts, "min-gain-watts", 0, "the least that emptying a host must save")
-	f.Float64Var(&p.request.Options.Headroom, "headroom", 0, "share of each resource that a move must leave unrequested on its target")
-	f.StringSliceVar(&p.request.Drain, "drain", nil, "hosts to empty whatever it saves")
-	f.StringSliceVar(&p.allow, "allow", nil, "kinds of pod that may move although they stay by default: "+strings.Join(drain.Allowances, ", "))
-	f.BoolVar(&p.apply, "apply", false, "cordon the nodes to be freed, and evict their pods one at a time")
-	f.DurationVar(&p.applier.Timeout, "ready-timeout", 5*time.Minute, "how long each evicted pod's replacement has to become ready")
 	cmd.RunE = p.run
 	return cmd
 }
 
-func (p *planFlags) run(cmd *cobra.Command, args []string) error {
-	ctx, o := cmd.Context(), &p.request.Options
+func (p *planFlags) bind(cmd *cobra.Command) {
+	const listBytes int64 = 2 << 30 // kubectl's lists are large
+	f, limits := cmd.Flags(), &p.request.Limits
+	p.offline.bind(cmd)
+	p.decoder.Limits.BodyBytes = listBytes
+	f.Lookup("max-body-bytes").DefValue = strconv.FormatInt(listBytes, 10)
+	bindTarget(f, &p.target)
+	p.conversion.bind(f)
+	f.StringVar(&p.request.Policy, "plan-policy", "",
+		"model or baseline that plans (default: the request's, or consolidate)")
+	f.IntVar(&limits.MaxMoves, "max-moves", limits.MaxMoves, "the move budget")
+	f.Float64Var(&limits.MinGainWatts, "min-gain-watts", 0, "the least that emptying a host must save")
+	f.Float64Var(&limits.Headroom, "headroom", 0,
+		"share of each resource that a move must leave unrequested on its target")
+	f.StringSliceVar(&p.request.Drain, "drain", nil, "hosts to empty whatever it saves")
+	f.StringSliceVar(&p.allow, "allow", nil,
+		"kinds of pod that may move although they stay by default: "+strings.Join(drain.Allowances, ", "))
+	f.BoolVar(&p.apply, "apply", false, "cordon the nodes to be freed, and evict their pods one at a time")
+	f.DurationVar(&p.applier.Timeout, "ready-timeout", 5*time.Minute,
+		"how long each evicted pod's replacement has to become ready")
+	requirePositive(f, "ready-timeout")
+}
+
+func (p *planFlags) check(args []string) error {
+	limits := &p.request.Limits
 	switch {
 	case len(args) == 1 && p.apply:
 		return errors.New("--apply needs a live cluster and no FILE, since a file may be out of date")
 	case len(args) == 0 && !p.target.Given():
 		return errors.New("give a FILE, or a cluster as --kubeconfig")
-	case o.MaxMoves < 0 || !(o.MinGainWatts >= 0 && o.Headroom >= 0 && o.Headroom < 1):
-		return errors.New("--max-moves and --min-gain-watts must not be negative, and --headroom must be from 0 to below 1")
+	case limits.MaxMoves >= 0 && limits.MinGainWatts >= 0 && limits.Headroom >= 0 && limits.Headroom < 1:
+		return nil
 	}
-	request, snapshot, err := p.input(cmd, args)
+	return errors.New("--max-moves and --min-gain-watts must not be negative, and --headroom must be from 0 to below 1")
+}
+
+func (p *planFlags) run(cmd *cobra.Command, args []string) error {
+	if err := p.check(args); err != nil {
+		return err
+	}
+	converter, err := p.conversion.converter()
 	if err != nil {
 		return err
 	}
+	if len(args) == 0 {
+		snapshot, err := p.take(cmd.Context(), converter)
+		if err != nil {
+			return err
+		}
+		return p.planSnapshot(cmd, snapshot)
+	}
+	body, err := p.read(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	if !drain.IsList(body) {
+		p.decoder.Prices = converter.Prices
+		return p.planRequest(cmd, body)
+	}
+	snapshot, err := drain.Parse(body, converter)
+	if err != nil {
+		return err
+	}
+	return p.planSnapshot(cmd, snapshot)
+}
+
+func (p *planFlags) take(ctx context.Context, converter *objects.Converter) (_ drain.Snapshot, err error) {
+	p.applier.Client, err = p.target.Connect(converter)
+	if err != nil {
+		return drain.Snapshot{}, err
+	}
+	return drain.Take(ctx, p.applier.Client)
+}
+
+// planSnapshot prints the plan for a Kubernetes cluster, and carries it out if asked to.
+func (p *planFlags) planSnapshot(cmd *cobra.Command, snapshot drain.Snapshot) error {
 	a, err := p.advisor(cmd)
 	if err != nil {
 		return err
 	}
-	var reply *api.PlanReply
-	if snapshot != nil {
-		reply, err = snapshot.Plan(ctx, a, request, p.allow)
-	} else {
-		reply, _, err = a.Plan(ctx, request)
-	}
+	result, err := snapshot.Plan(cmd.Context(), a, p.request, p.allow)
 	if err != nil {
 		return err
 	}
-	if err := output.JSON(cmd.OutOrStdout(), reply); err != nil || !p.apply {
+	if err := output.JSON(cmd.OutOrStdout(), wire.PlanReply(result)); err != nil || !p.apply {
 		return err
 	}
 	p.applier.Log = slog.Default()
-	return p.applier.Apply(ctx, snapshot, reply)
+	return p.applier.Apply(cmd.Context(), snapshot, result)
 }
 
-// input returns a whole request, or else a snapshot of Kubernetes and a request without a state.
-func (p *planFlags) input(cmd *cobra.Command, args []string) (request *wire.Plan, snapshot *drain.Snapshot, err error) {
-	if len(args) == 0 {
-		if p.applier.Client, err = p.target.Connect(); err == nil {
-			snapshot, err = drain.Take(cmd.Context(), p.applier.Client)
-		}
-		return &p.request, snapshot, err
-	}
-	body, err := p.read(cmd, args[0])
+// planRequest prints the plan for a body of POST /v1/plans.
+func (p *planFlags) planRequest(cmd *cobra.Command, body []byte) error {
+	request, err := p.decoder.Plan(body)
 	if err != nil {
-		return nil, nil, err
-	} else if drain.IsList(body) {
-		snapshot, err = drain.Parse(body)
-		return &p.request, snapshot, err
+		return err
 	}
-	if request, err = p.decoder.Plan(body); err != nil {
-		return nil, nil, err
+	if err := needsServer(request.Cluster); err != nil {
+		return err
 	}
-	cmd.Flags().Visit(func(f *pflag.Flag) {
-		switch f.Name {
-		case "plan-policy":
-			request.Policy = p.request.Policy
-		case "max-moves":
-			request.Options.MaxMoves = p.request.Options.MaxMoves
-		case "min-gain-watts":
-			request.Options.MinGainWatts = p.request.Options.MinGainWatts
-		case "headroom":
-			request.Options.Headroom = p.request.Options.Headroom
-		case "drain":
-			request.Drain = p.request.Drain
-		}
-	})
-	return request, nil, needsServer(request.Cluster)
+	cmd.Flags().Visit(func(f *pflag.Flag) { p.override(&request.PlanRequest, f.Name) })
+	a, err := p.advisor(cmd)
+	if err != nil {
+		return err
+	}
+	result, err := a.Plan(cmd.Context(), &request.PlanRequest)
+	if err != nil {
+		return err
+	}
+	return output.JSON(cmd.OutOrStdout(), wire.PlanReply(result))
+}
+
+// override gives a request the value of a flag that was set.
+func (p *planFlags) override(request *advisor.PlanRequest, flag string) {
+	switch flag {
+	case "plan-policy":
+		request.Policy = p.request.Policy
+	case "max-moves":
+		request.Limits.MaxMoves = p.request.Limits.MaxMoves
+	case "min-gain-watts":
+		request.Limits.MinGainWatts = p.request.Limits.MinGainWatts
+	case "headroom":
+		request.Limits.Headroom = p.request.Limits.Headroom
+	case "drain":
+		request.Drain = p.request.Drain
+	}
 }

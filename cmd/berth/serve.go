@@ -31,6 +31,7 @@ import (
 type serveFlags struct {
 	modelFlags
 	config            serve.Config
+	conversion        converterFlags
 	listen, logFormat string
 	memoryTargetBytes int64
 }
@@ -50,6 +51,8 @@ func (s *serveFlags) bind(f *pflag.FlagSet) {
 	bindAccess(f, &c.Access)
 	bindBounds(f, &c.Bounds)
 	bindClusters(f, &c.Clusters)
+	bindExtender(f, &c.Kube)
+	s.conversion.bind(f)
 	f.StringVar(&c.Policy, "scheduler-policy", serve.DefaultPolicy,
 		"model or baseline that advises Kubernetes, Volcano and Nova")
 	f.StringVar(&c.NovaCluster, "nova-cluster", serve.DefaultNovaCluster, "registered cluster that /v1/nova/hosts uses")
@@ -149,6 +152,10 @@ func (s *serveFlags) run(ctx context.Context) (err error) {
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(s.memoryTargetBytes)
+	}
+	config.Converter, err = s.conversion.converter()
+	if err != nil {
+		return err
 	}
 	config.Catalog, err = s.catalog(ctx)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/berth/berth/env/workload/formats"
 	"github.com/berth/berth/internal/traceinfo"
 	"github.com/berth/berth/serve/kube"
+	"github.com/berth/berth/serve/kube/objects"
 	"github.com/berth/berth/serve/kube/record"
 )
 
@@ -18,15 +19,23 @@ func traceCommand() *cobra.Command {
 }
 
 func traceInfo() *cobra.Command {
-	cmd := &cobra.Command{Use: "info [FILE]", Short: "Print a trace's sizes, lifetimes and load over time", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{
+		Use:   "info [FILE]",
+		Short: "Print a trace's sizes, lifetimes and load over time",
+		Args:  cobra.MaximumNArgs(1),
+	}
 	f := cmd.Flags()
-	path, format := f.String("trace", "", "the trace, if it is not given as FILE"), formatFlag(f)
+	path := f.String("trace", "", "the trace, if it is not given as FILE")
+	format := formatFlag(f)
 	mapping := f.String("mapping", "", "column mapping, by name or path (default: found from the content)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if args = append(args, *path); args[0] == "" {
+		if len(args) > 0 {
+			*path = args[0]
+		}
+		if *path == "" {
 			return errors.New("give a trace as FILE")
 		}
-		trace, err := formats.ReadTrace(args[0], *mapping)
+		trace, err := formats.ReadTrace(*path, *mapping)
 		if err != nil {
 			return err
 		}
@@ -37,18 +46,19 @@ func traceInfo() *cobra.Command {
 
 func traceRecord() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "record",
-		Short:   "Write a cluster's pod history as a trace, until stopped",
-		Long:    "Write a cluster's pod history as a trace, until stopped.\n\nThe file is whole at every moment. Run the same command again to add to it.",
+		Use:   "record",
+		Short: "Write a cluster's pod history as a trace, until stopped",
+		Long: "Write a cluster's pod history as a trace, until stopped.\n\n" +
+			"The file is whole at every moment. Run the same command again to add to it.",
 		Example: "  berth trace record --kubeconfig ~/.kube/config --out pods.csv",
 		Args:    cobra.NoArgs,
 	}
 	var target kube.Target
-	target.Flags(cmd.Flags())
+	bindTarget(cmd.Flags(), &target)
 	out := cmd.Flags().String("out", "", "the CSV file to write, or to add to")
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		client, err := target.Connect()
+		client, err := target.Connect(new(objects.Converter))
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ package wire
 
 import (
 	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/cost"
 	"github.com/berth/berth/serve/fault"
 )
 
@@ -11,6 +12,8 @@ import (
 // Only a task's Constraints and Mobility, and a host's Restrictions, last beyond that.
 type Decoder struct {
 	Limits Limits
+	// Prices, which may be nil, prices the hosts that state no price of their own.
+	Prices cost.Prices
 
 	reader
 	amounts amounts

@@ -48,6 +48,9 @@ func (d *Decoder) host() {
 		}
 	})
 	maps.endTask = len(d.running)
+	if d.Prices != nil && !h.Price.Known {
+		h.Price = d.Prices.Of(h.Labels)
+	}
 }
 
 func (d *Decoder) otherHostField(h *cluster.Host, maps *hostMaps, key string) {

@@ -1,4 +1,4 @@
-package drain
+package drain_test
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/env/cost"
 	"github.com/berth/berth/serve/advisor"
+	"github.com/berth/berth/serve/kube/drain"
 	"github.com/berth/berth/serve/kube/objects"
 	"github.com/berth/berth/serve/metrics"
 	"github.com/berth/berth/serve/servetest"
@@ -93,7 +94,7 @@ var lists = []struct{ document, why string }{
 }
 
 func plan(t *testing.T, a *advisor.Advisor, document string) (*advisor.PlanResult, error) {
-	s, err := Parse([]byte(document), &objects.Converter{Prices: cost.Prices{"b": {{PerHour: 0.4}}}})
+	s, err := drain.Parse([]byte(document), &objects.Converter{Prices: cost.Prices{"b": {{PerHour: 0.4}}}})
 	if err != nil {
 		return nil, err
 	}

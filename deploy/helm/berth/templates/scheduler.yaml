@@ -18,7 +18,7 @@ data:
     extenders:
       - urlPrefix: {{ include "berth.scheme" . | lower }}://{{ .Release.Name }}.{{ .Release.Namespace }}.svc:8080/v1/kubernetes
         prioritizeVerb: prioritize
-        weight: 1
+        weight: 200 # one point from Berth outweighs all the built-in scores, which decide alone when it is down
         nodeCacheCapable: true
         ignorable: true
         httpTimeout: 500ms
@@ -37,7 +37,7 @@ spec:
   template:
     metadata:
       labels: {{ $labels }}
-      annotations: {berth/settings: {{ list .Values.scheduler.name .Values.allowUnauthenticated | toJson | sha256sum | quote }}}
+      annotations: {berth/settings: {{ list .Chart.Version .Values.scheduler.name .Values.allowUnauthenticated | toJson | sha256sum | quote }}}
     spec:
       serviceAccountName: {{ $name }}
       securityContext: {{ include "berth.podSecurity" . }}
