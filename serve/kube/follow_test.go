@@ -56,7 +56,11 @@ func TestAListWhoseContinueTokenExpiresIsStillWhole(t *testing.T) {
 	const nodes = 1200
 	client := connect(t, func(w http.ResponseWriter, r *http.Request) {
 		query := r.URL.Query()
-		if query.Has("continue") || query.Has("watch") {
+		if query.Has("watch") { // as a server does that cannot stream its lists
+			refuse(w, http.StatusUnprocessableEntity, "Invalid")
+			return
+		}
+		if query.Has("continue") {
 			refuse(w, http.StatusGone, "Expired")
 			return
 		}
