@@ -21,6 +21,20 @@ func (c *Cluster) replace(change *wire.Change) error {
 	return c.changeByHand(func() error { return c.apply(change, c.hostsNotIn(change.Hosts)) })
 }
 
+// fill gives a new cluster its hosts. That needs no transaction, since the cluster is thrown away if it fails.
+func (c *Cluster) fill(change *wire.Change) error {
+	resources, err := c.resourcesWith(change.Resources)
+	if err != nil {
+		return err
+	}
+	tasks := 0
+	for i := range change.Hosts {
+		tasks += len(change.Hosts[i].Tasks)
+	}
+	c.ledger = newLedger(resources, len(change.Hosts), tasks)
+	return c.apply(change, nil)
+}
+
 func (c *Cluster) changeByHand(work func() error) (err error) {
 	if c.watched {
 		return c.errWatched()
@@ -33,9 +47,6 @@ func (c *Cluster) changeByHand(work func() error) (err error) {
 }
 
 func (c *Cluster) hostsNotIn(listings []cluster.Listing) (ids []string) {
-	if len(c.hosts) == 0 {
-		return nil
-	}
 	listed := cluster.NewHostSet(c.state)
 	for i := range listings {
 		if h, known := c.hosts[listings[i].ID]; known {
@@ -115,16 +126,11 @@ func (c *Cluster) endUnlisted(described []cluster.Listing, gone []string) {
 		return
 	}
 	c.changes++
-	for i := range described {
-		for _, listed := range described[i].Tasks {
-			if t := c.tasks[listed.ID]; t != nil {
-				t.listedIn = c.changes
-			}
-		}
-	}
 	var tasks []*task
 	for i := range described {
-		tasks = c.tasksOn(tasks, described[i].ID)
+		if !c.noteListed(&described[i]) {
+			tasks = c.tasksOn(tasks, described[i].ID)
+		}
 	}
 	tasks = slices.DeleteFunc(tasks, (*task).isAdvice)
 	for _, id := range gone {
@@ -135,6 +141,23 @@ func (c *Cluster) endUnlisted(described []cluster.Listing, gone []string) {
 			c.end(t.ID)
 		}
 	}
+}
+
+// noteListed marks the known tasks that a host lists. It reports whether they include all that take room on it.
+func (c *Cluster) noteListed(listing *cluster.Listing) bool {
+	staying := 0
+	for _, listed := range listing.Tasks {
+		t := c.tasks[listed.ID]
+		if t == nil {
+			continue
+		}
+		t.listedIn = c.changes
+		if t.host == listing.ID && !t.shadow {
+			staying++
+		}
+	}
+	h, known := c.hosts[listing.ID]
+	return !known || staying == len(c.state.Tasks(h.index))
 }
 
 // describeHost adds or replaces a host, and runs the tasks that it lists.

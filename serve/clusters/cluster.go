@@ -29,12 +29,19 @@ type Cluster struct {
 	changes uint64
 	// outcomes has how each piece of advice ended in the open transaction. They are counted if it commits.
 	outcomes []string
+	// saved has the workloads whose history the open transaction can put back.
+	saved map[string]bool
 	// offered is the memory of a request's Offered.
 	offered []cluster.HostIndex
 }
 
 func (r *Registry) newCluster(name string) *Cluster {
-	return &Cluster{registry: r, name: strings.Clone(name), epoch: r.config.Now(), ledger: newLedger(nil)}
+	return &Cluster{
+		registry: r,
+		name:     strings.Clone(name),
+		epoch:    r.config.Now(),
+		ledger:   newLedger(nil, 0, 0),
+	}
 }
 
 // Watched reports whether the cluster follows a watch, and cannot be changed by hand.
@@ -53,15 +60,16 @@ func (c *Cluster) transact(work func() (commit bool)) {
 	c.expire()
 
 	first, committed := c.ledger, false
-	first.mark = first.state.Mark()
+	first.begin()
 	defer func() {
 		if !committed {
-			first.state.Rewind(first.mark)
+			first.rewind()
 		}
 		c.outcomes = c.outcomes[:0]
+		c.saved = nil
 	}()
 	if work() {
-		c.state.Commit(c.mark)
+		c.commit()
 		committed = true
 		for _, outcome := range c.outcomes {
 			c.registry.metrics.Advice.WithLabelValues(outcome).Inc()
@@ -116,6 +124,22 @@ func (c *Cluster) learn(names []string) error {
 	if !slices.ContainsFunc(names, isNew) {
 		return nil
 	}
+	all, err := c.resourcesWith(names)
+	if err != nil {
+		return err
+	}
+	before, after := c.ledger, c.renamed(all)
+	after.begin()
+	before.state.OnRewind(func() {
+		after.rewind() // for what is kept outside the ledger, such as the book
+		c.ledger = before
+	})
+	c.ledger = after
+	return nil
+}
+
+// resourcesWith returns the cluster's resources and some more, in order.
+func (c *Cluster) resourcesWith(names []string) ([]string, error) {
 	all := slices.Concat(c.state.Resources, names)
 	slices.Sort(all)
 	all = slices.Compact(all)
@@ -124,20 +148,13 @@ func (c *Cluster) learn(names []string) error {
 		limit = cluster.MaxResources
 	}
 	if len(all) > limit {
-		return fault.Unprocessable("cluster %q would have %d resource names, past the limit of %d (max-resources)",
+		return nil, fault.Unprocessable("cluster %q would have %d resource names, past the limit of %d (max-resources)",
 			c.name, len(all), limit)
 	}
 	for i := range all {
 		all[i] = strings.Clone(all[i])
 	}
-	before, after := c.ledger, c.renamed(all)
-	after.mark = after.state.Mark()
-	before.state.OnRewind(func() {
-		after.state.Rewind(after.mark) // for what is kept outside the ledger, such as the book
-		c.ledger = before
-	})
-	c.ledger = after
-	return nil
+	return all, nil
 }
 
 // renaming returns the way from vectors of some resources to the cluster's. It drops those that the cluster lacks.

@@ -8,12 +8,10 @@ import (
 	"github.com/berth/berth/env/cluster"
 )
 
-// ledger is a State, and the records by which a cluster finds things in it. Rewinding the State takes back every
-// change to the records too.
+// ledger is a State, and the records by which a cluster finds things in it. Between begin and commit, rewind takes
+// back every change to both.
 type ledger struct {
 	state *cluster.State
-	// mark is where the open transaction began.
-	mark  cluster.Mark
 	hosts map[string]host
 	tasks map[string]*task
 	// aside has the tasks that take no room in the State, by host and then by ID: advice in shadow, and tasks whose
@@ -23,6 +21,19 @@ type ledger struct {
 	holds []*task
 	// held counts the advice that has not.
 	held int
+
+	// open is true from begin to commit or rewind, and mark is where the State then was.
+	open bool
+	mark cluster.Mark
+	// filings lists the changes to tasks since then. All others are taken back by the State, through OnRewind, which
+	// would cost a change of many tasks an allocation for each.
+	filings []filing
+}
+
+// filing is a task that was added, or else removed.
+type filing struct {
+	task  *task
+	added bool
 }
 
 type host struct {
@@ -47,14 +58,40 @@ type task struct {
 
 func (t *task) isAdvice() bool { return t.expires > 0 }
 
-func newLedger(resources []string) *ledger {
-	state, _ := cluster.NewState(resources, nil) // it fails only for too many resources, which learn refuses
+// newLedger returns an empty ledger, with memory for so many hosts and tasks.
+func newLedger(resources []string, hosts, tasks int) *ledger {
+	state, _ := cluster.NewState(resources, nil) // it fails only for too many resources, which a cluster refuses
 	return &ledger{
 		state: state,
-		hosts: map[string]host{},
-		tasks: map[string]*task{},
+		hosts: make(map[string]host, hosts),
+		tasks: make(map[string]*task, tasks),
 		aside: map[string]map[string]*task{},
 	}
+}
+
+func (l *ledger) begin() {
+	l.open = true
+	l.mark = l.state.Mark()
+}
+
+func (l *ledger) commit() {
+	l.state.Commit(l.mark)
+	l.close()
+}
+
+func (l *ledger) rewind() {
+	l.state.Rewind(l.mark)
+	l.open = false
+	for _, f := range slices.Backward(l.filings) {
+		l.file(f.task, !f.added)
+	}
+	l.close()
+}
+
+func (l *ledger) close() {
+	l.open = false
+	clear(l.filings)
+	l.filings = l.filings[:0]
 }
 
 // seat returns the host on which a task takes room, or NoHost.
@@ -85,8 +122,7 @@ func (l *ledger) suits(cards cluster.Cards, t *cluster.Task, h cluster.HostIndex
 
 // add records a task whose ID is new. If the cards do not suit it, the State chooses others.
 func (l *ledger) add(t *task, cards cluster.Cards) {
-	l.file(t)
-	l.state.OnRewind(func() { l.unfile(t) })
+	l.file(t, true)
 	if t.isAdvice() {
 		l.holds = append(l.holds, t)
 	}
@@ -96,21 +132,23 @@ func (l *ledger) add(t *task, cards cluster.Cards) {
 // remove forgets a task.
 func (l *ledger) remove(t *task) {
 	l.leave(t)
-	l.unfile(t)
-	l.state.OnRewind(func() { l.file(t) })
+	l.file(t, false)
 }
 
-func (l *ledger) file(t *task) {
-	l.tasks[t.ID] = t
-	if t.isAdvice() {
-		l.held++
+// file enters a task under its ID. If present is false, it takes the task out.
+func (l *ledger) file(t *task, present bool) {
+	count := 1
+	if present {
+		l.tasks[t.ID] = t
+	} else {
+		delete(l.tasks, t.ID)
+		count = -1
 	}
-}
-
-func (l *ledger) unfile(t *task) {
-	delete(l.tasks, t.ID)
 	if t.isAdvice() {
-		l.held--
+		l.held += count
+	}
+	if l.open {
+		l.filings = append(l.filings, filing{task: t, added: present})
 	}
 }
 
@@ -168,80 +206,10 @@ func (l *ledger) tasksOn(list []*task, id string) []*task {
 	return list
 }
 
-// setHost adds a host or describes it again. Its tasks stay.
-func (l *ledger) setHost(h *cluster.Host) {
-	old, known := l.hosts[h.ID]
-	if !known {
-		l.addHost(h)
-		return
-	}
-	cardsChange := l.state.Host(old.index).Cards != h.Cards
-	l.state.Apply(cluster.SetHost{At: old.index, Host: *h})
-	l.fileHost(h.ID, host{index: old.index, described: l.state.Now})
-	if cardsChange {
-		l.findCards(old.index)
-	}
-}
-
-// findCards gives other cards to each task of a host whose own no longer suit it.
-func (l *ledger) findCards(h cluster.HostIndex) {
-	for _, running := range slices.Clone(l.state.Tasks(h)) {
-		if !l.suits(running.Cards, running.Task, h) {
-			t := l.tasks[running.ID]
-			l.leave(t)
-			l.enter(t, 0)
-		}
-	}
-}
-
-func (l *ledger) addHost(h *cluster.Host) {
-	index := l.state.Vacancy()
-	l.moveTasks(h.ID, func() {
-		l.state.Apply(cluster.SetHost{At: index, Host: *h})
-		l.fileHost(h.ID, host{index: index, described: l.state.Now})
-	})
-}
-
-// removeHost takes a host away, if it is there. Its tasks stay known.
-func (l *ledger) removeHost(id string) {
-	h, known := l.hosts[id]
-	if !known {
-		return
-	}
-	id = l.state.Host(h.index).ID // which is the cluster's own copy
-	l.moveTasks(id, func() {
-		l.state.Apply(cluster.RemoveHost{At: h.index})
-		delete(l.hosts, id)
-		l.state.OnRewind(func() { l.hosts[id] = h })
-	})
-}
-
-// moveTasks takes a host's tasks out while the host comes or goes, and then puts them where they belong.
-func (l *ledger) moveTasks(id string, comeOrGo func()) {
-	tasks := l.tasksOn(nil, id)
-	for _, t := range tasks {
-		l.leave(t)
-	}
-	comeOrGo()
-	for _, t := range tasks {
-		l.enter(t, 0)
-	}
-}
-
-func (l *ledger) fileHost(id string, h host) {
-	old, known := l.hosts[id]
-	l.hosts[id] = h
-	if known {
-		l.state.OnRewind(func() { l.hosts[id] = old })
-	} else {
-		l.state.OnRewind(func() { delete(l.hosts, id) })
-	}
-}
-
 // renamed returns a copy of the ledger whose vectors have other resources.
 func (l *ledger) renamed(resources []string) *ledger {
 	renaming := cluster.NewRenaming(l.state.Resources, resources)
-	copied := newLedger(resources)
+	copied := newLedger(resources, len(l.hosts), len(l.tasks))
 	copied.state.Now = l.state.Now
 	for _, index := range l.state.Hosts() {
 		h := renaming.Host(*l.state.Host(index))

@@ -86,7 +86,7 @@ func (r *Registry) Put(name string, change *wire.Change) (*Cluster, error) {
 		return c, c.replace(change)
 	}
 	c := r.newCluster(name)
-	if err := c.replace(change); err != nil {
+	if err := c.fill(change); err != nil {
 		return nil, err
 	}
 	return c, r.add(c)

@@ -13,14 +13,17 @@ import (
 // The Constraints and the Mobility are shared.
 func (c *Cluster) adopt(renaming cluster.Renaming, from *cluster.Task) *task {
 	now := c.state.Now
-	t := &task{Task: *renaming.Task(from), since: now}
+	t := &task{Task: *from, since: now}
+	t.Request = renaming.Vector(from.Request)
+	t.Assumed = renaming.Vector(from.Assumed)
 	t.ID = strings.Clone(t.ID)
 	t.Workload = strings.Clone(t.Workload)
 	if t.Born.Known {
 		t.Born.Value += now
 	}
 	if t.Usage != nil {
-		t.Usage.History = cluster.NewHistory(slices.Clone(from.Samples()))
+		history := cluster.NewHistory(slices.Clone(from.Samples()))
+		t.Usage = &cluster.Usage{Now: renaming.Vector(from.Usage.Now), History: history}
 	}
 	if from.Work != nil {
 		t.Work = &cluster.Work{Length: from.Work.Length, Type: strings.Clone(from.Work.Type)}
@@ -91,9 +94,14 @@ func (c *Cluster) checkSum(t *task) error {
 
 // saveHistory lets the transaction take back a change to what the book has on a task's workload.
 func (c *Cluster) saveHistory(t *task) {
-	if t.Workload != "" && t.Born.Known {
-		c.state.OnRewind(c.book.Saved(t.Workload))
+	if !c.open || t.Workload == "" || !t.Born.Known || c.saved[t.Workload] {
+		return
 	}
+	if c.saved == nil {
+		c.saved = map[string]bool{}
+	}
+	c.saved[t.Workload] = true
+	c.state.OnRewind(c.book.Saved(t.Workload))
 }
 
 // settle ends the advice for a task that has started on some host.
