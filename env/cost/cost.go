@@ -125,8 +125,14 @@ func (o *Objective) Size(amounts cluster.Vector) (size float64) {
 const cpuShare, memoryShare, gpuHosts = 0.7, 0.3, 1
 
 // isGPU knows the names under which GPUs are counted, such as "gpu", "nvidia.com/gpu" and "gpu.nvidia.com".
+// A name such as "gpu.intel.com/memory.max" counts something that a GPU has, and not the GPUs.
 func isGPU(name string) bool {
-	return name == cluster.CardResource || strings.HasSuffix(name, "/gpu") || strings.HasPrefix(name, "gpu.")
+	switch name {
+	case cluster.CardResource, "gpu.intel.com/i915", "gpu.intel.com/xe":
+		return true
+	}
+	isDeviceClass := strings.HasPrefix(name, "gpu.") && !strings.Contains(name, "/")
+	return isDeviceClass || strings.HasSuffix(name, "/gpu")
 }
 
 // sizeWeights measures cores and memory against the fleet's mean, so that they may be in any unit. In a fleet that
