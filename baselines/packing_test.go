@@ -1,39 +1,29 @@
 package baselines
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/berth/berth/env/cluster"
-	"github.com/berth/berth/env/decide"
-	"github.com/berth/berth/env/rules"
+	"github.com/berth/berth/env/cluster/clustertest"
 )
 
-func host(id string, cpu, memory, usedCPU, usedMemory int64, end float64) cluster.Host {
-	h := cluster.Host{ID: id, Capacity: cluster.Vector{cpu, memory}}
-	if usedCPU > 0 {
-		h.Tasks = []*cluster.Task{{Request: cluster.Vector{usedCPU, usedMemory}, End: cluster.Some(end)}}
+func host(id string, cpu, memory, usedCPU, usedMemory int64, end float64) cluster.Listing {
+	if usedCPU == 0 {
+		return clustertest.Host(id, vector{cpu, memory})
 	}
-	return h
+	return clustertest.Host(id, vector{cpu, memory}, lasting("", end, usedCPU, usedMemory))
 }
 
-func choices(t *testing.T, name string, hosts []cluster.Host, n int) (ids string) {
+// packs asks n times about a task of 2 and 1, for 1000 s.
+func packs(t *testing.T, name string, n int, hosts ...cluster.Listing) string {
 	t.Helper()
-	s, _ := cluster.NewState([]string{"cpu", "memory"}, hosts)
-	b, _ := Find("pack", name)
-	placer := decide.Placer{Rules: rules.Pack, Policy: b.New(1)}
-	for range n {
-		o, err := placer.Choose(t.Context(), s, &cluster.Task{Request: cluster.Vector{2, 1}, Duration: cluster.Some(1000)})
-		if err != nil {
-			t.Fatal(err)
-		}
-		ids += s.Hosts[o.Host].ID
-	}
-	return ids
+	return choices(t, placer(t, "pack", name), newState(t, "cpu memory", hosts...), lasting("", 1000, 2, 1), n)
 }
 
 func TestPackingByHand(t *testing.T) {
-	// The task asks for 2 and 1, for 1000 s. After it, shares left are:
-	hosts := []cluster.Host{
+	// After the task, the shares left are:
+	hosts := []cluster.Listing{
 		host("a", 10, 10, 9, 1, 10),   // it does not fit
 		host("b", 10, 10, 1, 1, 10),   // 0.7, 0.8
 		host("c", 10, 10, 7, 7, 10),   // 0.1, 0.2
@@ -49,27 +39,56 @@ func TestPackingByHand(t *testing.T) {
 		"align-by-end-time": "ddddd", // only d outlasts the task
 		"round-robin":       "bcdeb",
 	} {
-		if got := choices(t, name, hosts, 5); got != want {
+		if got := packs(t, name, 5, hosts...); got != want {
 			t.Errorf("%s chose %s, want %s", name, got, want)
 		}
 	}
-	if got := choices(t, "best-fit", []cluster.Host{host("a", 8, 8, 0, 0, 0), host("b", 16, 16, 0, 0, 0)}, 1); got != "b" {
-		t.Errorf("best-fit opened %s, want the largest", got)
-	}
-	// CPU is scarcest. Best-fit would take the last memory of a and strand 4 CPUs there.
-	if got := choices(t, "least-stranded", []cluster.Host{host("a", 12, 2, 6, 1, 1), host("b", 12, 10, 6, 1, 1), host("c", 12, 10, 12, 1, 1)}, 1); got != "b" {
-		t.Errorf("least-stranded chose %s, want b", got)
+}
+
+func TestBestFitOpensTheLargestHost(t *testing.T) {
+	if got := packs(t, "best-fit", 1, host("a", 8, 8, 0, 0, 0), host("b", 16, 16, 0, 0, 0)); got != "b" {
+		t.Errorf("it opened %s, want b", got)
 	}
 }
 
-func TestRandomIsUniformOverIdenticalHosts(t *testing.T) {
-	counts := map[rune]int{}
-	for _, id := range choices(t, "random", []cluster.Host{host("a", 8, 8, 1, 1, 1), host("b", 8, 8, 0, 0, 0), host("c", 8, 8, 0, 0, 0)}, 3000) {
-		counts[id]++
+func TestLeastStrandedSavesTheScarcestResource(t *testing.T) {
+	// CPU is scarcest. Best-fit would take the last memory of a and strand 4 CPUs there.
+	hosts := []cluster.Listing{host("a", 12, 2, 6, 1, 1), host("b", 12, 10, 6, 1, 1), host("c", 12, 10, 12, 1, 1)}
+	if got := packs(t, "least-stranded", 1, hosts...); got != "b" {
+		t.Errorf("it chose %s, want b", got)
 	}
-	for _, id := range "abc" {
-		if counts[id] < 900 || counts[id] > 1100 { // 1000 ± 4 deviations
-			t.Errorf("%c was chosen %d times of 3000", id, counts[id])
+}
+
+// carded returns a host with a card for each amount in use.
+func carded(id string, inUse ...int64) cluster.Listing {
+	listing := clustertest.Host(id, vector{100, int64(len(inUse)) * cluster.Unit})
+	listing.Cards = len(inUse)
+	for card, use := range inUse {
+		listing.Tasks = append(listing.Tasks, cluster.Running{Task: clustertest.Task("", 1, use), Cards: 1 << card})
+	}
+	return listing
+}
+
+func TestFGDLeavesRoomThatTypicalTasksCanUse(t *testing.T) {
+	// The task leaves 200 or 500 of a card. Tasks of half a card can use only the second.
+	s := newState(t, "cpu gpu", carded("a", 500), carded("b", 200))
+	p := placer(t, "pack", "fgd")
+	p.Hints.Population = []cluster.TaskShape{{GPU: 500, Share: 1}}
+	if got := choices(t, p, s, clustertest.Task("", 1, 300), 1); got != "b" {
+		t.Errorf("it chose %s, want b", got)
+	}
+}
+
+func TestRandomIsUniformOverHosts(t *testing.T) {
+	cards := newState(t, "cpu gpu", carded("a", 100, 200, 300), carded("b", 100), carded("c", 100))
+	for name, ids := range map[string]string{
+		"identical hosts": packs(t, "random", 3000, host("a", 8, 8, 1, 1, 1), host("b", 8, 8, 0, 0, 0), host("c", 8, 8, 0, 0, 0)),
+		"hosts of cards":  choices(t, placer(t, "pack", "random"), cards, clustertest.Task("", 1, 300), 3000),
+	} {
+		for _, id := range []string{"a", "b", "c"} {
+			if count := strings.Count(ids, id); count < 900 || count > 1100 { // 1000 ± 4 deviations
+				t.Errorf("%s: %s was chosen %d times of 3000", name, id, count)
+			}
 		}
 	}
 }
