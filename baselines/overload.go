@@ -40,7 +40,7 @@ const shortHistory = 0.7
 // localRegression calls a host overloaded if 1.2 times its next sample, by regression, reaches 100%.
 func localRegression(d *decide.Decision, a cluster.Action) float32 {
 	use := d.CPUUse(a.Host, a.Task)
-	if use.Samples < 10 {
+	if d.State.MeanSamples(a.Host, a.Task) < 10 {
 		return shortHistory - use.Now
 	}
 	return 1 - 1.2*use.Trend

@@ -16,13 +16,16 @@ import (
 	"github.com/berth/berth/internal/config"
 )
 
+// interruptedStatus is the exit status that shells give to a command ended by Ctrl-C.
+const interruptedStatus = 130
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	if err := newRoot().ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "berth:", err)
 		if errors.Is(err, context.Canceled) {
-			os.Exit(130)
+			os.Exit(interruptedStatus)
 		}
 		os.Exit(1)
 	}
@@ -56,7 +59,8 @@ func newRoot() *cobra.Command {
 
 // hasFlag reports whether a command, or any below it, has a flag.
 func hasFlag(cmd *cobra.Command, name string) bool {
-	return cmd.Flags().Lookup(name) != nil || slices.ContainsFunc(cmd.Commands(), func(sub *cobra.Command) bool { return hasFlag(sub, name) })
+	has := func(sub *cobra.Command) bool { return hasFlag(sub, name) }
+	return cmd.Flags().Lookup(name) != nil || slices.ContainsFunc(cmd.Commands(), has)
 }
 
 // require marks flags that have no default.

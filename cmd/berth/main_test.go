@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,7 +25,8 @@ func settle(args ...string) (values map[string]string, err error) {
 		return nil
 	}
 	root.SetArgs(args)
-	return values, root.Execute()
+	err = root.Execute()
+	return values, err
 }
 
 func writeConfig(t *testing.T, text string) string {
@@ -35,36 +38,47 @@ func writeConfig(t *testing.T, text string) string {
 	return path
 }
 
+// sampleValue returns a value, other than its default, that a flag accepts.
+func sampleValue(f *pflag.Flag) string {
+	byType := map[string]string{
+		"bool": "true", "duration": "7m0s", "table|json|csv": "csv", "intSlice": "7,9", "stringSlice": "a,b",
+	}
+	value := cmp.Or(byType[f.Value.Type()], "77")
+	for _, inRange := range []string{"1", "0.25"} {
+		if f.Value.Set(value) != nil {
+			value = inRange
+		}
+	}
+	return value
+}
+
+// checkSetting gives one flag of a command line a value through its key, and then through its variable.
+func checkSetting(t *testing.T, args []string, f *pflag.Flag) {
+	want := sampleValue(f)
+	text := want
+	if strings.Contains(want, ",") {
+		text = "[" + want + "]"
+	}
+	t.Setenv(config.Variable(f.Name), "")
+	got, err := settle(append(args, "--config", writeConfig(t, f.Name+": "+text))...)
+	if err != nil || got[f.Name] != want {
+		t.Errorf("from its key: %q, %v", got[f.Name], err)
+	}
+	t.Setenv(config.Variable(f.Name), want)
+	got, err = settle(args...)
+	if err != nil || got[f.Name] != want {
+		t.Errorf("from its variable: %q, %v", got[f.Name], err)
+	}
+}
+
 func TestEverySettingWorksFromItsVariableAndItsKey(t *testing.T) {
 	var visit func(cmd *cobra.Command, args []string)
 	visit = func(cmd *cobra.Command, args []string) {
 		for _, sub := range cmd.Commands() {
-			visit(sub, append(args[:len(args):len(args)], sub.Name()))
+			visit(sub, slices.Concat(args, []string{sub.Name()}))
 		}
 		cmd.Flags().VisitAll(func(f *pflag.Flag) {
-			want, special := map[string]string{"bool": "true", "duration": "7m0s", "table|json|csv": "csv", "intSlice": "7,9", "stringSlice": "a,b"}[f.Value.Type()]
-			if !special {
-				want = "77"
-			}
-			for _, inRange := range []string{"1", "0.25"} {
-				if f.Value.Set(want) != nil {
-					want = inRange
-				}
-			}
-			t.Run(strings.Join(args, " ")+" "+f.Name, func(t *testing.T) {
-				text := want
-				if strings.Contains(want, ",") {
-					text = "[" + want + "]"
-				}
-				t.Setenv(config.Variable(f.Name), "")
-				if got, err := settle(append(args, "--config", writeConfig(t, f.Name+": "+text))...); err != nil || got[f.Name] != want {
-					t.Errorf("from its key: %q, %v", got[f.Name], err)
-				}
-				t.Setenv(config.Variable(f.Name), want)
-				if got, err := settle(args...); err != nil || got[f.Name] != want {
-					t.Errorf("from its variable: %q, %v", got[f.Name], err)
-				}
-			})
+			t.Run(strings.Join(args, " ")+" "+f.Name, func(t *testing.T) { checkSetting(t, args, f) })
 		})
 	}
 	visit(newRoot(), nil)
@@ -82,7 +96,8 @@ func TestFlagsWinOverVariablesAndVariablesOverTheFile(t *testing.T) {
 
 func TestBadSettingsAreErrors(t *testing.T) {
 	for text, want := range map[string]string{"lisen: x": `unknown key "lisen"`, "max-hosts: many": `"many"`} {
-		if _, err := settle("serve", "--config", writeConfig(t, text)); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := settle("serve", "--config", writeConfig(t, text))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", text, err)
 		}
 	}

@@ -20,12 +20,14 @@ func reproduceCommand() *cobra.Command {
 	var source modelFlags
 	var options reproduce.Options
 	source.bind(f)
-	format, page := formatFlag(f), reportFlag(f)
+	format := formatFlag(f)
+	page := reportFlag(f)
 	f.StringVar(&options.Traces, "traces", "", "folder of public traces (default: generated load)")
 	f.StringVar(&options.Size, "size", "default", "full for the paper's own sizes, or smoke for seconds")
 	f.Uint64Var(&options.Seed, "seed", 1, "seed of training and of the first episode")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if options.Finder, err = source.finder(cmd.Context()); err != nil {
+		options.Finder, err = source.finder(cmd.Context())
+		if err != nil {
 			return err
 		}
 		if err := page.check(); err != nil {

@@ -8,7 +8,11 @@ import (
 )
 
 func suiteCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "suite", Short: "Measure a pack model against every heuristic on the public traces", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use:   "suite",
+		Short: "Measure a pack model against every heuristic on the public traces",
+		Args:  cobra.NoArgs,
+	}
 	f := cmd.Flags()
 	var source modelFlags
 	var options suite.Options
@@ -18,14 +22,16 @@ func suiteCommand() *cobra.Command {
 	f.StringVar(&options.Traces, "traces", "", "folder of public traces")
 	f.StringSliceVar(&options.Only, "only", nil, "traces to use, by name (default: all)")
 	f.IntSliceVar(&options.Sizes, "sizes", []int{20, 200, 2000}, "hosts in a fleet")
-	f.BoolVar(&options.HeldOut, "held-out", false, "use the later parts of the traces: for final figures, never for choosing a model")
+	f.BoolVar(&options.HeldOut, "held-out", false,
+		"use the later parts of the traces: for final figures, never for choosing a model")
 	require(cmd, "traces")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		finder, err := source.finder(cmd.Context())
 		if err != nil {
 			return err
 		}
-		if options.Policies, err = finder.FindAll(cmd.Context(), "pack", *policies); err != nil {
+		options.Policies, err = finder.FindAll(cmd.Context(), "pack", *policies)
+		if err != nil {
 			return err
 		}
 		options.Log = cmd.ErrOrStderr()

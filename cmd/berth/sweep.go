@@ -14,7 +14,8 @@ func sweepCommand() *cobra.Command {
 		Use:   "sweep FILE",
 		Short: "Train or evaluate over a grid of seeds, settings and traces",
 		Long: "Train or evaluate over a grid of seeds, settings and traces.\n\n" +
-			"Finished runs are never done again. With --indexes, several processes share the runs, and --merge prints them all.",
+			"Finished runs are never done again. " +
+			"With --indexes, several processes share the runs, and --merge prints them all.",
 		Example: "  berth sweep examples/sweep.yaml --out runs/sweep",
 		Args:    cobra.ExactArgs(1),
 	}
@@ -22,7 +23,8 @@ func sweepCommand() *cobra.Command {
 	var share sweep.Share
 	f.IntVar(&share.Index, "index", 0, "which of the --indexes processes this is, from 0")
 	f.IntVar(&share.Of, "indexes", 1, "processes that share the runs")
-	dir, format := f.String("out", "", "folder of the runs"), formatFlag(f)
+	dir := f.String("out", "", "folder of the runs")
+	format := formatFlag(f)
 	merge := f.Bool("merge", false, "run nothing, and print every run's results")
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -30,11 +32,15 @@ func sweepCommand() *cobra.Command {
 			sub, _, err := cmd.Root().Find([]string{command})
 			return err == nil && hasFlag(sub, flag)
 		})
-		if err == nil && !*merge {
-			err = s.Run(cmd.Context(), *dir, share, cmd.ErrOrStderr(), runQuietly)
-		}
-		if err != nil || share.Of > 1 && !*merge {
+		if err != nil {
 			return err
+		}
+		if !*merge {
+			runner := sweep.Runner{Dir: *dir, Share: share, Log: cmd.ErrOrStderr(), Berth: runQuietly}
+			err := runner.Run(cmd.Context(), s)
+			if err != nil || share.Of > 1 { // the other shares may not have finished
+				return err
+			}
 		}
 		merged, err := s.Merge(*dir)
 		if err != nil {

@@ -29,8 +29,9 @@ func trainCommand() *cobra.Command {
 			"Settings that are not given come from the shipped model's config, so the defaults rebuild that model.\n" +
 			"With --trace it fine-tunes that model on the earlier part, and ends with a comparison on the last.\n" +
 			"Run the same command again to resume an interrupted run.",
-		Example: "  berth train --scenario pack --out runs/pack\n  berth train --trace pods.csv --hosts nodes.json --out runs/mine",
-		Args:    cobra.NoArgs,
+		Example: "  berth train --scenario pack --out runs/pack\n" +
+			"  berth train --trace pods.csv --hosts nodes.json --out runs/mine",
+		Args: cobra.NoArgs,
 	}
 	f := cmd.Flags()
 	setup := training.New()
@@ -40,28 +41,25 @@ func trainCommand() *cobra.Command {
 	f.DurationVar(&job.Interval, "checkpoint-interval", 5*time.Second, "most training that an interruption can lose")
 	var library ort.Library
 	bindLibrary(f, &library)
-	format, page, compare := formatFlag(f), reportFlag(f), f.Bool("compare", false, "end with a comparison on generated load too")
+	format := formatFlag(f)
+	page := reportFlag(f)
+	compare := f.Bool("compare", false, "end with a comparison on generated load too")
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := cmp.Or(setup.Prepare(), page.check()); err != nil {
 			return err
 		}
 		cmd.PrintErrln(setup.Note + ".")
-		bar := progress.New(cmd.ErrOrStderr(), job.Steps)
-		job.Progress = bar.Update
-		last, err := trainer.Train(cmd.Context(), job)
-		bar.Close()
-		if errors.Is(err, context.Canceled) {
-			return fmt.Errorf("interrupted; run the same command to resume: %w", err)
-		} else if err != nil {
+		last, err := train(cmd, job)
+		if err != nil {
 			return err
 		}
-		cmd.PrintErrf("Best validation cost %.5g, from %.5g at the start.\n", last.BestCost, last.Curve[0].Validation)
+		path := filepath.Join(job.Dir, "model.onnx")
 		if setup.Test == nil && !*compare && *page == "" {
-			_, err := writeModel(cmd.OutOrStdout(), last, filepath.Join(job.Dir, "model.onnx"))
+			_, err := writeModel(cmd.OutOrStdout(), last, path)
 			return err
 		}
-		file, err := writeModel(cmd.ErrOrStderr(), last, filepath.Join(job.Dir, "model.onnx"))
+		file, err := writeModel(cmd.ErrOrStderr(), last, path)
 		if err != nil {
 			return err
 		}
@@ -72,6 +70,22 @@ func trainCommand() *cobra.Command {
 		return errors.Join(format.Write(cmd.OutOrStdout(), review), page.write(review.Page))
 	}
 	return cmd
+}
+
+// train runs a job with a progress bar, and returns its last checkpoint.
+func train(cmd *cobra.Command, job *trainer.Job) (*checkpoint.Checkpoint, error) {
+	bar := progress.New(cmd.ErrOrStderr(), job.Steps)
+	job.Progress = bar.Update
+	last, err := trainer.Train(cmd.Context(), job)
+	bar.Close()
+	if errors.Is(err, context.Canceled) {
+		return nil, fmt.Errorf("interrupted; run the same command to resume: %w", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	cmd.PrintErrf("Best validation cost %.5g, from %.5g at the start.\n", last.BestCost, last.Curve[0].Validation)
+	return last, nil
 }
 
 func exportCommand() *cobra.Command {

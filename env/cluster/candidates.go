@@ -9,24 +9,40 @@ import (
 // Feasible returns an action for each host that can take the task, in the order of their IDs, reusing buffer.
 // With merge, it may leave out an empty host if an identical one comes before it.
 func (f *Filter) Feasible(buffer []Action, merge bool) []Action {
-	actions := f.withRoom(buffer[:0], merge && !f.tellsHostsApart())
-	if f.amountsDecide() {
-		return actions
+	actions, distinctOnly := buffer[:0], merge && !f.tellsHostsApart()
+	if f.lenient { // what is free does not settle it
+		actions = keep(f.withRoom(actions, nil, distinctOnly), func(h HostIndex) bool { return f.lacking(h) < 0 })
+	} else {
+		actions = f.withRoom(actions, f.task.Request, distinctOnly)
 	}
+	if f.mayBeClosed() {
+		actions = keep(actions, func(h HostIndex) bool { return f.closed(h).Cause == Fits })
+	}
+	for _, rule := range f.rules {
+		actions = keep(actions, func(h HostIndex) bool { return rule(h).Cause == Fits })
+	}
+	if f.mayBeFull() {
+		actions = keep(actions, func(h HostIndex) bool { return f.full(h).Cause == Fits })
+	}
+	return actions
+}
+
+// keep returns the actions whose hosts pass a test.
+func keep(actions []Action, passes func(HostIndex) bool) []Action {
 	kept := actions[:0]
 	for _, a := range actions {
-		if f.barred(a.Host).Cause == Fits {
+		if passes(a.Host) {
 			kept = append(kept, a)
 		}
 	}
 	return kept
 }
 
-// withRoom appends an action for each host that lacks no resource. Most of a simulation's time is spent here, so it
+// withRoom appends an action for each host that has a request free. Most of a simulation's time is spent here, so it
 // reads only the table of what is free.
-func (f *Filter) withRoom(actions []Action, distinctOnly bool) []Action {
-	s, t := f.state, f.task
-	request, free, resources := t.Request, s.free, len(s.Resources)
+func (f *Filter) withRoom(actions []Action, request Vector, distinctOnly bool) []Action {
+	s := f.state
+	free, resources := s.free, len(s.Resources)
 	for i, ranks := range s.distinct {
 		hosts := s.order[64*i:]
 		if !distinctOnly {
@@ -34,8 +50,8 @@ func (f *Filter) withRoom(actions []Action, distinctOnly bool) []Action {
 		}
 		for ; ranks != 0; ranks &= ranks - 1 {
 			h := hosts[bits.TrailingZeros64(ranks)]
-			if request.Within(free[resources*int(h):]) || f.lenient && f.lacking(h) < 0 {
-				actions = append(actions, Action{Task: t, Host: h})
+			if request.Within(free[resources*int(h):][:len(request)]) {
+				actions = append(actions, Action{Task: f.task, Host: h})
 			}
 		}
 	}

@@ -139,9 +139,13 @@ func (l *load) forgetTimes(left Running) {
 	if !endedLast && !wasOldest {
 		return
 	}
+	lastEnd, oldest := l.lastEnd, l.oldest
 	l.lastEnd = Optional{}
 	l.oldest = Optional{}
 	for _, running := range l.tasks {
 		l.noteTimes(running)
+		if l.lastEnd == lastEnd && l.oldest == oldest { // another task has the same times, and none can go beyond them
+			return
+		}
 	}
 }

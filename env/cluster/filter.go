@@ -93,7 +93,7 @@ func (f *Filter) Check(h HostIndex) Rejection {
 
 // Fits is Check without the reason.
 func (f *Filter) Fits(h HostIndex) bool {
-	return f.lacking(h) < 0 && (f.amountsDecide() || f.barred(h).Cause == Fits)
+	return f.lacking(h) < 0 && (!f.mayBeBarred() || f.barred(h).Cause == Fits)
 }
 
 // lacking returns the first resource of which a host has too little, or -1.
@@ -108,34 +108,50 @@ func (f *Filter) lacking(h HostIndex) int {
 	return -1
 }
 
-// amountsDecide reports whether barred would pass every host. It must know of all that barred checks.
-func (f *Filter) amountsDecide() bool {
-	s := f.state
-	return len(f.rules) == 0 && f.among == nil && f.constraints.MaxPerHost == 0 &&
-		s.cordoned == 0 && s.limited == 0 && (f.gpu == 0 || s.carded == 0)
-}
-
 // barred checks the hard rules that are not amounts.
 func (f *Filter) barred(h HostIndex) Rejection {
-	l, c := &f.state.loads[h], f.constraints
-	switch {
-	case l.cordoned && !c.tolerates(&cordon):
-		return Rejection{Cause: Unschedulable}
-	case f.among != nil && !f.among.Has(h):
-		return Rejection{Cause: NotOffered}
+	if rejection := f.closed(h); rejection.Cause != Fits {
+		return rejection
 	}
 	for _, rule := range f.rules {
 		if rejection := rule(h); rejection.Cause != Fits {
 			return rejection
 		}
 	}
+	return f.full(h)
+}
+
+// mayBeBarred is false if barred would pass every host.
+func (f *Filter) mayBeBarred() bool { return len(f.rules) > 0 || f.mayBeClosed() || f.mayBeFull() }
+
+// closed checks that a host is schedulable and on offer.
+func (f *Filter) closed(h HostIndex) Rejection {
 	switch {
+	case f.state.loads[h].cordoned && !f.constraints.tolerates(&cordon):
+		return Rejection{Cause: Unschedulable}
+	case f.among != nil && !f.among.Has(h):
+		return Rejection{Cause: NotOffered}
+	}
+	return Rejection{}
+}
+
+// mayBeClosed is false if closed would pass every host.
+func (f *Filter) mayBeClosed() bool { return f.state.cordoned > 0 || f.among != nil }
+
+// full checks that a host has cards for the task, and room for one more of its workload.
+func (f *Filter) full(h HostIndex) Rejection {
+	switch l := &f.state.loads[h]; {
 	case f.gpu > 0 && l.cards != nil && pickCards(l.cards, f.gpu) == 0:
 		return Rejection{Cause: NoCard, Wanted: f.gpu}
-	case c.MaxPerHost > 0 || l.limited > 0:
+	case f.constraints.MaxPerHost > 0 || l.limited > 0:
 		return f.crowding(l)
 	}
 	return Rejection{}
+}
+
+// mayBeFull is false if full would pass every host.
+func (f *Filter) mayBeFull() bool {
+	return f.gpu > 0 && f.state.carded > 0 || f.constraints.MaxPerHost > 0 || f.state.limited > 0
 }
 
 // crowding counts a host's tasks of the same workload against the tightest bound that the task or they set.
@@ -208,14 +224,6 @@ func (f *Filter) requireHosts(choice Choice, rejection Rejection) {
 	})
 }
 
-// mismatch checks the task's host selector.
-func (f *Filter) mismatch(h HostIndex) Rejection {
-	if host := &f.state.hosts[h]; !f.constraints.HostSelector.Matches(host.ID, host.Labels) {
-		return Rejection{Cause: Mismatched}
-	}
-	return Rejection{}
-}
-
 // prepareHostRules adds the rules that look only at a host's ID and labels.
 func (f *Filter) prepareHostRules() {
 	c := f.constraints
@@ -223,7 +231,12 @@ func (f *Filter) prepareHostRules() {
 		f.requireHosts(Choice{Nothing}, Rejection{Cause: Unmet, Subject: c.Unmet})
 	}
 	if len(c.HostSelector) > 0 {
-		f.require(f.mismatch)
+		f.require(func(h HostIndex) Rejection {
+			if host := &f.state.hosts[h]; !c.HostSelector.Matches(host.ID, host.Labels) {
+				return Rejection{Cause: Mismatched}
+			}
+			return Rejection{}
+		})
 	}
 	f.requireHosts(c.HostAffinity, Rejection{Cause: OutsideAffinity})
 	f.requireHosts(c.Devices, Rejection{Cause: NoDevice})

@@ -59,8 +59,11 @@ var trendWeights = func() (weights [trendSamples]float64) {
 type profile struct {
 	// mean and trend are differences from the use now.
 	mean, trend, variance int64
-	histories, samples    int64
+	lengths
 }
+
+// lengths counts some histories, and their samples.
+type lengths struct{ histories, samples int32 }
 
 const profileUnit = 1 << 32
 
@@ -68,8 +71,8 @@ func (p *profile) add(other profile, sign int64) {
 	p.mean += sign * other.mean
 	p.trend += sign * other.trend
 	p.variance += sign * other.variance
-	p.histories += sign * other.histories
-	p.samples += sign * other.samples
+	p.histories += int32(sign) * other.histories
+	p.samples += int32(sign) * other.samples
 }
 
 // toFixed turns a share into profile units. It is clipped so that sums cannot overflow.
@@ -90,10 +93,9 @@ func (s *State) profileOf(t *Task) profile {
 	}
 	history, now, scale := &t.Usage.History, float64(t.Use()[s.CPU]), float64(max(s.profileScale, 1))
 	p := profile{
-		mean:      toFixed((history.mean - now) / scale),
-		variance:  toFixed(history.variance / (scale * scale)),
-		histories: 1,
-		samples:   int64(len(history.samples)),
+		mean:     toFixed((history.mean - now) / scale),
+		variance: toFixed(history.variance / (scale * scale)),
+		lengths:  lengths{histories: 1, samples: int32(len(history.samples))},
 	}
 	if len(history.samples) >= trendSamples {
 		p.trend = toFixed((history.trend - now) / scale)
@@ -111,11 +113,8 @@ func (s *State) profileOfJoining(t *Task) *profile {
 }
 
 // CPUUse is a host's CPU use, now and by its tasks' histories, in shares of its capacity.
-type CPUUse struct {
-	Now, Mean, Variance, Trend float32
-	// Samples is the mean length of the histories.
-	Samples float32
-}
+// Go keeps a struct of up to four fields in registers, and a fifth here slows a plan by a tenth.
+type CPUUse struct{ Now, Mean, Variance, Trend float32 }
 
 // CPUUse describes a host of a measured State with t added, if that is not nil.
 // Load without a history counts as steady.
@@ -133,8 +132,16 @@ func (s *State) CPUUse(h HostIndex, t *Task) CPUUse {
 		Mean:     now + float32(own.mean+added.mean)*scale/profileUnit,
 		Trend:    now + float32(own.trend+added.trend)*scale/profileUnit,
 		Variance: float32(own.variance+added.variance) * scale * scale / profileUnit,
-		Samples:  float32(own.samples+added.samples) / float32(max(own.histories+added.histories, 1)),
 	}
+}
+
+// MeanSamples is the mean length of the histories on a host of a measured State, with t added if that is not nil.
+func (s *State) MeanSamples(h HostIndex, t *Task) float32 {
+	p := s.profiles[h].profile
+	if t != nil {
+		p.add(*s.profileOfJoining(t), 1)
+	}
+	return float32(p.samples) / float32(max(p.histories, 1))
 }
 
 // Variance is that of a task's history, in shares of a host's CPU.

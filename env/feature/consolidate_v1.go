@@ -123,7 +123,7 @@ func fillStep(row *planRow, in *Input, a cluster.Action) {
 	row[planCPUTrend] = use.Now
 	if !in.Foreseen {
 		row[planCPUTrend] = use.Trend
-		row[planHistoryShort] = 1 / greater(use.Samples, 1)
+		row[planHistoryShort] = 1 / greater(s.MeanSamples(a.Host, joining), 1)
 	}
 }
 

@@ -32,52 +32,71 @@ func (s *Sweep) Merge(dir string) (*Merged, error) {
 	m := &Merged{varied: slices.Sorted(maps.Keys(s.Vary))}
 	var missing []string
 	for _, r := range s.runs {
-		o := Outcome{Run: r.name, Settings: r.settings}
-		text, err := os.ReadFile(r.result(dir))
+		outcome, err := r.outcome(dir)
 		if errors.Is(err, fs.ErrNotExist) {
 			missing = append(missing, r.name)
 		} else if err != nil {
 			return nil, err
-		} else if err := json.Unmarshal(text, &o); err != nil {
-			return nil, fmt.Errorf("%s: %w", r.result(dir), err)
 		}
-		m.Runs = append(m.Runs, o)
+		m.Runs = append(m.Runs, outcome)
 	}
 	if missing != nil {
-		return nil, fmt.Errorf("%d of %d runs have no result in %s, such as %s: run the sweep again to finish them", len(missing), len(s.runs), dir, missing[0])
+		const words = "%d of %d runs have no result in %s, such as %s: run the sweep again to finish them"
+		return nil, fmt.Errorf(words, len(missing), len(s.runs), dir, missing[0])
 	}
 	return m, nil
+}
+
+func (r *run) outcome(dir string) (Outcome, error) {
+	outcome := Outcome{Run: r.name, Settings: r.settings}
+	text, err := os.ReadFile(r.result(dir))
+	if err != nil {
+		return outcome, err
+	}
+	if err := json.Unmarshal(text, &outcome); err != nil {
+		return outcome, fmt.Errorf("%s: %w", r.result(dir), err)
+	}
+	return outcome, nil
 }
 
 // Tables implements output.Result.
 func (m *Merged) Tables() []output.Table { return []output.Table{m.CSV()} }
 
-// CSV implements output.Result.
+// CSV implements output.Result. It has a row for each policy of each run.
 func (m *Merged) CSV() output.Table {
+	metrics := m.metrics()
+	t := output.Table{Header: slices.Concat([]string{"run"}, m.varied, []string{"result_of"}, metrics)}
+	for _, o := range m.Runs {
+		lead := []any{o.Run}
+		for _, key := range m.varied {
+			lead = append(lead, o.Settings[key])
+		}
+		for _, r := range o.Results {
+			t.Rows = append(t.Rows, slices.Concat(lead, []any{r.Policy}, cells(r, metrics)))
+		}
+	}
+	return t
+}
+
+// metrics names every metric that any run has.
+func (m *Merged) metrics() []string {
 	seen := map[string]float64{}
 	for _, o := range m.Runs {
 		for _, r := range o.Results {
 			maps.Copy(seen, r.Metrics)
 		}
 	}
-	metrics := slices.Sorted(maps.Keys(seen))
-	t := output.Table{Header: slices.Concat([]string{"run"}, m.varied, []string{"result_of"}, metrics)}
-	for _, o := range m.Runs {
-		for _, r := range o.Results {
-			row := []any{o.Run}
-			for _, key := range m.varied {
-				row = append(row, o.Settings[key])
-			}
-			row = append(row, r.Policy)
-			for _, name := range metrics {
-				if value, ok := r.Metrics[name]; ok {
-					row = append(row, value)
-				} else {
-					row = append(row, "")
-				}
-			}
-			t.Rows = append(t.Rows, row)
+	return slices.Sorted(maps.Keys(seen))
+}
+
+// cells leaves a cell empty where a result lacks a metric, as when a sweep varies the scenario.
+func cells(r evaluate.Result, metrics []string) (row []any) {
+	for _, name := range metrics {
+		if value, ok := r.Metrics[name]; ok {
+			row = append(row, value)
+		} else {
+			row = append(row, "")
 		}
 	}
-	return t
+	return row
 }

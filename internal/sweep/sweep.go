@@ -2,24 +2,16 @@
 package sweep
 
 import (
-	"bytes"
-	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cast"
 	"sigs.k8s.io/yaml"
-
-	"github.com/berth/berth/env/parallel"
 )
 
 // Sweep is a sweep's file. Keys are the names of the command's flags.
@@ -50,15 +42,19 @@ func Read(path string, has func(command, flag string) bool) (*Sweep, error) {
 		return nil, err
 	}
 	s := new(Sweep)
-	if err = yaml.UnmarshalStrict(text, s); err == nil {
-		err = s.expand(has)
+	if err := yaml.UnmarshalStrict(text, s); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if err != nil {
+	if err := s.expand(has); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return s, nil
 }
 
+// reserved is the flags that a sweep sets itself, or whose files every run would write over.
+var reserved = []string{"out", "format", "report"}
+
+// expand lists the runs.
 func (s *Sweep) expand(has func(command, flag string) bool) error {
 	if s.Command != "train" && s.Command != "eval" {
 		return fmt.Errorf("command %q is not train or eval", s.Command)
@@ -70,30 +66,39 @@ func (s *Sweep) expand(has func(command, flag string) bool) error {
 	maps.Copy(choices, s.Vary)
 	s.runs = []run{{settings: map[string]string{}, args: []string{s.Command}}}
 	for _, key := range slices.Sorted(maps.Keys(choices)) {
-		switch n := len(choices[key]); {
-		case !has(s.Command, key) || key == "out" || key == "format" || key == "report":
+		if !has(s.Command, key) || slices.Contains(reserved, key) {
 			return fmt.Errorf("%q is not a flag of berth %s that a sweep can set", key, s.Command)
-		case n == 0 || n*len(s.runs) > maxRuns:
+		}
+		if n := len(choices[key]); n == 0 || n*len(s.runs) > maxRuns {
 			return fmt.Errorf("vary.%s has %d values, and a sweep has from 1 to %d runs", key, n, maxRuns)
 		}
-		var grown []run
-		for _, r := range s.runs {
-			for _, value := range choices[key] {
-				next := run{settings: maps.Clone(r.settings)}
-				next.settings[key] = flagText(value)
-				next.args = append(slices.Clone(r.args), "--"+key+"="+next.settings[key])
-				grown = append(grown, next)
-			}
-		}
-		s.runs = grown
+		s.runs = combine(s.runs, key, choices[key])
 	}
-	named := map[string]bool{}
-	for i, r := range s.runs {
-		name := fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", r.args)))
-		if named[name] {
+	return s.nameRuns()
+}
+
+// combine returns each of the runs with each value of one more flag.
+func combine(runs []run, flag string, values []any) (combined []run) {
+	for _, r := range runs {
+		for _, value := range values {
+			next := run{settings: maps.Clone(r.settings)}
+			next.settings[flag] = flagText(value)
+			next.args = append(slices.Clone(r.args), "--"+flag+"="+next.settings[flag])
+			combined = append(combined, next)
+		}
+	}
+	return combined
+}
+
+func (s *Sweep) nameRuns() error {
+	taken := map[string]bool{}
+	for i := range s.runs {
+		r := &s.runs[i]
+		r.name = fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", r.args)))
+		if taken[r.name] {
 			return fmt.Errorf("vary repeats a value: %q would run twice", r.args)
 		}
-		s.runs[i].name, named[name] = name, true
+		taken[r.name] = true
 	}
 	return nil
 }
@@ -106,38 +111,3 @@ func flagText(value any) string {
 }
 
 func (r *run) result(dir string) string { return filepath.Join(dir, r.name, "result.json") }
-
-// Share is one of several processes' part in a sweep: every Of-th run, starting at Index.
-type Share struct{ Index, Of int }
-
-// Run carries out the runs of a share that have no result in dir yet, one on each core. berth runs a
-// command line. A run that fails does not stop the others.
-func (s *Sweep) Run(ctx context.Context, dir string, share Share, log io.Writer, berth func(ctx context.Context, args []string, out io.Writer) error) error {
-	if share.Index < 0 || share.Index >= share.Of {
-		return fmt.Errorf("--index %d is not from 0 to below --indexes %d", share.Index, share.Of)
-	}
-	failures, err := parallel.Map(ctx, len(s.runs), func(ctx context.Context, i int) (failure, _ error) {
-		r := &s.runs[i]
-		if _, err := os.Stat(r.result(dir)); i%share.Of != share.Index || err == nil {
-			return nil, nil
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-		_, _ = fmt.Fprintf(log, "Run %d of %d, %s: %s\n", i+1, len(s.runs), r.name, strings.Join(r.args, " "))
-		args, folder := append(slices.Clip(r.args), "--format=json"), filepath.Join(dir, r.name)
-		if s.Command == "train" {
-			args = append(args, "--compare", "--out="+folder)
-		}
-		var result bytes.Buffer
-		if err := berth(ctx, args, &result); err != nil {
-			return fmt.Errorf("run %s: %w", r.name, err), ctx.Err()
-		} else if err := os.MkdirAll(folder, 0o755); err != nil {
-			return nil, err
-		}
-		return nil, renameio.WriteFile(r.result(dir), result.Bytes(), 0o644)
-	})
-	if err != nil {
-		return err
-	}
-	return errors.Join(failures...)
-}

@@ -110,7 +110,8 @@ func TestNoPolicyBeatsTheBoundInTheFog(t *testing.T) {
 	episode := playtest.Draw(t, c.fogSource(nil, cluster.Optional{}), 1)
 	for _, name := range baselines.Names("consolidate") {
 		got := playtest.Play(t, episode, playtest.Baseline(t, "consolidate", name))
-		if got.Metric(scenario.EnergyKWh.Name).Value < got.Metric(LowerBoundEnergyKWh.Name).Value {
+		// A host that is overloaded for a moment serves less than is wanted, and so can draw a little less.
+		if got.Metric(scenario.EnergyKWh.Name).Value < 0.9999*got.Metric(LowerBoundEnergyKWh.Name).Value {
 			t.Errorf("%s: got %v", name, got.Metrics)
 		}
 		playtest.Near(t, "the cost of "+name, got.Cost, -got.Rewards/10)

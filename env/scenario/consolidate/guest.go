@@ -36,12 +36,12 @@ func (l *live) measured(age, cpu int) *cluster.Task {
 	if l.Task == &next.task {
 		next = &l.descriptions[1]
 	}
-	now := min(age, len(l.use[cpu])-1)
 	next.usage.Now = cluster.Resize(next.usage.Now, len(l.use))
 	for r, series := range l.use {
-		next.usage.Now[r] = int64(series[now])
+		next.usage.Now[r] = int64(series[min(age, len(series)-1)])
 	}
-	next.usage.History = cluster.NewHistory(l.use[cpu][max(0, now+1-cluster.HistoryLength) : now+1])
+	known := l.use[cpu][:min(age+1, len(l.use[cpu]))]
+	next.usage.History = cluster.NewHistory(known[max(0, len(known)-cluster.HistoryLength):])
 	next.task = *l.Task
 	next.task.Usage = &next.usage
 	return &next.task

@@ -3,7 +3,6 @@ package consolidate
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/workload"
@@ -52,7 +51,7 @@ func dataCentre(fleet *workload.Fleet, series []usage.Series) *episode {
 		for t, percent := range s.CPU {
 			cpu[t] = percent * size.mips * (cluster.Unit / 100)
 		}
-		memory := slices.Repeat([]float32{size.memoryMB * cluster.Unit}, len(s.CPU))
+		memory := []float32{size.memoryMB * cluster.Unit}
 		e.intervals = max(e.intervals, len(s.CPU))
 		e.guests = append(e.guests, guest{use: [][]float32{cpu, memory}, declared: []float32{size.mips * cluster.Unit}})
 		e.jobs = append(e.jobs, workload.Job{ID: fmt.Sprintf("vm%06d", i), Seconds: math.Inf(1), Spec: noRequest})
