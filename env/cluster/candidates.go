@@ -9,19 +9,48 @@ import (
 // Feasible returns an action for each host that can take the task, in the order of their IDs, reusing buffer.
 // With merge, it may leave out an empty host if an identical one comes before it.
 func (f *Filter) Feasible(buffer []Action, merge bool) []Action {
-	s, actions := f.state, buffer[:0]
-	if !merge || f.tellsHostsApart() {
-		for _, h := range s.order {
-			if f.lacking(h) < 0 && f.barred(h).Cause == Fits {
-				actions = append(actions, Action{Task: f.task, Host: h})
-			}
-		}
-		return actions
+	actions, distinctOnly := buffer[:0], merge && !f.tellsHostsApart()
+	if f.lenient { // what is free does not settle it
+		actions = keep(f.withRoom(actions, nil, distinctOnly), func(h HostIndex) bool { return f.lacking(h) < 0 })
+	} else {
+		actions = f.withRoom(actions, f.task.Request, distinctOnly)
 	}
-	for i, word := range s.distinct {
-		for ; word != 0; word &= word - 1 {
-			h := s.order[64*i+bits.TrailingZeros64(word)]
-			if f.lacking(h) < 0 && f.barred(h).Cause == Fits {
+	if f.mayBeClosed() {
+		actions = keep(actions, func(h HostIndex) bool { return f.closed(h).Cause == Fits })
+	}
+	for _, rule := range f.rules {
+		actions = keep(actions, func(h HostIndex) bool { return rule(h).Cause == Fits })
+	}
+	if f.mayBeFull() {
+		actions = keep(actions, func(h HostIndex) bool { return f.full(h).Cause == Fits })
+	}
+	return actions
+}
+
+// keep returns the actions whose hosts pass a test.
+func keep(actions []Action, passes func(HostIndex) bool) []Action {
+	kept := actions[:0]
+	for _, a := range actions {
+		if passes(a.Host) {
+			kept = append(kept, a)
+		}
+	}
+	return kept
+}
+
+// withRoom appends an action for each host that has a request free. Most of a simulation's time is spent here, so it
+// reads only the table of what is free.
+func (f *Filter) withRoom(actions []Action, request Vector, distinctOnly bool) []Action {
+	s := f.state
+	free, resources := s.free, len(s.Resources)
+	for i, ranks := range s.distinct {
+		hosts := s.order[64*i:]
+		if !distinctOnly {
+			ranks = math.MaxUint64 >> max(0, 64-len(hosts))
+		}
+		for ; ranks != 0; ranks &= ranks - 1 {
+			h := hosts[bits.TrailingZeros64(ranks)]
+			if request.Within(free[resources*int(h):][:len(request)]) {
 				actions = append(actions, Action{Task: f.task, Host: h})
 			}
 		}

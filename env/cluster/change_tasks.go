@@ -88,6 +88,7 @@ func (s *State) countConstraints(h HostIndex, c *Constraints, sign int32) {
 	l.volumes += sign * int32(len(c.Volumes))
 	if c.MaxPerHost > 0 {
 		l.limited += sign
+		s.limited += int(sign)
 	}
 	if len(c.Affinity)+len(c.AntiAffinity) > 0 {
 		s.wary += int(sign)
@@ -138,9 +139,13 @@ func (l *load) forgetTimes(left Running) {
 	if !endedLast && !wasOldest {
 		return
 	}
+	lastEnd, oldest := l.lastEnd, l.oldest
 	l.lastEnd = Optional{}
 	l.oldest = Optional{}
 	for _, running := range l.tasks {
 		l.noteTimes(running)
+		if l.lastEnd == lastEnd && l.oldest == oldest { // another task has the same times, and none can go beyond them
+			return
+		}
 	}
 }

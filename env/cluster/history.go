@@ -59,8 +59,11 @@ var trendWeights = func() (weights [trendSamples]float64) {
 type profile struct {
 	// mean and trend are differences from the use now.
 	mean, trend, variance int64
-	histories, samples    int64
+	lengths
 }
+
+// lengths counts some histories, and their samples.
+type lengths struct{ histories, samples int32 }
 
 const profileUnit = 1 << 32
 
@@ -68,8 +71,8 @@ func (p *profile) add(other profile, sign int64) {
 	p.mean += sign * other.mean
 	p.trend += sign * other.trend
 	p.variance += sign * other.variance
-	p.histories += sign * other.histories
-	p.samples += sign * other.samples
+	p.histories += int32(sign) * other.histories
+	p.samples += int32(sign) * other.samples
 }
 
 // toFixed turns a share into profile units. It is clipped so that sums cannot overflow.
@@ -90,10 +93,9 @@ func (s *State) profileOf(t *Task) profile {
 	}
 	history, now, scale := &t.Usage.History, float64(t.Use()[s.CPU]), float64(max(s.profileScale, 1))
 	p := profile{
-		mean:      toFixed((history.mean - now) / scale),
-		variance:  toFixed(history.variance / (scale * scale)),
-		histories: 1,
-		samples:   int64(len(history.samples)),
+		mean:     toFixed((history.mean - now) / scale),
+		variance: toFixed(history.variance / (scale * scale)),
+		lengths:  lengths{histories: 1, samples: int32(len(history.samples))},
 	}
 	if len(history.samples) >= trendSamples {
 		p.trend = toFixed((history.trend - now) / scale)
@@ -101,19 +103,25 @@ func (s *State) profileOf(t *Task) profile {
 	return p
 }
 
-// CPUUse is a host's CPU use, now and by its tasks' histories, in shares of its capacity.
-type CPUUse struct {
-	Now, Mean, Variance, Trend float32
-	// Samples is the mean length of the histories.
-	Samples float32
+// profileOfJoining is profileOf for a task that many hosts are weighed for.
+func (s *State) profileOfJoining(t *Task) *profile {
+	if t != s.joining {
+		s.joining = t
+		s.joiningProfile = s.profileOf(t)
+	}
+	return &s.joiningProfile
 }
+
+// CPUUse is a host's CPU use, now and by its tasks' histories, in shares of its capacity.
+// Go keeps a struct of up to four fields in registers, and a fifth here slows a plan by a tenth.
+type CPUUse struct{ Now, Mean, Variance, Trend float32 }
 
 // CPUUse describes a host of a measured State with t added, if that is not nil.
 // Load without a history counts as steady.
 func (s *State) CPUUse(h HostIndex, t *Task) CPUUse {
-	p, use := s.profiles[h].profile, s.Usage(h)[s.CPU]
+	own, added, use := &s.profiles[h], &profile{}, s.Usage(h)[s.CPU]
 	if t != nil {
-		p.add(s.profileOf(t), 1)
+		added = s.profileOfJoining(t)
 		use += t.Use()[s.CPU]
 	}
 	perUnit := s.Shape(h).PerUnit[s.CPU]
@@ -121,15 +129,23 @@ func (s *State) CPUUse(h HostIndex, t *Task) CPUUse {
 	now := float32(use) * perUnit
 	return CPUUse{
 		Now:      now,
-		Mean:     now + float32(p.mean)*scale/profileUnit,
-		Trend:    now + float32(p.trend)*scale/profileUnit,
-		Variance: float32(p.variance) * scale * scale / profileUnit,
-		Samples:  float32(p.samples) / float32(max(p.histories, 1)),
+		Mean:     now + float32(own.mean+added.mean)*scale/profileUnit,
+		Trend:    now + float32(own.trend+added.trend)*scale/profileUnit,
+		Variance: float32(own.variance+added.variance) * scale * scale / profileUnit,
 	}
+}
+
+// MeanSamples is the mean length of the histories on a host of a measured State, with t added if that is not nil.
+func (s *State) MeanSamples(h HostIndex, t *Task) float32 {
+	p := s.profiles[h].profile
+	if t != nil {
+		p.add(*s.profileOfJoining(t), 1)
+	}
+	return float32(p.samples) / float32(max(p.histories, 1))
 }
 
 // Variance is that of a task's history, in shares of a host's CPU.
 func (s *State) Variance(t *Task, h HostIndex) float32 {
 	scale := float32(s.profileScale) * s.Shape(h).PerUnit[s.CPU]
-	return float32(s.profileOf(t).variance) * scale * scale / profileUnit
+	return float32(s.profileOfJoining(t).variance) * scale * scale / profileUnit
 }
