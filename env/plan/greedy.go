@@ -13,19 +13,48 @@ import (
 // greedy relieves overloaded hosts and empties one host at a time, in the policy's order.
 type greedy struct {
 	draft
-	risk risk
+	risk    risk
+	pricing pricing
 	targets
 	// These are buffers: for ranking hosts or tasks, for one task's targets, and for one question about risk.
 	ranking, offered, check decide.Decision
 }
 
+// pricing says what a host's price is divided by, to tell how dear it is.
+type pricing uint8
+
+const (
+	perLoad pricing = iota
+	perSize
+)
+
 // maxPasses ends a plan that a policy would never let settle.
 const maxPasses = 24
 
-// Plan implements Planner. It repeats until a pass finds nothing to do, so a plan for the state that it leaves
-// is empty.
+// Plan implements Planner. Where hosts have prices it tries two orders, and keeps the plan that saves more.
+// Emptying first the hosts that are dearest for their load saves most for each move. Emptying those that are dearest
+// for their size leaves the cheapest hosts on.
 func (g *greedy) Plan(ctx context.Context, s *cluster.State, request Request) (*Plan, error) {
+	byLoad, err := g.plan(ctx, s, request, perLoad)
+	// With hosts to drain or tasks to start, a plan could save more just by doing less of that.
+	if err != nil || g.Goal.Basis != cost.Price || len(request.Drain)+len(request.Arrivals) > 0 {
+		return byLoad, err
+	}
+	bySize, err := g.plan(ctx, s, request, perSize)
+	if err != nil {
+		return nil, err
+	}
+	const rounding = 1e-9
+	if bySize.Saving > byLoad.Saving+rounding && len(bySize.Overloaded) <= len(byLoad.Overloaded) {
+		return bySize, nil
+	}
+	return byLoad, nil
+}
+
+// plan repeats until a pass finds nothing to do, so a plan for the state that it leaves is empty.
+func (g *greedy) plan(ctx context.Context, s *cluster.State, request Request, pricing pricing) (*Plan, error) {
 	g.begin(ctx, s, request)
+	g.pricing = pricing
 	g.risk = riskFor(&g.draft)
 	for pass := range maxPasses {
 		order := g.rank()
@@ -46,7 +75,7 @@ func (g *greedy) Plan(ctx context.Context, s *cluster.State, request Request) (*
 type ranked struct {
 	host  cluster.HostIndex
 	score float32
-	// dearness is the host's price for each unit of its load, or 0 if hosts have no prices.
+	// dearness is the host's price for each unit of its load or its size, or 0 if hosts have no prices.
 	dearness float64
 	risky    bool
 }
@@ -91,8 +120,11 @@ func (g *greedy) dearness(h cluster.HostIndex) float64 {
 	if g.Goal.Basis != cost.Price {
 		return 0
 	}
-	load := g.Goal.Size(g.state.Host(h).Capacity) - g.Goal.Size(g.state.Free(h))
-	return g.Goal.Host(g.state, h) / max(load, 1e-9)
+	units := g.Goal.Size(g.state.Host(h).Capacity)
+	if g.pricing == perLoad {
+		units -= g.Goal.Size(g.state.Free(h))
+	}
+	return g.Goal.Host(g.state, h) / max(units, 1e-9)
 }
 
 func (g *greedy) freeable(h cluster.HostIndex) bool {
