@@ -91,11 +91,20 @@ func (f *Filter) requireNone(counted *tally, cause Cause) {
 	})
 }
 
-// objections counts, for one topology key, the running tasks whose terms select the filter's task.
-// Those with a soft term count by its weight.
+// objections counts, in each domain, the running tasks whose anti-affinity selects the filter's task.
+// A task with a soft term counts as many times as the term's weight.
 type objections struct {
 	tally
-	soft bool
+	kind objectors
+}
+
+// objectors is the terms that share one count of objections.
+type objectors struct {
+	topologyKey string
+	soft        bool
+	// service is set for a soft term when the task is to move, so that a move cannot buy one service's relief with
+	// another's harm.
+	service service
 }
 
 // prepareOthersAntiAffinity keeps the task from domains where another task's terms select it.
@@ -110,7 +119,7 @@ func (f *Filter) prepareOthersAntiAffinity() {
 	// The order decides which reason a host is given, and so must not depend on the order of the tasks.
 	slices.SortStableFunc(all, func(a, b *objections) int { return strings.Compare(a.key, b.key) })
 	for _, counted := range all {
-		if counted.soft {
+		if counted.kind.soft {
 			f.prefer(termWeight, counted.at)
 		} else {
 			f.requireNone(&counted.tally, Unwelcome)
@@ -120,12 +129,16 @@ func (f *Filter) prepareOthersAntiAffinity() {
 
 // object adds the owners of a term to the objections.
 func (f *Filter) object(all []*objections, term ownedTerm) []*objections {
-	soft, weight := term.Weight > 0, int32(max(term.Weight, 1))
-	at := slices.IndexFunc(all, func(o *objections) bool { return o.key == term.TopologyKey && o.soft == soft })
+	kind := objectors{topologyKey: term.TopologyKey, soft: term.Weight > 0}
+	if kind.soft && f.from != NoHost {
+		kind.service = term.owners.service()
+	}
+	at := slices.IndexFunc(all, func(o *objections) bool { return o.kind == kind })
 	if at < 0 {
 		at = len(all)
-		all = append(all, &objections{f.newTally(term.TopologyKey), soft})
+		all = append(all, &objections{f.newTally(term.TopologyKey), kind})
 	}
+	weight := int32(max(term.Weight, 1))
 	f.countOwners(term, func(h HostIndex, n int32) { all[at].add(h, n*weight) })
 	return all
 }

@@ -104,6 +104,9 @@ func TestAMoveNeverLeavesARuleLessMet(t *testing.T) {
 	needsDB := func(weight int) *constraints { return app("web", constraints{Affinity: terms("db", zone, weight)}) }
 	flock := app("web", constraints{Affinity: terms("web", zone, 0)})
 	level, loose := spreadOver(zone, 1, false), spreadOver(zone, 2, false)
+	avoidsDB := func(service string) *constraints {
+		return &constraints{Service: service, AntiAffinity: terms("db", zone, 1)}
+	}
 	sole := &constraints{Volumes: []cluster.Volume{{ID: "data", Exclusive: true}}}
 	for _, test := range []struct {
 		name  string
@@ -117,6 +120,10 @@ func TestAMoveNeverLeavesARuleLessMet(t *testing.T) {
 		{"its own soft affinity", hosts{node("a", "1", needsDB(1), db), node("b", "1"), node("c", "2")}, "b"},
 		{"another's soft affinity", hosts{node("a", "1", db), node("b", "1", needsDB(1)), node("c", "2")}, "b"},
 		{"another's hard affinity", hosts{node("a", "1", db), node("b", "1", needsDB(0)), node("c", "2")}, "b"},
+		{
+			"one service's relief for another's harm",
+			hosts{node("a", "1", db, avoidsDB("web")), node("b", "2", avoidsDB("api")), node("c", "3")}, "c",
+		},
 		{"another peer stays behind", hosts{node("a", "1", db), node("b", "1", needsDB(0), db), node("c", "2")}, "b c"},
 		{"a replica left alone", hosts{node("a", "1", flock), node("b", "1", flock), node("c", "2", flock, flock)}, "b"},
 		{"spread, from 2 1 to 1 2", hosts{node("a", "1", level, level), node("b", "2", level)}, "b"},
