@@ -88,8 +88,10 @@ func TestMovesByHand(t *testing.T) {
 	}
 	two := hosts{node("a", pod("x", 2)), node("b", pod("y", 7))}
 	// No host has room for a task of 4 until the task of 1 has made way.
-	scattered := hosts{
-		node("a", pod("x", 4)), node("b", pinned(pod("p", 6)), pod("y", 1)), node("c", pinned(pod("q", 8))),
+	scattered := func(moves int) hosts {
+		budget := &cluster.Budget{Moves: moves}
+		x, y := budgeted(pod("x", 4), budget), budgeted(pod("y", 1), budget)
+		return hosts{node("a", x), node("b", pinned(pod("p", 6)), y), node("c", pinned(pod("q", 8)))}
 	}
 	for _, test := range []struct {
 		name   string
@@ -109,8 +111,9 @@ func TestMovesByHand(t *testing.T) {
 			limited(func(l *plan.Limits) { l.Drain = []cluster.HostIndex{0} }), "x>b",
 		},
 		{"a pinned task's host is filled", hosts{node("a", pinned(pod("x", 2))), node("b", pod("y", 7))}, usual, "y>a"},
-		{"room is made", scattered, usual, "y>c x>b"},
-		{"unless moves must be direct", scattered, limited(func(l *plan.Limits) { l.Direct = true }), ""},
+		{"room is made", scattered(2), usual, "y>c x>b"},
+		{"unless the budget has one move for both", scattered(1), usual, ""},
+		{"or moves must be direct", scattered(2), limited(func(l *plan.Limits) { l.Direct = true }), ""},
 		{"measured use leaves no room", hosts{node("a", using(pod("x", 1), 5)), node("b", using(pod("y", 1), 5))}, usual, ""},
 		{
 			"an overload is relieved", hosts{node("a", using(pod("x", 1), 4), using(pod("y", 1), 6)), node("b")},

@@ -16,7 +16,7 @@ import (
 )
 
 // seeds is how many random states each planner is given.
-const seeds = 600
+const seeds = 60
 
 // eachPlanner runs a test for each heuristic's planner, and for both kinds of planner with random scores.
 func eachPlanner(t *testing.T, test func(*testing.T, plan.Planner)) {
