@@ -108,6 +108,9 @@ func (o *Objective) Warning() string {
 	if o.Basis == Price {
 		field = "price_per_hour"
 	}
+	if o.lacking == 1 {
+		return fmt.Sprintf("host %q has no %s; its cost is an estimate from its size", o.example, field)
+	}
 	return fmt.Sprintf("%d hosts, such as %q, have no %s; their cost is an estimate from their size",
 		o.lacking, o.example, field)
 }
@@ -125,8 +128,14 @@ func (o *Objective) Size(amounts cluster.Vector) (size float64) {
 const cpuShare, memoryShare, gpuHosts = 0.7, 0.3, 1
 
 // isGPU knows the names under which GPUs are counted, such as "gpu", "nvidia.com/gpu" and "gpu.nvidia.com".
+// A name such as "gpu.intel.com/memory.max" counts something that a GPU has, and not the GPUs.
 func isGPU(name string) bool {
-	return name == cluster.CardResource || strings.HasSuffix(name, "/gpu") || strings.HasPrefix(name, "gpu.")
+	switch name {
+	case cluster.CardResource, "gpu.intel.com/i915", "gpu.intel.com/xe":
+		return true
+	}
+	isDeviceClass := strings.HasPrefix(name, "gpu.") && !strings.Contains(name, "/")
+	return isDeviceClass || strings.HasSuffix(name, "/gpu")
 }
 
 // sizeWeights measures cores and memory against the fleet's mean, so that they may be in any unit. In a fleet that
