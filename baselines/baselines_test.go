@@ -83,7 +83,9 @@ func TestEachScenarioHasTheBaselinesThatItsRulesName(t *testing.T) {
 func TestColocatingOrderByHand(t *testing.T) {
 	s := newState(t, "cpu", clustertest.Online(clustertest.Host("a", vector{16}), vector{0}))
 	// They cost 200, 80, 20 and 1000. With the backlog that is 3200, or 200 s of the host, and only one outlasts it.
-	batch := tasks{lasting("middling", 100, 2), lasting("short", 10, 8), lasting("cheap", 20, 1), lasting("long", 1000, 1)}
+	batch := tasks{
+		lasting("middling", 100, 2), lasting("short", 10, 8), lasting("cheap", 20, 1), lasting("long", 1000, 1),
+	}
 	for name, want := range map[string]string{
 		"critical-first":   "long cheap short middling",
 		"longest-first":    "long middling cheap short",
@@ -142,7 +144,9 @@ func TestChoosingAVMByHand(t *testing.T) {
 
 func TestQueueingOrderByHand(t *testing.T) {
 	// Run time less a quarter of the age is 10, 89.75, 87.5 and 5.
-	batch := tasks{job("short", 10, 0, 80), job("urgent", 90, -1, 5), job("old", 100, -50, 90), job("aged", 15, -40, 70)}
+	batch := tasks{
+		job("short", 10, 0, 80), job("urgent", 90, -1, 5), job("old", 100, -50, 90), job("aged", 15, -40, 70),
+	}
 	for name, want := range map[string]string{
 		"length-age":        "aged short old urgent",
 		"shortest-first":    "short aged urgent old",

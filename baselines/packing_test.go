@@ -81,8 +81,9 @@ func TestFGDLeavesRoomThatTypicalTasksCanUse(t *testing.T) {
 
 func TestRandomIsUniformOverHosts(t *testing.T) {
 	cards := newState(t, "cpu gpu", carded("a", 100, 200, 300), carded("b", 100), carded("c", 100))
+	identical := []cluster.Listing{host("a", 8, 8, 1, 1, 1), host("b", 8, 8, 0, 0, 0), host("c", 8, 8, 0, 0, 0)}
 	for name, ids := range map[string]string{
-		"identical hosts": packs(t, "random", 3000, host("a", 8, 8, 1, 1, 1), host("b", 8, 8, 0, 0, 0), host("c", 8, 8, 0, 0, 0)),
+		"identical hosts": packs(t, "random", 3000, identical...),
 		"hosts of cards":  choices(t, placer(t, "pack", "random"), cards, clustertest.Task("", 1, 300), 3000),
 	} {
 		for _, id := range []string{"a", "b", "c"} {

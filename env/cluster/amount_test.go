@@ -48,7 +48,8 @@ func TestParseAmountNamesWhatIsWrong(t *testing.T) {
 
 func TestFormatAmountUsesTheLargestExactUnit(t *testing.T) {
 	for amount, want := range map[int64]string{
-		0: "0", 50: "0.05", 1500: "1.5", -2000: "-2", Unit << 10: "1024", 1536 * Unit << 20: "1536Mi", Unit << 31: "2Gi",
+		0: "0", 50: "0.05", 1500: "1.5", -2000: "-2", Unit << 10: "1024",
+		1536 * Unit << 20: "1536Mi", Unit << 31: "2Gi",
 	} {
 		if got := FormatAmount(amount); got != want {
 			t.Errorf("%d: got %q, want %q", amount, got, want)

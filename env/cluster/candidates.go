@@ -62,8 +62,10 @@ func (f *Filter) withRoom(actions []Action, request Vector, distinctOnly bool) [
 func (f *Filter) tellsHostsApart() bool { return f.among != nil || len(f.rules)+len(f.wishes) > 0 }
 
 // Candidates returns what a policy may choose from, reusing buffer: the feasible hosts that best meet the task's
-// soft rules, with an action for each card that the task could share. Whatever labels and taints these hosts
-// have, they are all the same to the task. So with merge, only the first empty host of each kind is kept.
+// soft rules, with an action for each card that the task could share.
+//
+// With merge, it keeps only the first empty host of each Offer. It merges after the rules have been applied, so a host
+// is only ever hidden by one that costs the same and meets the task's rules equally well.
 func (f *Filter) Candidates(buffer []Action, merge bool) []Action {
 	actions := f.Feasible(buffer, merge)
 	if len(f.wishes) > 0 {
@@ -93,6 +95,7 @@ func (f *Filter) mostPreferred(actions []Action) []Action {
 	return kept
 }
 
+// mergeEmpty drops each empty host whose kind has already been offered in this scan.
 func (s *State) mergeEmpty(actions []Action) []Action {
 	s.scans++
 	return slices.DeleteFunc(actions, func(a Action) bool {

@@ -2,8 +2,8 @@ package cluster
 
 import "slices"
 
-// Constraints is where a task may run, and how the rules of other tasks see it. The rules have the meaning that
-// they have in Kubernetes. The replicas of a service should share one value, which is then matched once for all.
+// Constraints is where a task may run, and the labels by which other tasks' rules find it. The rules mean what they
+// mean in Kubernetes. Give the replicas of a service the same pointer: a selector is then tested once for all of them.
 type Constraints struct {
 	// Namespace and Labels are what other tasks' rules select the task by.
 	Namespace string
@@ -22,13 +22,14 @@ type Constraints struct {
 	Affinity     []Term
 	AntiAffinity []Term
 	Spread       []Spread
-	// Service names the replicas that stand in for each other, and Floor says how far apart they are kept.
+	// Tasks with the same Service and Namespace are replicas of each other, and Floor says how far apart they are
+	// kept. A task with no Service has no floor.
 	Service string
 	Floor   Floor
 
 	Ports   []Port
 	Volumes []Volume
-	// Devices is the hosts that have the right devices for the task. Their number is part of its request.
+	// Devices selects the hosts that have the right kind of device. How many the task needs is part of its Request.
 	Devices Choice
 	// Unmet, if not empty, names something that the task needs and no host has.
 	Unmet string
@@ -44,7 +45,7 @@ func (t *Task) constraints() *Constraints {
 	return t.Constraints
 }
 
-// WithConstraints returns a copy of the task whose own copy of the constraints has been changed.
+// WithConstraints copies the task and its constraints, and lets change edit the copy of the constraints.
 func (t *Task) WithConstraints(change func(*Constraints)) *Task {
 	changed := *t
 	changed.Constraints = new(*t.constraints())
@@ -66,7 +67,7 @@ type Peers struct {
 	AnyNamespace bool
 }
 
-// selects reports whether the peers of a rule of owner include a task.
+// selects reports whether a task is one of the peers. owner is the task that has the rule.
 func (p *Peers) selects(owner, task *Constraints) bool {
 	inScope := p.AnyNamespace || slices.Contains(p.Namespaces, task.Namespace) ||
 		len(p.Namespaces) == 0 && task.Namespace == owner.Namespace
@@ -84,18 +85,21 @@ type Term struct {
 
 // Spread keeps the number of peers in each domain about equal. The peers are in the task's own namespace.
 type Spread struct {
+	// An empty Selector counts no peers, as in kube-scheduler.
 	Selector    Selector
 	TopologyKey string
 	// MaxSkew is how many more peers a domain may have than the emptiest one.
 	MaxSkew int
 	// With fewer domains than MinDomains, the emptiest is taken to have no peers.
 	MinDomains int
-	Soft       bool
-	// By default a domain counts if it has a host that meets the task's selector and affinity, tainted or not.
+	// Soft makes the rule a preference.
+	Soft bool
+	// By default only the hosts that meet the task's HostSelector and HostAffinity are counted, tainted or not.
+	// IgnoreHostAffinity counts the others too. HonorTaints leaves out those whose taints bar the task.
 	IgnoreHostAffinity, HonorTaints bool
 }
 
-// Floor is how far the replicas of a service are kept apart, at the least. It is a soft rule above all others.
+// Floor is the least that the replicas of a service are kept apart. It is a soft rule, and outranks all others.
 type Floor uint8
 
 // The floors, from the strictest.

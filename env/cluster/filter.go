@@ -1,10 +1,10 @@
 package cluster
 
-// Filter is the one feasibility check, prepared for one task. It holds until the State next changes.
+// Filter is the one feasibility check, prepared for one task. It is valid until the State next changes.
 // The zero value is ready for Reset.
 //
 // Hard rules say whether a host can take the task. Soft rules say which of those hosts it would rather have.
-// Each kind of rule has a file of its own, whose function adds to the filter through require and prefer.
+// Each kind of rule has a prepare method, which counts what the rule needs and then calls require or prefer.
 type Filter struct {
 	state       *State
 	task        *Task
@@ -13,10 +13,12 @@ type Filter struct {
 	from HostIndex
 	// among, if not nil, is the only hosts on offer.
 	among HostSet
-	gpu   int64
+	// gpu is the task's request of CardResource.
+	gpu int64
 	// lenient is true if the task's request, or that of any running task, is partly assumed.
 	lenient bool
 
+	// rules is the hard rules and wishes the soft ones. counts is the memory that scratch hands out.
 	rules  []func(HostIndex) Rejection
 	wishes []wish
 	counts []int32
@@ -29,8 +31,8 @@ func (s *State) Filter(t *Task) *Filter {
 	return f
 }
 
-// Reset prepares f for a task, reusing its memory. For a task that is to move, from is its present host, and the
-// task counts as having left it. Otherwise from is NoHost.
+// Reset prepares f for a task, reusing its memory. from is NoHost for a new task. For a task that is to move, from is
+// its present host. The filter then judges the other hosts as if the task had already left that one.
 func (f *Filter) Reset(s *State, t *Task, from HostIndex) {
 	s.settle()
 	f.state = s
@@ -154,7 +156,7 @@ func (f *Filter) mayBeFull() bool {
 	return f.gpu > 0 && f.state.carded > 0 || f.constraints.MaxPerHost > 0 || f.state.limited > 0
 }
 
-// crowding counts a host's tasks of the same workload against the tightest bound that the task or they set.
+// crowding checks MaxPerHost. The limit is the lowest that is set by the task or by the host's tasks of its workload.
 func (f *Filter) crowding(l *load) Rejection {
 	count, limit := 0, f.constraints.MaxPerHost
 	for _, other := range l.tasks {

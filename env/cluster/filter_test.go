@@ -15,10 +15,14 @@ func TestOnlyWhatIsRequestedMustFit(t *testing.T) {
 		"an exact fit":            {task("", 3000, 0), task("", 1000, 4000), ""},
 		"one thousandth too much": {task("", 3000, 0), task("", 1001, 0), "needs 1.001 cpu, and 3 of 4 is used"},
 		"over capacity in what the task does not request": {task("", 0, 5000), task("", 1000, 0), ""},
-		"over capacity in what it does":                   {task("", 0, 5000), task("", 0, 1), "needs 0.001 memory, and 5 of 4 is used"},
-		"an assumed request on a full host":               {task("", 4000, 0), assuming(100), ""},
-		"a real request beside an assumed one":            {assuming(3000), task("", 4000, 0), ""},
-		"the reason leaves out what is assumed":           {assuming(3000), task("", 5000, 0), "needs 5 cpu, and 0 of 4 is used"},
+		"over capacity in what it does": {
+			task("", 0, 5000), task("", 0, 1), "needs 0.001 memory, and 5 of 4 is used",
+		},
+		"an assumed request on a full host":    {task("", 4000, 0), assuming(100), ""},
+		"a real request beside an assumed one": {assuming(3000), task("", 4000, 0), ""},
+		"the reason leaves out what is assumed": {
+			assuming(3000), task("", 5000, 0), "needs 5 cpu, and 0 of 4 is used",
+		},
 	} {
 		filter := newState(t, "cpu memory", host("a", vector{4000, 4000}, test.running)).Filter(test.task)
 		if got := filter.Why(0); got != test.want || filter.Fits(0) != (test.want == "") {
@@ -36,10 +40,12 @@ func TestMaxPerHostIsTheTightestOfTheWorkload(t *testing.T) {
 		task    *cluster.Task
 		want    cluster.Cause
 	}{
-		"below its own bound":      {[]*cluster.Task{web(0)}, web(2), cluster.Fits},
-		"at its own bound":         {[]*cluster.Task{web(0), web(0)}, web(2), cluster.Crowded},
-		"at a neighbour's bound":   {[]*cluster.Task{web(1)}, web(0), cluster.Crowded},
-		"another workload's bound": {[]*cluster.Task{web(1)}, &cluster.Task{Request: vector{1}, Workload: "db"}, cluster.Fits},
+		"below its own bound":    {[]*cluster.Task{web(0)}, web(2), cluster.Fits},
+		"at its own bound":       {[]*cluster.Task{web(0), web(0)}, web(2), cluster.Crowded},
+		"at a neighbour's bound": {[]*cluster.Task{web(1)}, web(0), cluster.Crowded},
+		"another workload's bound": {
+			[]*cluster.Task{web(1)}, &cluster.Task{Request: vector{1}, Workload: "db"}, cluster.Fits,
+		},
 	} {
 		filter := newState(t, "cpu", host("a", vector{4}, test.running...)).Filter(test.task)
 		if got := filter.Check(0).Cause; got != test.want || (filter.Why(0) == "") != (got == cluster.Fits) {
@@ -82,9 +88,15 @@ func TestTaints(t *testing.T) {
 	tolerating := func(t cluster.Toleration) *constraints { return &constraints{Tolerations: []cluster.Toleration{t}} }
 	checkRules(t, []ruleCase{
 		{"no constraints at all", fleet, nil, []string{barred, barred, fits, closed}},
-		{"one value", fleet, tolerating(cluster.Toleration{Key: "team", Value: "ml"}), []string{fits, barred, fits, closed}},
+		{
+			"one value", fleet, tolerating(cluster.Toleration{Key: "team", Value: "ml"}),
+			[]string{fits, barred, fits, closed},
+		},
 		{"an empty value", fleet, tolerating(cluster.Toleration{Key: "team"}), []string{barred, barred, fits, closed}},
-		{"any value", fleet, tolerating(cluster.Toleration{Key: "team", AnyValue: true}), []string{fits, fits, fits, closed}},
+		{
+			"any value", fleet, tolerating(cluster.Toleration{Key: "team", AnyValue: true}),
+			[]string{fits, fits, fits, closed},
+		},
 		{
 			"one effect", fleet, tolerating(cluster.Toleration{AnyValue: true, Effect: cluster.NoExecute}),
 			[]string{barred, fits, fits, closed},
@@ -159,20 +171,26 @@ func TestAntiAffinityInBothDirections(t *testing.T) {
 	twoOf := func(c *constraints) hosts {
 		return hosts{node("a", "east", c, c), node("b", "east"), node("c", "west"), node("d", "", c)}
 	}
-	avoiding := func(peer string, weight int) constraints { return constraints{AntiAffinity: terms(peer, zone, weight)} }
+	avoiding := func(peer string, weight int) constraints {
+		return constraints{AntiAffinity: terms(peer, zone, weight)}
+	}
 	avoidsAll := &constraints{AntiAffinity: []cluster.Term{{TopologyKey: zone}}}
 	ownRule, othersRule := []string{repelled, repelled, fits, fits}, []string{unwelcome, unwelcome, fits, fits}
 	anywhere := []string{fits, fits, fits, fits}
 	checkRules(t, []ruleCase{
 		{"its own rule", twoOf(app("db", constraints{})), app("web", avoiding("db", 0)), ownRule},
-		{"a terminating peer counts", twoOf(app("db", constraints{Terminating: true})), app("web", avoiding("db", 0)), ownRule},
+		{
+			"a terminating peer counts", twoOf(app("db", constraints{Terminating: true})),
+			app("web", avoiding("db", 0)), ownRule,
+		},
 		{"an empty selector selects tasks without constraints", twoOf(nil), avoidsAll, ownRule},
 		{"another's rule", twoOf(app("db", avoiding("web", 0))), app("web", constraints{}), othersRule},
 		{"another's rule, for a task without constraints", twoOf(avoidsAll), nil, othersRule},
 		{"another's rule stays in its namespace", twoOf(avoidsAll), &constraints{Namespace: "other"}, anywhere},
 		{"soft rules bar nothing", twoOf(app("db", avoiding("db", 100))), app("db", avoiding("db", 100)), anywhere},
 		{
-			"a daemon's rule", hosts{withDaemon(node("a", "east"), avoidsAll), withDaemon(node("b", "east"), avoidsAll)},
+			"a daemon's rule",
+			hosts{withDaemon(node("a", "east"), avoidsAll), withDaemon(node("b", "east"), avoidsAll)},
 			nil, othersRule,
 		},
 	})
@@ -187,7 +205,8 @@ func TestSpread(t *testing.T) {
 	// The zones have 2, 1 and 0 peers. The last zone's only host is tainted.
 	spot := cluster.Taint{Key: "spot", Effect: cluster.NoSchedule}
 	fleet := hosts{node("a", "1", web, web), node("b", "2", web), tainted(node("c", "3"), spot), node("d", "", web)}
-	const barred, mismatched = `the task does not tolerate the taint "spot"`, "the host's labels do not match host_selector"
+	const barred = `the task does not tolerate the taint "spot"`
+	const mismatched = "the host's labels do not match host_selector"
 	spreading := func(name string, rules constraints, spread cluster.Spread) *constraints {
 		spread.Selector = selector("app=web")
 		spread.TopologyKey = zone
@@ -218,7 +237,8 @@ func TestSpread(t *testing.T) {
 			[]string{skew("2", "1"), fits, mismatched, mismatched},
 		},
 		{
-			"unless its selector is ignored", fleet, spreading("web", twoZones, cluster.Spread{IgnoreHostAffinity: true}),
+			"unless its selector is ignored", fleet,
+			spreading("web", twoZones, cluster.Spread{IgnoreHostAffinity: true}),
 			[]string{skew("3", "1"), skew("2", "1"), mismatched, mismatched},
 		},
 		{
@@ -234,7 +254,8 @@ func TestSpread(t *testing.T) {
 			spreading("web", constraints{}, cluster.Spread{}), []string{fits, fits},
 		},
 		{
-			"an empty selector counts no peers", fleet, &constraints{Spread: []cluster.Spread{{TopologyKey: zone, MaxSkew: 1}}},
+			"an empty selector counts no peers", fleet,
+			&constraints{Spread: []cluster.Spread{{TopologyKey: zone, MaxSkew: 1}}},
 			[]string{fits, fits, barred, unlabelled},
 		},
 	})
@@ -245,7 +266,9 @@ func TestPorts(t *testing.T) {
 	listening := func(number int, protocol, address string) *constraints {
 		return &constraints{Ports: []cluster.Port{{Number: number, Protocol: protocol, Address: address}}}
 	}
-	fleet := hosts{node("a", "", listening(53, "UDP", "192.0.2.1")), withDaemon(node("b", ""), listening(53, "UDP", ""))}
+	fleet := hosts{
+		node("a", "", listening(53, "UDP", "192.0.2.1")), withDaemon(node("b", ""), listening(53, "UDP", "")),
+	}
 	checkRules(t, []ruleCase{
 		{"every address", fleet, listening(53, "UDP", ""), []string{taken, taken}},
 		{"the same address", fleet, listening(53, "UDP", "192.0.2.1"), []string{taken, taken}},
@@ -269,7 +292,10 @@ func TestVolumes(t *testing.T) {
 		{"an exclusive volume in use", holding(exclusive), using(exclusive), []string{inUse, inUse}},
 		{"only its holder calls it exclusive", holding(exclusive), using(shared), []string{inUse, inUse}},
 		{"only the newcomer does", holding(shared), using(exclusive), []string{inUse, inUse}},
-		{"an exclusive volume that is free", holding(cluster.Volume{ID: "logs"}), using(exclusive), []string{fits, fits}},
+		{
+			"an exclusive volume that is free", holding(cluster.Volume{ID: "logs"}),
+			using(exclusive), []string{fits, fits},
+		},
 	})
 }
 
@@ -288,7 +314,10 @@ func TestAttachLimits(t *testing.T) {
 	}
 	checkRules(t, []ruleCase{
 		{"2+1 of 3", limitedTo(3), on("disk", "p"), []string{fits}},
-		{"2+2 of 3", limitedTo(3), on("disk", "p", "q"), []string{`needs 2 more volumes of "disk", and 2 of 3 are attached`}},
+		{
+			"2+2 of 3", limitedTo(3), on("disk", "p", "q"),
+			[]string{`needs 2 more volumes of "disk", and 2 of 3 are attached`},
+		},
 		{"one volume mounted twice", limitedTo(3), on("disk", "p", "p"), []string{fits}},
 		{"attached already, on a host past its limit", limitedTo(1), on("disk", "x"), []string{fits}},
 		{"another driver", limitedTo(1), on("share", "p"), []string{fits}},

@@ -56,7 +56,7 @@ func churn(s *cluster.State, round int) *cluster.Task {
 }
 
 func TestAStateDoesNotGrowAsHostsAndServicesComeAndGo(t *testing.T) {
-	for name, decidesUntil := range map[string]int{"with a decision each round": 3000, "with none after the first few": 20} {
+	for name, decidesUntil := range map[string]int{"deciding always": 3000, "deciding only at first": 20} {
 		s := newState(t, "cpu gpu")
 		var early, late int
 		for round := range 3000 {

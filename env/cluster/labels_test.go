@@ -28,9 +28,13 @@ func TestRequirements(t *testing.T) {
 		"less, of a word":               {require("disk", cluster.LessThan, "17"), false},
 		"less than a word":              {require("cores", cluster.LessThan, "many"), false},
 		"an unknown operator":           {require("cores", "Near", "16"), false},
-		"its ID":                        {cluster.Requirement{OnID: true, Operator: cluster.In, Values: []string{"a"}}, true},
-		"not its ID":                    {cluster.Requirement{OnID: true, Operator: cluster.NotIn, Values: []string{"a"}}, false},
-		"nothing":                       {cluster.Nothing[0], false},
+		"its ID": {
+			cluster.Requirement{OnID: true, Operator: cluster.In, Values: []string{"a"}}, true,
+		},
+		"not its ID": {
+			cluster.Requirement{OnID: true, Operator: cluster.NotIn, Values: []string{"a"}}, false,
+		},
+		"nothing": {cluster.Nothing[0], false},
 	} {
 		if got := (cluster.Selector{test.requirement}).Matches("a", has); got != test.want {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)

@@ -43,7 +43,10 @@ func TestSoftRulesNarrowTheCandidates(t *testing.T) {
 	spot := cluster.Taint{Key: "spot", Effect: cluster.PreferNoSchedule}
 	checkCandidates(t, []softCase{
 		{"the heavier preference", fleet, wanting(preferring("east", 10), preferring("west", 11)), "b c"},
-		{"preferences add up", fleet, wanting(preferring("east", 6), preferring("east", 6), preferring("west", 11)), "a"},
+		{
+			"preferences add up", fleet,
+			wanting(preferring("east", 6), preferring("east", 6), preferring("west", 11)), "a",
+		},
 		{"a preference that no host meets", fleet, wanting(preferring("north", 100)), "a b c d"},
 		{"affinity", fleet, &constraints{Affinity: terms("web", hostname, 1)}, "a b"},
 		{"anti-affinity", fleet, shy, "c d"},
@@ -62,7 +65,8 @@ func TestSoftRulesNarrowTheCandidates(t *testing.T) {
 
 func TestTheSpreadFloor(t *testing.T) {
 	web := &constraints{Service: "web"}
-	byHosts, off := &constraints{Service: "web", Floor: cluster.FloorHosts}, &constraints{Service: "web", Floor: cluster.FloorOff}
+	byHosts := &constraints{Service: "web", Floor: cluster.FloorHosts}
+	off := &constraints{Service: "web", Floor: cluster.FloorOff}
 	oneIn := func(c *constraints) hosts { return hosts{node("a", "east", c), node("b", "east"), node("c", "west")} }
 	clingy := app("web", constraints{Service: "web", Affinity: terms("web", hostname, 100)})
 	checkCandidates(t, []softCase{
@@ -87,7 +91,8 @@ func TestTheSpreadFloor(t *testing.T) {
 func TestAssumedRequestsPreferRoomAndThenTheLeastOverfull(t *testing.T) {
 	assuming := &cluster.Task{Request: vector{20}, Assumed: vector{20}}
 	fleet := hosts{ // the task would put them 20%, 10% and 0% over
-		host("a", vector{100}, task("", 100)), host("b", vector{100}, task("", 90)), host("c", vector{100}, task("", 80)),
+		host("a", vector{100}, task("", 100)), host("b", vector{100}, task("", 90)),
+		host("c", vector{100}, task("", 80)),
 	}
 	for n, want := range []string{"a", "b", "c"} {
 		s := newState(t, "cpu", fleet[:n+1]...)
@@ -113,7 +118,11 @@ func TestAMoveNeverLeavesARuleLessMet(t *testing.T) {
 		hosts hosts
 		want  string
 	}{
-		{"the floor", hosts{node("a", "1", web), node("b", "1"), node("c", "2", web), node("d", "2"), node("e", "3")}, "b e"},
+		{
+			"the floor",
+			hosts{node("a", "1", web), node("b", "1"), node("c", "2", web), node("d", "2"), node("e", "3")},
+			"b e",
+		},
 		{"a floor that is broken already", hosts{node("a", "1", web, web), node("b", "1")}, "b"},
 		{"it does not avoid itself", hosts{node("a", "1", apart), node("b", "1"), node("c", "2", apart)}, "b"},
 		{"it does not hold its volume against itself", hosts{node("a", "", sole), node("b", "")}, "b"},
@@ -125,12 +134,16 @@ func TestAMoveNeverLeavesARuleLessMet(t *testing.T) {
 			hosts{node("a", "1", db, avoidsDB("web")), node("b", "2", avoidsDB("api")), node("c", "3")}, "c",
 		},
 		{"another peer stays behind", hosts{node("a", "1", db), node("b", "1", needsDB(0), db), node("c", "2")}, "b c"},
-		{"a replica left alone", hosts{node("a", "1", flock), node("b", "1", flock), node("c", "2", flock, flock)}, "b"},
+		{
+			"a replica left alone", hosts{node("a", "1", flock), node("b", "1", flock), node("c", "2", flock, flock)},
+			"b",
+		},
 		{"spread, from 2 1 to 1 2", hosts{node("a", "1", level, level), node("b", "2", level)}, "b"},
 		{"spread, from 1 1 to 0 2", hosts{node("a", "1", level), node("b", "1"), node("c", "2", level)}, "b"},
 		{
 			"spread, from 1 1 3 to 0 2 3",
-			hosts{node("a", "1", loose), node("b", "1"), node("c", "2", loose), node("d", "3", loose, loose, loose)}, "b",
+			hosts{node("a", "1", loose), node("b", "1"), node("c", "2", loose), node("d", "3", loose, loose, loose)},
+			"b",
 		},
 	} {
 		s := newState(t, "cpu", test.hosts...)

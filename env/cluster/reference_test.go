@@ -52,7 +52,8 @@ func selects(term cluster.Term, owner, other *constraints) bool {
 	if len(namespaces) == 0 {
 		namespaces = []string{owner.Namespace}
 	}
-	return (term.AnyNamespace || slices.Contains(namespaces, other.Namespace)) && term.Selector.Matches("", other.Labels)
+	inScope := term.AnyNamespace || slices.Contains(namespaces, other.Namespace)
+	return inScope && term.Selector.Matches("", other.Labels)
 }
 
 func hard(terms []cluster.Term) []cluster.Term {
@@ -269,8 +270,9 @@ func (ref reference) skew(spread cluster.Spread, h cluster.Listing) int {
 func compare(t *testing.T, s *cluster.State, task *cluster.Task, from cluster.HostIndex, seen causes) {
 	t.Helper()
 	ref := reference{hosts: clustertest.Listings(s), task: task, own: constraintsOf(task)}
+	isTask := func(r cluster.Running) bool { return r.Task == task }
 	for i := range ref.hosts {
-		ref.hosts[i].Tasks = slices.DeleteFunc(ref.hosts[i].Tasks, func(r cluster.Running) bool { return r.Task == task })
+		ref.hosts[i].Tasks = slices.DeleteFunc(ref.hosts[i].Tasks, isTask)
 	}
 	var filter cluster.Filter
 	filter.Reset(s, task, from)
@@ -327,9 +329,10 @@ func TestAMergeHidesOnlyAnEqualEmptyHost(t *testing.T) {
 			filter := s.Filter(probe)
 			best := bestHosts(filter)
 			want := firstOfEachOffer(s, best)
-			if !slices.Equal(filter.Candidates(nil, false), best) || !slices.Equal(filter.Candidates(nil, true), want) {
+			got := filter.Candidates(nil, true)
+			if !slices.Equal(filter.Candidates(nil, false), best) || !slices.Equal(got, want) {
 				t.Fatalf("seed %d: offered %q, want %q of %q", seed,
-					clustertest.IDs(s, filter.Candidates(nil, true)), clustertest.IDs(s, want), clustertest.IDs(s, best))
+					clustertest.IDs(s, got), clustertest.IDs(s, want), clustertest.IDs(s, best))
 			}
 			hidden += len(best) - len(want)
 		}

@@ -102,7 +102,9 @@ func (f *Filter) Summary() string {
 		counts[r.Cause]++
 		if r.Cause == Lacking {
 			short := &shortages[slices.Index(s.Resources, r.Subject)]
-			*short = shortage{hosts: short.hosts + 1, wanted: r.Wanted, mostFree: max(short.mostFree, r.Limit-r.Present)}
+			short.hosts++
+			short.wanted = r.Wanted
+			short.mostFree = max(short.mostFree, r.Limit-r.Present)
 		}
 	}
 	var parts []string

@@ -147,7 +147,9 @@ func TestOnlyEmptyHostsThatAreAlikeToTheTaskAreMerged(t *testing.T) {
 	}{
 		"a tainted host stands for no other": {nil, "b f g"},
 		"nor does one outside a selector":    {&constraints{HostSelector: selector(zone + "=west")}, "d f g"},
-		"nor one that is less preferred":     {&constraints{PreferredHosts: []cluster.PreferredHosts{preferring("west", 1)}}, "d f g"},
+		"nor one that is less preferred": {
+			&constraints{PreferredHosts: []cluster.PreferredHosts{preferring("west", 1)}}, "d f g",
+		},
 	} {
 		if got := clustertest.IDs(s, s.Filter(pod(test.rules)).Candidates(nil, true)); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)

@@ -50,7 +50,8 @@ func TestCostIsPriceOrElseWattsOrElseAnEstimate(t *testing.T) {
 		},
 		{ // the other draws 150 W for 4 cores at half load
 			"two hosts lack watts", hosts{powered(100, 200, sized("a", 4)), sized("b", 8), sized("c", 4)},
-			Watts, []float64{125, 300, 150}, `2 hosts, such as "b", have no power; their cost is an estimate from their size`,
+			Watts, []float64{125, 300, 150},
+			`2 hosts, such as "b", have no power; their cost is an estimate from their size`,
 		},
 		{"no hosts", nil, Estimate, nil, ""},
 	} {

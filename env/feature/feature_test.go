@@ -91,7 +91,8 @@ func TestLog2IsLinearBetweenPowersOfTwo(t *testing.T) {
 func TestShortlists(t *testing.T) {
 	// After ten seconds, online services leave the first host too little for the task.
 	s := newState(t, "cpu",
-		clustertest.Online(host("a", vector{10}), vector{0}, vector{8}), clustertest.Online(host("b", vector{10}), vector{0}))
+		clustertest.Online(host("a", vector{10}), vector{0}, vector{8}),
+		clustertest.Online(host("b", vector{10}), vector{0}))
 	job := clustertest.Lasting("", 15, 3)
 	for name, test := range map[string]struct {
 		shortlist    func(*Input) []cluster.Action

@@ -42,18 +42,21 @@ func TestPackV1(t *testing.T) {
 
 func TestPackV1WithLoadOfUnknownEnd(t *testing.T) {
 	untimed := &cluster.Task{Request: vector{1}, Born: cluster.Some(-16)}
-	s := newState(t, "cpu", host("a", vector{9}, task("", 1)), host("b", vector{9}, untimed, clustertest.Lasting("", 1024, 1)))
+	s := newState(t, "cpu",
+		host("a", vector{9}, task("", 1)), host("b", vector{9}, untimed, clustertest.Lasting("", 1024, 1)))
 	guessed := &cluster.Task{Request: vector{1}, Lifetime: cluster.Lifetime{Seconds: 64, Source: cluster.Learned}}
 	e := encode(t, PackV1, placing(s, guessed))
 	e.has(0, values{"end_known": 0, "age_known": 0, "outlasts_host": 0, "outlasts_age": 0, "order": 0})
 	e.has(1, values{
-		"end_known": 0.5, "outlasted_by_host": sqrt((10 - 6) / 2), "untimed_age": 4.0 / 8, "outlasts_age": (6 - 4) / 4.0,
+		"end_known": 0.5, "outlasted_by_host": sqrt((10 - 6) / 2),
+		"untimed_age": 4.0 / 8, "outlasts_age": (6 - 4) / 4.0,
 		"order": 0.5, "untimed_order": 0.5,
 	})
 }
 
 func TestPackV1MeasuresStrandedMemory(t *testing.T) {
-	s := newState(t, "cpu memory", host("a", vector{16, 16}, task("", 12, 4)), host("b", vector{16, 16}, task("", 2, 14)))
+	s := newState(t, "cpu memory",
+		host("a", vector{16, 16}, task("", 12, 4)), host("b", vector{16, 16}, task("", 2, 14)))
 	// The mix is 16 of cpu to 20 of memory. The first host's 4 of cpu support 5 of its 12 of memory, and then 2 support
 	// 2.5 of 10. The fleet is 62.5% full, which is 0.3 of the way to tight.
 	encode(t, PackV1, placing(s, task("", 2, 2))).has(0, values{
@@ -63,7 +66,8 @@ func TestPackV1MeasuresStrandedMemory(t *testing.T) {
 
 func TestPackV1SparesLargeGPUHosts(t *testing.T) {
 	s := newState(t, "cpu gpu",
-		host("a", vector{80, 8}, task("", 1, 6)), host("b", vector{40, 4}), host("c", vector{40, 4}), host("d", vector{80, 8}))
+		host("a", vector{80, 8}, task("", 1, 6)), host("b", vector{40, 4}),
+		host("c", vector{40, 4}), host("d", vector{80, 8}))
 	e := encode(t, PackV1, placing(s, task("", 1, 0)))
 	e.has(0, values{"unasked": 2.0 / 8, "newly_uneven": 0})
 	e.has(1, values{"opened_size": 1, "spends_reserve": 0, "scarce_capacity": 0.5})

@@ -35,7 +35,8 @@ func TestConsolidateV1(t *testing.T) {
 }
 
 func TestConsolidateV1ByRequests(t *testing.T) {
-	s := newState(t, "cpu memory", host("a", vector{16, 16}, task("", 12, 4)), host("b", vector{16, 16}, task("", 2, 14)))
+	s := newState(t, "cpu memory",
+		host("a", vector{16, 16}, task("", 12, 4)), host("b", vector{16, 16}, task("", 2, 14)))
 	// The mix is 16 of cpu to 20 of memory. What is left on the first host is 2/16 and 10/20 of that.
 	encode(t, ConsolidateV1, placing(s, task("", 2, 2))).is(0, values{
 		"size": 1, "efficiency": 1, "tasks": 1.5 / 6, "fullest": 14.0 / 16, "emptiest": 6.0 / 16, "task_cpu": 4 * 0.125,
@@ -52,7 +53,8 @@ func TestColocateV1(t *testing.T) {
 	const pressure = (5.0 - 17) / (5 + 17) // the tasks' work is 17 host-seconds of cpu, and 5 of memory
 	ofTask := values{"log_duration": 6.0 / 8, "cpu_share": 2 * sqrt(4.0/16), "other_share": 2 * sqrt(1.0/16)}
 	e.is(0, ofTask, values{
-		"is_next": 1, "duration_over_remaining": 2, "critical": 1, "backlog_share": 112.0 / 384, "log_remaining": 5.0 / 8,
+		"is_next": 1, "duration_over_remaining": 2, "critical": 1,
+		"backlog_share": 112.0 / 384, "log_remaining": 5.0 / 8,
 		"log_cost":       8.25 / 12, // 16 × 64 × 5/16 is 320
 		"other_pressure": pressure, "eases_pressure": 8 * 3.0 / 16 * pressure,
 	})
@@ -77,7 +79,8 @@ func TestDispatchV1(t *testing.T) {
 	both := values{"matching_share": 0.5, "matching_idle": 1, "other_log_wait": 0.5}
 	e.is(0, both, values{"idle": 1, "service": 6.0/3 - 1})
 	e.is(1, both, values{
-		"mismatch": 1, "service": 4.0/3 - 1, "log_wait": 0.5, "later_than_best": 1.0 / 3, "log_later_than_best": 1.0 / 6,
+		"mismatch": 1, "service": 4.0/3 - 1, "log_wait": 0.5, "later_than_best": 1.0 / 3,
+		"log_later_than_best": 1.0 / 6,
 	})
 }
 
@@ -88,7 +91,8 @@ func TestQueueV1(t *testing.T) {
 	in := ranking(s, early, late)
 	e := encode(t, QueueV1, in)
 	shared := values{
-		"service": 1.5 / 2, "service_root": sqrt(1.5), "log_queue": 2.0 / 3, "free_share": 2.0 / 3, "log_hosts": 1 / sqrt(3),
+		"service": 1.5 / 2, "service_root": sqrt(1.5), "log_queue": 2.0 / 3,
+		"free_share": 2.0 / 3, "log_hosts": 1 / sqrt(3),
 	}
 	e.has(0, values{"age_of_oldest": 0.5, "slack": (10.0 - 2) / 4 / 8, "late": 0})
 	e.is(1, shared, values{
@@ -115,7 +119,9 @@ func TestACTS(t *testing.T) {
 	in := placing(s, job)
 	in.Actions = append(in.Actions, cluster.Action{Verb: cluster.Wait, Task: job})
 	e := encode(t, ACTS(2), in)
-	e.is(0, values{"free_cpu": 1.0 / 16, "free_other": 0.5, "queue_0": 0.25, "queue_1": 0.125, "queue_2": 0.1, "queue_3": 0.25})
+	e.is(0, values{
+		"free_cpu": 1.0 / 16, "free_other": 0.5, "queue_0": 0.25, "queue_1": 0.125, "queue_2": 0.1, "queue_3": 0.25,
+	})
 	e.is(1, values{"free_cpu": 1, "free_other": 1})
 	e.is(2)
 	e.picksRows(1, 2)

@@ -102,7 +102,7 @@ func (g *greedy) rank() []ranked {
 		}
 		return s.Rank(b.host) - s.Rank(a.host)
 	})
-	g.targets = targets{hosts: g.targets.hosts[:0]}
+	g.targets = targets{hosts: g.hosts[:0]}
 	var freeable []cluster.HostIndex
 	for _, r := range slices.Backward(order) {
 		if g.freeable(r.host) {

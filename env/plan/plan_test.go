@@ -114,7 +114,10 @@ func TestMovesByHand(t *testing.T) {
 		{"room is made", scattered(2), usual, "y>c x>b"},
 		{"unless the budget has one move for both", scattered(1), usual, ""},
 		{"or moves must be direct", scattered(2), limited(func(l *plan.Limits) { l.Direct = true }), ""},
-		{"measured use leaves no room", hosts{node("a", using(pod("x", 1), 5)), node("b", using(pod("y", 1), 5))}, usual, ""},
+		{
+			"measured use leaves no room", hosts{node("a", using(pod("x", 1), 5)), node("b", using(pod("y", 1), 5))},
+			usual, "",
+		},
 		{
 			"an overload is relieved", hosts{node("a", using(pod("x", 1), 4), using(pod("y", 1), 6)), node("b")},
 			usual, "y>b",
@@ -159,7 +162,9 @@ func TestAPlanSaysWhyAHostStays(t *testing.T) {
 		first cluster.Listing
 		other *cluster.Constraints
 	}{
-		`task "x" is a job (1 of its 2 tasks cannot move)`:                {node("a", pinned(pod("x", 1)), pod("y", 1)), nil},
+		`task "x" is a job (1 of its 2 tasks cannot move)`: {
+			node("a", pinned(pod("x", 1)), pod("y", 1)), nil,
+		},
 		"load that is not listed cannot be moved":                         {unlisted, nil},
 		"its tasks request 6 cpu, and the other hosts in use have 5 free": {node("a", pod("x", 6)), nil},
 		"the disruption budget web allows 1 more moves": {
@@ -202,9 +207,13 @@ func TestVerifyNamesTheFirstMoveThatIsNotAllowed(t *testing.T) {
 		`move 1: task "x" is not on host "a"`:                                     {move("x", a, c), move("x", a, c)},
 		`move 0, of task "job" to host "c": the task is a job`:                    {move("job", a, c)},
 		`move 0, of task "web-1" to host "b": a soft rule would be less well met`: {move("web-1", a, b)},
-		`move 1, of task "db-2" to host "a": the disruption budget db is spent`:   {move("db-1", c, a), move("db-2", c, a)},
-		`move 2, of task "x" to host "c": the move budget is spent`:               {move("x", a, c), move("x", c, a), move("x", a, c)},
-		`move 0, of task "new" to host "c": needs 9 cpu, and 2 of 10 is used`:     {move("new", cluster.NoHost, c)},
+		`move 1, of task "db-2" to host "a": the disruption budget db is spent`: {
+			move("db-1", c, a), move("db-2", c, a),
+		},
+		`move 2, of task "x" to host "c": the move budget is spent`: {
+			move("x", a, c), move("x", c, a), move("x", a, c),
+		},
+		`move 0, of task "new" to host "c": needs 9 cpu, and 2 of 10 is used`: {move("new", cluster.NoHost, c)},
 	} {
 		if got := fmt.Sprint(plan.Verify(s, moves, plan.Limits{MaxMoves: 2})); got != want {
 			t.Errorf("got %s, want %s", got, want)
@@ -236,7 +245,8 @@ func TestAFaultGivesNoPlan(t *testing.T) {
 	hostile := scorer(func() float32 { return float32(math.NaN()) })
 	for _, policy := range []decide.Policy{hostile, assigner{hostile}} {
 		for want, ctx := range map[error]context.Context{decide.ErrScore: t.Context(), context.Canceled: cancelled} {
-			if made, err := plan.For(policy).Plan(ctx, s, plan.Request{Limits: usual}); made != nil || !errors.Is(err, want) {
+			made, err := plan.For(policy).Plan(ctx, s, plan.Request{Limits: usual})
+			if made != nil || !errors.Is(err, want) {
 				t.Errorf("%T: got %v, %v; want %v", policy, made, err, want)
 			}
 		}

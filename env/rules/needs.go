@@ -33,12 +33,13 @@ func ofTasks(field string, has func(*cluster.Task) bool) need {
 	}
 }
 
-func hostHasType(h *cluster.Host) bool { return h.Queue != nil && h.Queue.Type != "" }
-func taskHasType(t *cluster.Task) bool { return t.Work != nil && t.Work.Type != "" }
+func hostHasBacklog(h *cluster.Host) bool { return h.Queue != nil && h.Queue.BusyUntil.Known }
+func hostHasType(h *cluster.Host) bool    { return h.Queue != nil && h.Queue.Type != "" }
+func taskHasType(t *cluster.Task) bool    { return t.Work != nil && t.Work.Type != "" }
 
 var (
 	speed    = ofHosts("speed", func(h *cluster.Host) bool { return h.Queue != nil && h.Queue.Speed.Known })
-	backlog  = ofHosts("backlog_seconds", func(h *cluster.Host) bool { return h.Queue != nil && h.Queue.BusyUntil.Known })
+	backlog  = ofHosts("backlog_seconds", hostHasBacklog)
 	forecast = ofHosts("online_forecast", func(h *cluster.Host) bool { return h.Online != nil })
 	length   = ofTasks("length", func(t *cluster.Task) bool { return t.Work != nil && t.Work.Length.Known })
 	deadline = ofTasks("deadline_seconds", func(t *cluster.Task) bool { return t.Work != nil && t.Work.Deadline.Known })

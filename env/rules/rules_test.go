@@ -114,8 +114,10 @@ func TestWhatBecomesOfTheLastTask(t *testing.T) {
 			decide.FitsNowhere, "fits nowhere; it " + short + "(needs 11, at most 3 free)",
 		},
 		{
-			"colocate: no room for long enough", Colocate, first(feature.LastingHosts), hosts{online(0, 7)}, tasks{fourCores},
-			decide.Waiting, "wait: it fits 1 of 1 hosts, and on each of those online use would squeeze it before it ends",
+			"colocate: no room for long enough", Colocate, first(feature.LastingHosts),
+			hosts{online(0, 7)}, tasks{fourCores},
+			decide.Waiting,
+			"wait: it fits 1 of 1 hosts, and on each of those online use would squeeze it before it ends",
 		},
 		{
 			"colocate: the policy waits", Colocate, last{}, hosts{online(0)}, tasks{fourCores},
@@ -131,7 +133,8 @@ func TestWhatBecomesOfTheLastTask(t *testing.T) {
 			decide.Refused, "refused: cannot meet its deadline: it is 4 s away, and the fastest host needs 5 s",
 		},
 		{
-			"dispatch: the rules of a queued task count", dispatching, eager, hosts{vm("a", 1, 0)}, tasks{alone, new(*alone)},
+			"dispatch: the rules of a queued task count", dispatching, eager,
+			hosts{vm("a", 1, 0)}, tasks{alone, new(*alone)},
 			decide.FitsNowhere, "fits nowhere; it fits 0 of 1 hosts: 1 at max_per_host",
 		},
 		{
@@ -140,7 +143,8 @@ func TestWhatBecomesOfTheLastTask(t *testing.T) {
 		},
 		{
 			"queue: another took the idle VM", queueing, eager, hosts{vm("a", 1, 0)},
-			tasks{job("", 1, 0, 9), job("", 1, 0, 9)}, decide.Waiting, "wait: it fits 1 of 1 hosts, and each of those is busy",
+			tasks{job("", 1, 0, 9), job("", 1, 0, 9)}, decide.Waiting,
+			"wait: it fits 1 of 1 hosts, and each of those is busy",
 		},
 		{
 			"queue: no hosts", queueing, eager, nil, tasks{job("", 1, 0, 9), job("", 1, 0, 9)},

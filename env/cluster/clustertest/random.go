@@ -192,7 +192,9 @@ func (r *Random) taskSelector() cluster.Selector {
 }
 
 func (r *Random) term() cluster.Term {
-	peers := cluster.Peers{Selector: r.taskSelector(), Namespaces: sometimes(r, 6, r.namespace), AnyNamespace: r.OneIn(6)}
+	peers := cluster.Peers{
+		Selector: r.taskSelector(), Namespaces: sometimes(r, 6, r.namespace), AnyNamespace: r.OneIn(6),
+	}
 	return cluster.Term{Peers: peers, TopologyKey: r.topologyKey(), Weight: Pick(r, 0, 0, 10, 100)}
 }
 
