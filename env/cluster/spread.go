@@ -1,6 +1,9 @@
 package cluster
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // skews counts the peers of one Spread in each domain.
 type skews struct {
@@ -9,9 +12,9 @@ type skews struct {
 	takesPart func(HostIndex) bool
 	// own is 1 if the task is one of its own peers.
 	own int64
-	// least and most are the peers in the emptiest domain and in the fullest.
-	least, most int64
-	// soleLeast is true if the least would rise were the task put in the emptiest domain.
+	// least is the peers in the emptiest domain.
+	least int64
+	// soleLeast is true if one domain alone is the emptiest, so that a peer more in it raises the least.
 	soleLeast bool
 }
 
@@ -19,15 +22,16 @@ type skews struct {
 func (s *skews) skew(h HostIndex) int64 { return s.at(h) + s.own - s.least }
 
 // widest is how many more peers the fullest domain would have than the emptiest, with the task on a host.
-func (s *skews) widest(h HostIndex) int64 {
+// most is the peers in the fullest domain now.
+func (s *skews) widest(h HostIndex, most int64) int64 {
 	if !s.takesPart(h) {
-		return s.most - s.least
+		return most - s.least
 	}
 	least := s.least
 	if s.soleLeast && s.at(h) == least {
 		least += s.own
 	}
-	return max(s.most, s.at(h)+s.own) - least
+	return max(most, s.at(h)+s.own) - least
 }
 
 // prepareSpread keeps the task's peers level over domains.
@@ -40,9 +44,11 @@ func (f *Filter) prepareSpread() {
 		} else {
 			f.requireLevel(counted, limit)
 		}
-		// A move that suits the domain that it enters can still leave the other too far behind a third.
-		if f.from != NoHost {
-			f.preserve(func(h HostIndex) int64 { return max(counted.widest(h)-limit, 0) })
+		// kube-scheduler judges only the domain that a task enters. A move also takes a peer from the one that it
+		// leaves, which may then be too far behind the fullest.
+		if f.from != NoHost && len(counted.counts) > 0 {
+			most := int64(slices.Max(counted.counts))
+			f.preserve(func(h HostIndex) int64 { return max(counted.widest(h, most)-limit, 0) })
 		}
 	}
 }
@@ -85,24 +91,26 @@ func (f *Filter) countSpread(spread *Spread) *skews {
 			}
 		})
 	}
-	f.findExtremes(counted, spread.MinDomains)
+	f.findLeast(counted, spread.MinDomains)
 	return counted
 }
 
-// findExtremes sets the least and the most, over the domains that have a host that takes part.
-func (f *Filter) findExtremes(counted *skews, minDomains int) {
+// findLeast finds the emptiest of the domains that have a host that takes part.
+func (f *Filter) findLeast(counted *skews, minDomains int) {
 	seen, domains := f.scratch(len(counted.counts)), 0
 	counted.least = math.MaxInt32
 	for _, h := range f.state.order {
+		// The other hosts cannot change the answer once every domain has been seen, or two that have no peers.
+		if domains == len(seen) || counted.least == 0 && !counted.soleLeast {
+			break
+		}
 		domain := counted.domainOf[h]
 		if domain == noDomain || seen[domain] != 0 || !counted.takesPart(h) {
 			continue
 		}
 		seen[domain] = 1
 		domains++
-		peers := counted.at(h)
-		counted.most = max(counted.most, peers)
-		if peers <= counted.least {
+		if peers := counted.at(h); peers <= counted.least {
 			counted.soleLeast = peers < counted.least
 			counted.least = peers
 		}
@@ -114,7 +122,7 @@ func (f *Filter) findExtremes(counted *skews, minDomains int) {
 }
 
 // spreadHosts returns the test of whether a host takes part in a spread. As in kube-scheduler, it must have the
-// keys of all the task's spreads that are as hard, or as soft, as this one.
+// topology key of every hard spread of the task or, for a soft spread, of every soft one.
 func (f *Filter) spreadHosts(spread *Spread) func(HostIndex) bool {
 	var topologies []*topology
 	for _, other := range f.constraints.Spread {
