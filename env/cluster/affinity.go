@@ -55,13 +55,15 @@ func (f *Filter) requireAffinity(terms []*Term) {
 			}
 		}
 	})
-	// The first of some tasks that want to be together may start in any domain.
+	// A task that is its own peer may start in any domain while there is no other, or none could ever start.
 	first := found == 0 && meetsAll(f.constraints)
 	f.require(func(h HostIndex) Rejection {
 		for i := range tallies {
-			if peers := &tallies[i]; !peers.labelled(h) {
+			peers := &tallies[i]
+			if !peers.labelled(h) {
 				return Rejection{Cause: Unlabelled, Subject: peers.key}
-			} else if peers.at(h) == 0 && !first {
+			}
+			if peers.at(h) == 0 && !first {
 				return Rejection{Cause: NoPeer, Subject: peers.key}
 			}
 		}

@@ -60,13 +60,13 @@ func (c *Census) rank() {
 	}
 }
 
-// Typical returns at most so many of the commonest shapes that cover 95% of the tasks, in order of GPU.
-// The result is valid until the next call.
-func (c *Census) Typical(most int) []TaskShape {
+// Typical takes the commonest shapes until they cover 95% of the tasks or reach the limit, and returns them in
+// order of GPU. The result is valid until the next call.
+func (c *Census) Typical(limit int) []TaskShape {
 	c.rank()
 	c.typical = c.typical[:0]
 	var covered float32
-	for _, count := range c.ranked[:min(len(c.ranked), most)] {
+	for _, count := range c.ranked[:min(len(c.ranked), limit)] {
 		if covered >= 0.95*float32(c.total) {
 			break
 		}

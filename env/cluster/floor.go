@@ -5,8 +5,8 @@ type service struct{ namespace, name string }
 
 func (c *Constraints) service() service { return service{c.Namespace, c.Service} }
 
-// prepareFloor keeps the replicas of the task's service apart. It counts the replicas that there are now, the
-// task among them, so the floor holds at every size that a service passes through.
+// prepareFloor keeps the replicas of the task's service apart. The size of the service is the replicas that run now
+// plus this task, and not the number that it will reach. So the floor also holds while a service grows.
 func (f *Filter) prepareFloor() {
 	c := f.constraints
 	if c.Service == "" || c.Floor == FloorOff {
@@ -21,7 +21,7 @@ func (f *Filter) prepareFloor() {
 		onHost[h]++
 	}
 	replicas := len(others) + 1
-	most := int32(replicas+1) / 2
+	most := int32(replicas+1) / 2 // half, rounded up
 	f.prefer(floorWeight, func(h HostIndex) int64 { return int64(max(onHost[h]+1-most, 0)) })
 	if c.Floor == FloorZones {
 		f.preferSecondZone(others)

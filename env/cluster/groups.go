@@ -5,14 +5,15 @@ import "slices"
 // group is the running tasks and daemons that share one Constraints.
 type group struct {
 	*Constraints
-	// hosts has an entry for each of them.
+	// hosts has the host of each member, so a host with two members is listed twice.
 	hosts []HostIndex
 }
 
-// groups finds the tasks that a rule speaks of without looking at the others.
+// groups indexes the running tasks, so that a rule can find the ones that it selects without looking at the others.
 type groups struct {
 	all map[*Constraints]*group
-	// byLabel has only the keys that selectors have asked for, since many others are different on every task.
+	// byLabel is by key and then by value. It has only the keys that selectors have used, since a key such as a
+	// pod's own name would take an entry for every task.
 	byLabel   map[string]shelves[string]
 	byService shelves[service]
 	byVolume  shelves[claim]
@@ -121,6 +122,7 @@ func (gs *groups) file(g *group, present bool) {
 // needsLabel reports whether only tasks with one of a few labels can meet a requirement.
 func needsLabel(r Requirement) bool { return r.Operator == In }
 
+// withKey returns the groups by their value of a label. It indexes the key if that is new.
 func (gs *groups) withKey(key string) shelves[string] {
 	if byValue, indexed := gs.byLabel[key]; indexed {
 		return byValue
@@ -138,7 +140,8 @@ func (gs *groups) withKey(key string) shelves[string] {
 	return byValue
 }
 
-// mayMatch calls visit with every group that a selector matches, and with some others.
+// mayMatch calls visit with every group that a selector matches, and with some others. It looks up the one
+// requirement that leaves the fewest groups, and the caller tests the rest.
 func (gs *groups) mayMatch(selector Selector, visit func(*group)) {
 	var narrowest *Requirement
 	fewest := len(gs.all)

@@ -5,7 +5,7 @@ func (p Port) clashes(other Port) bool {
 		(p.Address == "" || other.Address == "" || p.Address == other.Address)
 }
 
-// clash returns one of some ports that is among those taken.
+// clash returns the first wanted port that is taken, if there is one.
 func clash(wanted, taken []Port) (Port, bool) {
 	for _, port := range wanted {
 		for _, other := range taken {

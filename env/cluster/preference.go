@@ -7,13 +7,13 @@ type wish struct {
 	miss func(HostIndex) int64
 }
 
-// The weights of soft rules. The floor outweighs a task's own rules, and those outweigh room for what is assumed.
-// Among the task's own rules, the ratios are those of kube-scheduler's default plugins.
+// The weights of soft rules. The floor outweighs a task's own rules, and those outweigh having room for requests that
+// are only assumed. Among the task's own rules, the ratios are those of kube-scheduler's default plugins.
 const (
 	assumedWeight = 1
-	// maxAssumedMiss keeps any lack of room for what is assumed below the lightest rule.
+	// maxAssumedMiss caps the miss of an overfull host, so that it never outweighs one of the task's own rules.
 	maxAssumedMiss = termWeight - 1
-	// termWeight is for each of the 100 points that a preferred host or term can have.
+	// termWeight multiplies the Weight, from 1 to 100, of a Term or of PreferredHosts.
 	termWeight   = 1000
 	spreadWeight = 100 * termWeight
 	taintWeight  = 150 * termWeight
@@ -45,6 +45,7 @@ func (f *Filter) Preference(h HostIndex) (preference int64) {
 }
 
 // NoWorse reports whether a host meets each soft rule at least as well as the host that the task is leaving.
+// It is also false if the move would widen a spread past its MaxSkew, or take another task's last peer from it.
 func (f *Filter) NoWorse(h HostIndex) bool {
 	for _, w := range f.wishes {
 		if f.from != NoHost && w.miss(h) > w.miss(f.from) {

@@ -9,7 +9,7 @@ import (
 // Cause says why a host cannot take a task.
 type Cause uint8
 
-// The causes. The table causes words each.
+// The causes. The variable causes, below, has the wording of each.
 const (
 	Fits Cause = iota
 	Lacking
@@ -43,7 +43,7 @@ type Rejection struct {
 }
 
 // causes has, for each Cause, the words that follow a count of hosts, and the reason for one host.
-// In a reason, the verbs [1] to [4] stand for Subject, Wanted, Present and Limit.
+// In a reason, the format arguments [1] to [4] are Subject, Wanted, Present and Limit.
 var causes = [...]struct{ summary, reason string }{
 	Unschedulable:   {"unschedulable", "the host is unschedulable"},
 	Mismatched:      {"not matching host_selector", "the host's labels do not match host_selector"},
@@ -65,7 +65,7 @@ var causes = [...]struct{ summary, reason string }{
 	Unmet:           {reason: "no host has %[1]s"},
 }
 
-// Why words the outcome of Check, with its numbers. It is empty if the host can take the task.
+// Why puts the outcome of Check into words, with its numbers. It is empty if the host can take the task.
 func (f *Filter) Why(h HostIndex) string {
 	r := f.Check(h)
 	switch r.Cause {

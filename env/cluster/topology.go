@@ -4,7 +4,8 @@ package cluster
 type topology struct {
 	// domainOf is by host. It is noDomain for a host that lacks the label.
 	domainOf []int32
-	numbers  map[string]int32
+	// numbers is by the value of the label.
+	numbers map[string]int32
 }
 
 const noDomain = -1
@@ -82,8 +83,9 @@ func (t *tally) at(h HostIndex) int64 {
 	return int64(t.counts[t.domainOf[h]])
 }
 
-// countPeers calls count with the hosts of the running tasks that are wanted, and how many of them each call
-// stands for. Every wanted task must match the selector. The filter's own task is left out.
+// countPeers finds the running tasks and daemons that wanted accepts, and calls count(h, n) to add n of them on host h.
+// The selector only shortens the search, so wanted must accept nothing that the selector does not match.
+// A task that is to move is not its own peer: it is taken off again, with an n of -1.
 func (f *Filter) countPeers(selector Selector, wanted func(*Constraints) bool, count func(HostIndex, int32)) {
 	s := f.state
 	s.peers().mayMatch(selector, func(g *group) {
@@ -93,7 +95,7 @@ func (f *Filter) countPeers(selector Selector, wanted func(*Constraints) bool, c
 			}
 		}
 	})
-	if wanted(&unconstrained) { // such tasks are in no group
+	if wanted(&unconstrained) { // tasks without constraints are in no group
 		for _, h := range s.Hosts() {
 			count(h, int32(len(s.loads[h].tasks))-s.loads[h].constrained)
 		}

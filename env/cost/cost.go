@@ -22,14 +22,14 @@ const (
 	Estimate Basis = "estimate"
 )
 
-// Objective is what one fleet's hosts cost. It holds for any state that has the same hosts.
+// Objective is what one fleet's hosts cost. It is valid for any state that has the same hosts and resources.
 type Objective struct {
 	Basis Basis
 	// weights turns each resource's capacity into a size, in average hosts.
 	weights []float64
 	// perSize is the cost of an average host. It gives an estimate for each host that lacks what the others have.
 	perSize float64
-	// lacking counts those hosts, and example is the first.
+	// lacking counts the hosts that need that estimate, and example is the ID of the first.
 	lacking int
 	example string
 }
@@ -38,10 +38,12 @@ type Objective struct {
 func Of(s *cluster.State) *Objective {
 	o := &Objective{Basis: Estimate, weights: sizeWeights(s), perSize: 1}
 	for _, h := range s.Hosts() {
-		if host := s.Host(h); host.Price.Known {
+		host := s.Host(h)
+		if host.Price.Known {
 			o.Basis = Price
 			break
-		} else if host.Power != nil {
+		}
+		if host.Power != nil {
 			o.Basis = Watts
 		}
 	}
@@ -70,6 +72,7 @@ func (o *Objective) calibrate(s *cluster.State) {
 	o.perSize = cost / max(size, 1e-9)
 }
 
+// stated is a host's own price or watts, whichever is the basis, if it has that.
 func (o *Objective) stated(host *cluster.Host, load float64) cluster.Optional {
 	switch {
 	case o.Basis == Price:
@@ -138,8 +141,8 @@ func isGPU(name string) bool {
 	return isDeviceClass || strings.HasSuffix(name, "/gpu")
 }
 
-// sizeWeights measures cores and memory against the fleet's mean, so that they may be in any unit. In a fleet that
-// has neither, every resource counts equally.
+// sizeWeights returns what a thousandth of each resource adds to a host's size. Cores and memory are measured against
+// the fleet's mean, so they may be in any unit. In a fleet that has neither, every resource counts equally.
 func sizeWeights(s *cluster.State) []float64 {
 	shares := make([]float64, len(s.Resources))
 	for r, name := range s.Resources {
