@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth/berth/baselines"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/internal/scenarios"
+	"github.com/berth/berth/tests/playtest"
 )
 
 // summing plays by a heuristic and adds up each column of a schema.
@@ -32,36 +32,48 @@ func (s summing) Score(ctx context.Context, d *decide.Decision, scores []float32
 	return s.Policy.Score(ctx, d, scores)
 }
 
-// A model is only as good as the match between its features in training and in service. If a
-// change to the features fails this test, raise the schema's version and retrain. If a change to a
-// generator or a heuristic fails it, delete the golden file. Either way the next run writes it.
+// columnSums plays a scenario's first training episodes by its heuristic, and returns the sum of each column.
+func columnSums(t *testing.T, s scenario.Scenario, schema *feature.Schema) []float64 {
+	heuristic := playtest.Baseline(t, s.Rules().Scenario, s.Rules().Heuristic)
+	policy := summing{heuristic, schema, make([]float64, len(schema.Columns))}
+	for seed := range uint64(12) {
+		must(must(s.Training()(seed)).Play(t.Context(), policy, scenario.Options{}))
+	}
+	return policy.sums
+}
+
+// checkSums compares a schema's sums with its golden file. A new version has none: it is written, and the test fails
+// so that a person looks at it.
+func checkSums(t *testing.T, schema *feature.Schema, sums []float64) {
+	path := fmt.Sprintf("testdata/%s-v%d.golden", schema.Name, schema.Version)
+	golden, err := os.ReadFile(path)
+	if err != nil {
+		for i, column := range schema.Columns {
+			golden = fmt.Appendf(golden, "%s %.7g\n", column, sums[i])
+		}
+		t.Errorf("wrote %s: %v", path, os.WriteFile(path, golden, 0o644))
+	}
+	lines := strings.Split(strings.TrimSpace(string(golden)), "\n")
+	if len(lines) != len(schema.Columns) {
+		t.Fatalf("%s has %d columns, and the schema %d", path, len(lines), len(schema.Columns))
+	}
+	for i, line := range lines {
+		var column string
+		var want float64
+		must(fmt.Sscan(line, &column, &want))
+		near := math.Abs(sums[i]-want) <= 1e-5*math.Abs(want) // false for NaN
+		if column != schema.Columns[i] || !near {
+			t.Errorf("%s: %s sums to %.7g, and was %s", path, schema.Columns[i], sums[i], line)
+		}
+	}
+}
+
+// Users' stored models need each version of the features exactly as it was. So a golden file is never rewritten,
+// and a better feature goes into a new version.
 func TestFeaturesChangeOnlyWithTheirVersion(t *testing.T) {
-	for name, s := range scenarios.New() {
-		schema := s.Rules().Schema()
-		heuristic, _ := baselines.Find(name, s.Rules().Heuristic)
-		policy := summing{heuristic.New(1), schema, make([]float64, len(schema.Columns))}
-		for seed := range uint64(12) {
-			must(must(s.Training()(seed)).Play(t.Context(), policy, scenario.Options{}))
-		}
-		path := fmt.Sprintf("testdata/%s-v%d.golden", schema.Name, schema.Version)
-		golden, err := os.ReadFile(path)
-		if err != nil {
-			for i, column := range schema.Columns {
-				golden = fmt.Appendf(golden, "%s %.7g\n", column, policy.sums[i])
-			}
-			t.Errorf("wrote %s: %v", path, os.WriteFile(path, golden, 0o644))
-		}
-		lines := strings.Split(strings.TrimSpace(string(golden)), "\n")
-		if len(lines) != len(schema.Columns) {
-			t.Fatalf("%s has %d columns, and the schema %d", path, len(lines), len(schema.Columns))
-		}
-		for i, line := range lines {
-			var column string
-			var want float64
-			must(fmt.Sscan(line, &column, &want))
-			if column != schema.Columns[i] || !(math.Abs(policy.sums[i]-want) <= 1e-5*math.Abs(want)) {
-				t.Errorf("%s: %s sums to %.7g, and was %s", path, schema.Columns[i], policy.sums[i], line)
-			}
+	for _, s := range scenarios.New() {
+		for _, schema := range s.Rules().Schemas {
+			checkSums(t, schema, columnSums(t, s, schema))
 		}
 	}
 }

@@ -17,14 +17,9 @@ import (
 var berth harness.Binary
 
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "berth")
-	if err == nil {
-		defer os.RemoveAll(dir)
-		berth, err = harness.Build(context.Background(), dir)
-	}
-	if err != nil {
-		panic(err)
-	}
+	dir := must(os.MkdirTemp("", "berth"))
+	defer os.RemoveAll(dir)
+	berth = must(harness.Build(context.Background(), dir))
 	m.Run()
 }
 
@@ -55,7 +50,8 @@ func runJSON[T any](t testing.TB, args ...string) (result T) {
 // eval returns each policy's metrics, in order.
 func eval(t testing.TB, args ...string) (metrics []map[string]float64) {
 	t.Helper()
-	for _, r := range runJSON[evaluate.Comparison](t, append([]string{"eval", "--format", "json"}, args...)...).Results {
+	args = append([]string{"eval", "--format", "json"}, args...)
+	for _, r := range runJSON[evaluate.Comparison](t, args...).Results {
 		metrics = append(metrics, r.Metrics)
 	}
 	return metrics

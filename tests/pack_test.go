@@ -1,23 +1,25 @@
 package tests
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
 	"github.com/berth/berth/env/scenario/pack"
 	"github.com/berth/berth/env/workload"
 	"github.com/berth/berth/serve/servetest"
 	"github.com/berth/berth/serve/wire"
+	"github.com/berth/berth/tests/harness"
 	"github.com/berth/berth/trainer/checkpoint"
 )
 
@@ -29,68 +31,107 @@ func TestTheReadmesRequestIsAnsweredByTheModel(t *testing.T) {
 	}
 }
 
-// Each decision of the simulator is sent over HTTP with its hosts shuffled. The features must be
-// equal bit for bit, and so must the choice.
+// mirror sends each decision of the simulator to a server.
+type mirror struct {
+	server    *harness.Process
+	schema    *feature.Schema
+	decoder   wire.Decoder
+	rng       workload.Rand
+	known     pack.Knowledge
+	decisions int
+}
+
+// request describes a decision as a caller would, with its hosts shuffled.
+func (m *mirror) request(s *cluster.State, task *cluster.Task) *api.PlacementRequest {
+	hosts := wire.Hosts(s)
+	m.rng.Shuffle(len(hosts), func(i, j int) { hosts[i], hosts[j] = hosts[j], hosts[i] })
+	if m.known.Unlisted {
+		for i := range hosts {
+			hosts[i].Tasks = nil
+		}
+	}
+	return &api.PlacementRequest{Hosts: hosts, Tasks: []api.Task{wire.Task(s, task)}}
+}
+
+// compare fails unless the server chooses the same host, from features that are equal bit for bit.
+func (m *mirror) compare(ctx context.Context, d *decide.Decision, o decide.Outcome) error {
+	m.decisions++
+	request := m.request(d.State, o.Task)
+	got := must(m.server.Place(ctx, request)).Placements[0].Host
+	if (got != nil) != o.Placed() || got != nil && *got != d.State.Host(o.Host).ID {
+		return fmt.Errorf("task %s: the server chose %s, and the simulator %+v", o.Task.ID, servetest.JSON(got), o)
+	}
+	decoded := must(m.decoder.Placement([]byte(servetest.JSON(request))))
+	actions := decoded.State.Filter(decoded.Tasks[0]).Candidates(nil, true)
+	var served, simulated feature.Matrix
+	m.schema.Encode(&served, &feature.Input{State: decoded.State, Actions: actions})
+	m.schema.Encode(&simulated, &d.Input)
+	if !slices.Equal(served.Data, simulated.Data) {
+		return fmt.Errorf("task %s: served %v, simulated %v", o.Task.ID, served.Data, simulated.Data)
+	}
+	return nil
+}
+
 func TestAnEpisodeOverHTTPEqualsTheSimulators(t *testing.T) {
 	entry, _ := servetest.Catalog(t, "").Acquire("pack")
-	server, model := start(t), must(entry.Model())
-	decoder, decisions := wire.Decoder{Limits: wire.DefaultLimits}, 0
-	for seed, known := range []pack.Knowledge{{}, {Timed: 1, Noise: 0.5}, {Timed: 0.5, NoAges: true}, {Timed: 1, Unlisted: true}, {Timed: 1}, {}} {
-		r := workload.NewRand(uint64(seed), 9)
-		fleet, trace := workload.Generate(uint64(seed), workload.Size{Hosts: 8, Spare: 1.1, Turnover: 6, MaxJobs: 400, Seconds: 1e5})
+	model := must(entry.Model())
+	m := &mirror{server: start(t), schema: model.Schema, decoder: wire.Decoder{Limits: wire.DefaultLimits}}
+	compare := func(d *decide.Decision, o decide.Outcome) error { return m.compare(t.Context(), d, o) }
+	size := workload.Size{Hosts: 8, Spare: 1.1, Turnover: 6, MaxJobs: 400, Seconds: 1e5}
+	for seed, known := range []pack.Knowledge{
+		{}, {Timed: 1, Noise: 0.5}, {Timed: 0.5, NoAges: true}, {Timed: 1, Unlisted: true}, {Timed: 1}, {},
+	} {
+		m.rng = workload.NewRand(uint64(seed), 9)
+		m.known = known
+		fleet, trace := workload.Generate(uint64(seed), size)
 		for i := range trace.Jobs {
 			trace.Jobs[i].ID = fmt.Sprint(i)
 		}
-		err := pack.NewEpisode(fleet, trace, known, 1).Watch(t.Context(), model, func(d *decide.Decision, o decide.Outcome) error {
-			request := &api.PlacementRequest{Hosts: wire.Hosts(d.State), Tasks: []api.Task{wire.Task(d.State, o.Task)}}
-			r.Shuffle(len(request.Hosts), func(i, j int) { request.Hosts[i], request.Hosts[j] = request.Hosts[j], request.Hosts[i] })
-			for i := range request.Hosts {
-				if known.Unlisted {
-					request.Hosts[i].Tasks = nil
-				}
-			}
-			got := must(server.Place(t.Context(), request)).Placements[0].Host
-			if (got != nil) != (o.Status == decide.Placed) || got != nil && *got != d.State.Hosts[o.Host].ID {
-				return fmt.Errorf("task %s: the server chose %s, and the simulator %+v", o.Task.ID, servetest.JSON(got), o)
-			}
-			var served, simulated feature.Matrix
-			decoded := must(decoder.Placement([]byte(servetest.JSON(request))))
-			model.Schema.Encode(&served, decoded.State, decoded.State.Feasible(nil, decoded.Tasks[0], true))
-			model.Schema.Encode(&simulated, d.State, d.Actions)
-			if decisions++; !slices.Equal(served.Data, simulated.Data) {
-				return fmt.Errorf("task %s: served %v, simulated %v", o.Task.ID, served.Data, simulated.Data)
-			}
-			return nil
-		})
-		if err != nil {
+		if err := pack.NewEpisode(fleet, trace, known, 1).Watch(t.Context(), model, compare); err != nil {
 			t.Fatalf("%+v: %v", known, err)
 		}
 	}
-	if decisions < 1000 {
-		t.Errorf("only %d decisions were compared", decisions)
+	if m.decisions < 1000 {
+		t.Errorf("only %d decisions were compared", m.decisions)
 	}
 }
 
-func TestTrainingSurvivesKillAndItsModelIsServed(t *testing.T) {
-	dir := t.TempDir()
-	args := []string{"train", "--scenario", "pack", "--steps", "1500000", "--validation-episodes", "8", "--checkpoint-interval", "1ms", "--out", dir}
-	first := berth.Command(t.Context(), args...)
-	if err := first.Start(); err != nil {
+// killAfter starts a training run, kills it once it has saved so many steps, and returns its checkpoint.
+func killAfter(t *testing.T, steps int64, dir string, args []string) *checkpoint.Checkpoint {
+	training := berth.Command(t.Context(), args...)
+	if err := training.Start(); err != nil {
 		t.Fatal(err)
 	}
-	for c := new(checkpoint.Checkpoint); c == nil || c.Steps < 100000; time.Sleep(5 * time.Millisecond) {
-		c, _ = checkpoint.Load(dir)
+	for {
+		if saved, err := checkpoint.Load(dir); err == nil && saved.Steps >= steps {
+			break
+		}
+		time.Sleep(5 * time.Millisecond)
 	}
-	_, _ = first.Process.Signal(syscall.SIGKILL), first.Wait()
-	killed := must(checkpoint.Load(dir))
+	_ = training.Process.Kill()
+	_ = training.Wait() // its error says that it was killed
+	return must(checkpoint.Load(dir))
+}
+
+func TestTrainingSurvivesKillAndItsModelIsServed(t *testing.T) {
+	const steps = 1_500_000
+	dir := t.TempDir()
+	args := []string{
+		"train", "--scenario", "pack", "--steps", fmt.Sprint(steps), "--validation-episodes", "8",
+		"--checkpoint-interval", "1ms", "--out", dir,
+	}
+	killed := killAfter(t, 100_000, dir, args)
 	version := strings.Fields(run(t, args...))[2]
 	last := must(checkpoint.Load(dir))
-	if killed.Steps >= 1500000 || last.Steps < 1500000 || !slices.Equal(last.Curve[:len(killed.Curve)], killed.Curve) || last.BestCost >= last.Curve[0].Validation {
-		t.Errorf("killed at step %d with %+v, and ended at %d with %+v", killed.Steps, killed.Curve, last.Steps, last.Curve)
+	resumed := killed.Steps < steps && last.Steps >= steps && slices.Equal(last.Curve[:len(killed.Curve)], killed.Curve)
+	if !resumed || last.BestCost >= last.Curve[0].Validation {
+		t.Errorf("killed at step %d with %+v, and ended at %d with %+v",
+			killed.Steps, killed.Curve, last.Steps, last.Curve)
 	}
 	folder := t.TempDir()
 	run(t, "export", dir, "--out", filepath.Join(folder, "mine.onnx"))
-	reply := must(start(t, "--models", folder).Place(t.Context(), &api.PlacementRequest{Policy: "mine", Hosts: []api.Host{}, Tasks: []api.Task{}}))
+	request := &api.PlacementRequest{Policy: "mine", Hosts: []api.Host{}, Tasks: []api.Task{}}
+	reply := must(start(t, "--models", folder).Place(t.Context(), request))
 	if reply.Policy != (api.Policy{Name: "mine", Kind: api.KindONNX, Version: version}) {
 		t.Errorf("answered by %+v, want version %s", reply.Policy, version)
 	}
@@ -101,7 +142,8 @@ func TestPackBeatsBestFitOnAzure(t *testing.T) {
 	for _, hosts := range []string{"../examples/hosts-equal.csv", "../examples/hosts-mixed.csv"} {
 		for durations, most := range map[string]float64{"noisy": 0.995, "none": 1.005} {
 			m := eval(t, "--policy", "pack,best-fit", "--trace", trace, "--hosts", hosts, "--durations", durations)
-			if m[0]["tasks"] != 223769 || m[0]["host_hours"] > most*m[1]["host_hours"] || m[0]["rejections"] > m[1]["rejections"] {
+			if m[0]["tasks"] != 223769 || m[0]["host_hours"] > most*m[1]["host_hours"] ||
+				m[0]["rejections"] > m[1]["rejections"] {
 				t.Errorf("%s, %s: pack %v, best-fit %v", hosts, durations, m[0], m[1])
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/berth/berth/env/scenario/queue"
 	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/internal/reproduce"
+	"github.com/berth/berth/tests/playtest"
 )
 
 func TestTheSimulatorAgreesWithQueueingTheory(t *testing.T) {
@@ -24,7 +25,7 @@ func TestTheSimulatorAgreesWithQueueingTheory(t *testing.T) {
 		servers, pooled int
 		separate        bool
 	}{{1, 1, false}, {5, 5, false}, {4, 1, true}} {
-		q := queue.New()
+		q := queue.New(fcfs.New(0))
 		q.VMs = test.servers
 		q.Separate = test.separate
 		q.Spread = 0
@@ -33,22 +34,23 @@ func TestTheSimulatorAgreesWithQueueingTheory(t *testing.T) {
 		load := must(q.Load(scenario.Input{}))
 		plan := evaluate.Plan{Load: load, Policies: []evaluate.Policy{fcfs}, Seeds: 30, FirstSeed: 1}
 		got := must(evaluate.Compare(t.Context(), plan)).Results[0]
-		oneQueue := api.CapacityRequest{ArrivalRate: 0.8 * float64(test.pooled), ServiceRate: 1, Servers: test.pooled}
+		oneQueue := mms.Question{ArrivalRate: 0.8 * float64(test.pooled), ServiceRate: 1, Servers: test.pooled}
 		want := must(mms.Solve(oneQueue))
 		queues := float64(test.servers / test.pooled)
-		for metric, want := range map[string]float64{
-			"waited_percent":        100 * want.WaitProbability,
-			"mean_wait_seconds":     want.MeanWaitSeconds,
-			"mean_response_seconds": want.MeanResponseSeconds,
-			"mean_queue_length":     queues * want.MeanQueueLength,
+		theory := playtest.Figures{
+			queue.WaitedPercent:          100 * want.WaitProbability,
+			scenario.MeanWaitSeconds:     want.MeanWaitSeconds,
+			scenario.MeanResponseSeconds: want.MeanResponseSeconds,
+			queue.MeanQueueLength:        queues * want.MeanQueueLength,
 			// Little's law, between a time integral and a mean over tasks.
-			"mean_tasks_in_system": 0.8 * float64(test.servers) * got.Metrics["mean_response_seconds"],
-		} {
+			queue.MeanTasksInSystem: 0.8 * float64(test.servers) * got.Mean(scenario.MeanResponseSeconds),
+		}
+		for metric, want := range theory {
 			// At 30 seeds, this makes the 15 intervals of 95% hold together (Bonferroni).
 			const together = 1.56
 			half := together * evaluate.HalfWidth(got.Values(metric))
-			if math.Abs(got.Metrics[metric]-want) > half || half > 0.05*want {
-				t.Errorf("%+v: %s is %v ± %v, and theory gives %v", test, metric, got.Metrics[metric], half, want)
+			if math.Abs(got.Mean(metric)-want) > half || half > 0.05*want {
+				t.Errorf("%+v: %s is %v ± %v, and theory gives %v", test, metric.Name, got.Mean(metric), half, want)
 			}
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/berth/berth/models/modeltest"
 	"github.com/berth/berth/models/store"
 	"github.com/berth/berth/tests/controlplane"
+	"github.com/berth/berth/tests/playtest"
 )
 
 // The commands of the walk-through run as they are written, but for shorter training and another port.
@@ -76,6 +77,27 @@ func TestALossIsReportedAsALoss(t *testing.T) {
 	}
 }
 
+func TestPricesMakeMoneyTheGoalOfAReport(t *testing.T) {
+	// Under first-fit, the host a is on for 3 hours and b for 1.
+	trace := write(t, "trace.csv", "id,arrival_seconds,duration_seconds,cpu\nx,0,,3\ny,3600,3600,3\nz,10800,1,1\n")
+	hosts := write(t, "hosts.csv", "id,cpu,instance_type\na,4,small\nb,8,large\n")
+	prices := write(t, "prices.csv", "instance_type,price_per_hour\nsmall,0.5\nlarge,2\n")
+	page := filepath.Join(t.TempDir(), "report.html")
+	m := eval(t, "--policy", "first-fit", "--trace", trace, "--hosts", hosts, "--prices", prices, "--report", page)
+	playtest.Near(t, "the cost", m[0]["cost"], 3*0.5+1*2)
+	if html := string(must(os.ReadFile(page))); !strings.Contains(html, "(least-allocated) in cost") {
+		t.Errorf("the verdict is not about cost: %.2000s", html)
+	}
+}
+
+func TestABatchChangesOnlyWhatAModelDoes(t *testing.T) {
+	args := []string{"--policy", "pack,best-fit", "--trace", "../examples/trace.csv.gz"}
+	single, batched := eval(t, args...), eval(t, append(args, "--batch", "50")...)
+	if maps.Equal(single[0], batched[0]) || !maps.Equal(single[1], batched[1]) {
+		t.Errorf("one at a time: %v; in batches: %v", single, batched)
+	}
+}
+
 func TestASweepIsSharedAndNothingFinishedIsDoneAgain(t *testing.T) {
 	file := write(t, "sweep.yaml", "command: train\n"+
 		"settings: {steps: 20000, validation-episodes: 2, pairs: 2, pack-hosts: 5}\n"+
@@ -108,7 +130,7 @@ func TestADumpHasOneChosenRowADecision(t *testing.T) {
 		chosen[row[1]] += must(strconv.Atoi(row[2]))
 	}
 	counts := slices.Compact(slices.Collect(maps.Values(chosen)))
-	if len(chosen) < 50 || !slices.Equal(counts, []int{1}) || !slices.Equal(rows[0][5:], feature.Pack.Columns) {
+	if len(chosen) < 50 || !slices.Equal(counts, []int{1}) || !slices.Equal(rows[0][5:], feature.PackV1.Columns) {
 		t.Errorf("%d decisions have %v chosen rows, under %q", len(chosen), counts, rows[0])
 	}
 }
