@@ -141,6 +141,11 @@ func TestAMoveNeverLeavesARuleLessMet(t *testing.T) {
 		{"spread, from 2 1 to 1 2", hosts{node("a", "1", level, level), node("b", "2", level)}, "b"},
 		{"spread, from 1 1 to 0 2", hosts{node("a", "1", level), node("b", "1"), node("c", "2", level)}, "b"},
 		{
+			"spread, from 1 0 1 3 to 0 0 2 3, which is no wider",
+			hosts{node("a", "1", loose), node("b", "2"), node("c", "3", loose), node("d", "4", loose, loose, loose)},
+			"b c",
+		},
+		{
 			"spread, from 1 1 3 to 0 2 3",
 			hosts{node("a", "1", loose), node("b", "1"), node("c", "2", loose), node("d", "3", loose, loose, loose)},
 			"b",
