@@ -32,7 +32,7 @@ func (p *Scenario) read(in scenario.Input) (*replay, error) {
 		}
 	}
 	if in.Prices != "" {
-		if err := price(r.fleet, in.Prices); err != nil {
+		if err := r.price(in.Prices); err != nil {
 			return nil, fmt.Errorf("--prices: %w", err)
 		}
 	}
@@ -53,30 +53,6 @@ func (p *Scenario) read(in scenario.Input) (*replay, error) {
 	r.note("%s", knownNote)
 	r.fleet = r.fleet.For(r.trace)
 	return r, r.check()
-}
-
-// price gives each host that has no price of its own the one in a price list.
-func price(fleet *workload.Fleet, path string) error {
-	prices, err := formats.ReadPrices(path)
-	if err != nil {
-		return err
-	}
-	matched := false
-	for i := range fleet.Hosts {
-		host := &fleet.Hosts[i]
-		listed := prices.Of(host.Labels)
-		matched = matched || listed.Known
-		if !host.Price.Known {
-			host.Price = listed
-		}
-	}
-	if !matched {
-		const words = "%s matches no host: the first has the instance type %q, and a row's further columns " +
-			"must match a host's labels too"
-		instanceType, _ := fleet.Hosts[0].Labels.Get(cost.InstanceTypeLabel)
-		return fmt.Errorf(words, path, instanceType)
-	}
-	return nil
 }
 
 func (r *replay) note(format string, args ...any) {

@@ -67,11 +67,23 @@ func TestPricedHostsAreJudgedByMoney(t *testing.T) {
 	}
 }
 
+func TestAColumnThatIsNoHostsLabelIsNoted(t *testing.T) {
+	const list = "instance_type,price_per_hour,spot\nsmall,2,\nsmall,1,yes\n"
+	load, err := replayOn(t, "id,cpu,instance_type\na,4,small\n", list)
+	if err != nil || !strings.Contains(load.Notes[0], `No host has the labels ["spot"]`) {
+		t.Errorf("got %+v, %v", load, err)
+	}
+}
+
 func TestInputsThatDoNotGoTogetherAreRefused(t *testing.T) {
 	const list = "instance_type,price_per_hour\nsmall,0.5\n"
 	for _, test := range []struct{ hosts, prices, want string }{
 		{"", list, "--prices needs --hosts"},
 		{"id,cpu,instance_type\na,4,large\n", list, `matches no host: the first has the instance type "large"`},
+		{
+			"id,cpu,instance_type\na,4,small\n", "instance_type,price_per_hour,Remarks\nsmall,0.5,checked\n",
+			`its columns ["Remarks"] are not labels`,
+		},
 		{"id,cpu\na,4\n", "instance_type,price\n", `lacks the columns ["price_per_hour"]`},
 		{"id,cpu\na,0.004\n", "", "no job fits any host"},
 		{"id,cores\na,4\n", "", `the trace asks for "cpu"`},

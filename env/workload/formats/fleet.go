@@ -77,6 +77,7 @@ type hostRows struct {
 	fleet   *workload.Fleet
 	count   int             // the column that says how many hosts a row stands for
 	seen    map[string]bool // by id
+	money   money
 }
 
 // read adds the current row's hosts to the fleet.
@@ -124,7 +125,7 @@ func (r *hostRows) host() (cluster.Host, error) {
 		return host, err
 	}
 	if column := r.Index(r.mapping.Price); r.Cell(column) != "" {
-		price, err := nonNegative(r.Table, column)
+		price, err := r.money.read(r.Table, column)
 		if err != nil {
 			return host, err
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/cost"
@@ -43,10 +44,31 @@ func ReadPrices(path string) (cost.Prices, error) {
 	return rows.prices, nil
 }
 
+// money reads the prices of one file. Each may have a currency's sign, as a spreadsheet writes it.
+type money struct {
+	// sign is the first that the file has used.
+	sign string
+}
+
+func (m *money) read(t *table.Table, column int) (float64, error) {
+	cell := t.Cell(column)
+	number := strings.TrimFunc(cell, func(r rune) bool { return unicode.Is(unicode.Sc, r) || unicode.IsSpace(r) })
+	if number != cell && number != "" {
+		sign := strings.TrimSpace(strings.Replace(cell, number, "", 1))
+		if m.sign != "" && sign != m.sign {
+			return 0, t.Errorf(column, "is not in %s, as earlier prices are: give them all in one currency", m.sign)
+		}
+		m.sign = strings.Clone(sign)
+		t.Replace(column, number)
+	}
+	return nonNegative(t, column)
+}
+
 // priceRows turns the rows of a table into prices.
 type priceRows struct {
 	*table.Table
 	prices cost.Prices
+	money  money
 	// seen has the rows so far, by their instance type and labels.
 	seen map[string]listedPrice
 }
@@ -68,7 +90,7 @@ func (r *priceRows) read() error {
 	case len(r.seen) == maxPrices:
 		return fmt.Errorf("a price list may have at most %d rows", maxPrices)
 	}
-	perHour, err := nonNegative(r.Table, priceAt)
+	perHour, err := r.money.read(r.Table, priceAt)
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,8 @@ func TestPricesAsPeopleSaveThem(t *testing.T) {
 		"a title":         "Prices, March\n\n" + cleanPrices,
 		"trailing commas": strings.ReplaceAll(cleanPrices, "\n", ",,\n"),
 		"totals":          cleanPrices + "Total,0.75,\n",
+		"dollars":         strings.ReplaceAll(cleanPrices, ",0.", ",$0."),
+		"euros":           strings.NewReplacer(",", ";", "0.5", "0,50 €", "0.25", "0,25\u00a0€").Replace(cleanPrices),
 		"two files":       cleanPrices + cleanPrices,
 	} {
 		if got, err := ReadPrices(file(t, text)); err != nil || !reflect.DeepEqual(got, want) {
@@ -39,6 +41,8 @@ func TestBadPricesNameTheCause(t *testing.T) {
 		header:                   "it has no prices",
 		header + "a,\n":          `line 2: column "price_per_hour": "" is not a number`,
 		header + "a,NaN\n":       "is not a number",
+		header + "a,$\n":         `"$" is not a number`,
+		header + "a,$1\nb,€1\n":  `line 3: column "price_per_hour": "€1" is not in $`,
 		header + "a,-1\n":        "is negative",
 		header + ",1\n":          `column "instance_type": "" is empty`,
 		header + "a,1\na,2\n":    `line 3: column "instance_type": "a" costs 2 here and 1 on line 2`,
@@ -52,7 +56,7 @@ func TestBadPricesNameTheCause(t *testing.T) {
 }
 
 func TestAHostsPriceAndTypeAreNotResources(t *testing.T) {
-	got, err := ReadFleet(file(t, "id,cpu,price_per_hour,instance_type\na,1,0.0416,small\nb,1,0,\nc,1,,\n"), "")
+	got, err := ReadFleet(file(t, "id,cpu,price_per_hour,instance_type\na,1,$0.0416,small\nb,1,0,\nc,1,,\n"), "")
 	oneCPU := cluster.Vector{1000}
 	want := []cluster.Host{
 		{
