@@ -25,10 +25,11 @@ type evalFlags struct {
 
 func evalCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "eval",
-		Short:   "Compare policies on identical arrivals",
-		Example: "  berth eval --scenario pack --policy pack,best-fit --trace vms.csv --hosts hosts.csv --durations noisy",
-		Args:    cobra.NoArgs,
+		Use:   "eval",
+		Short: "Compare policies on identical arrivals",
+		Example: "  berth eval --scenario pack --policy pack,best-fit " +
+			"--trace vms.csv --hosts hosts.csv --durations noisy",
+		Args: cobra.NoArgs,
 	}
 	f := cmd.Flags()
 	var e evalFlags
@@ -40,7 +41,8 @@ func evalCommand() *cobra.Command {
 	f.StringVar(&e.against, "against", "",
 		"policy that differences are taken from (default: the scenario's fallback heuristic, or the first)")
 	f.StringVar(&e.present, "present", "",
-		"the policy that you run today, for the report's verdict (default for pack: least-allocated, as kube-scheduler)")
+		"the policy that you run today, for the report's verdict "+
+			"(default for pack: least-allocated, as kube-scheduler)")
 	f.IntVar(&e.batch, "batch", 1,
 		"pack: most jobs of one instant that are placed as one request, as the server places a batch")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -51,9 +51,9 @@ func newRoot() *cobra.Command {
 		}
 		return config.FromFile(cmd.Flags(), *file, func(key string) bool { return hasFlag(root, key) })
 	}
-	root.AddCommand(serveCommand(), placeCommand(), planCommand(), capacityCommand(), reproduceCommand(), suiteCommand(),
-		modelsCommand(), runtimeCommand(), trainCommand(), exportCommand(), evalCommand(),
-		traceCommand(), sweepCommand(), dumpCommand())
+	root.AddCommand(serveCommand(), placeCommand(), planCommand(), capacityCommand())
+	root.AddCommand(modelsCommand(), runtimeCommand(), trainCommand(), exportCommand(), dumpCommand())
+	root.AddCommand(evalCommand(), suiteCommand(), sweepCommand(), reproduceCommand(), traceCommand())
 	return root
 }
 

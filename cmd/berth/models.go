@@ -127,7 +127,8 @@ func activateModel() *cobra.Command {
 		Args:  cobra.RangeArgs(1, 2),
 	}
 	gate := evaluate.Gate{Scenarios: scenarios.New(), Log: os.Stderr}
-	gated := cmd.Flags().Bool("gate", false, "refuse a version that does worse than the active one on identical arrivals")
+	gated := cmd.Flags().Bool("gate", false,
+		"refuse a version that does worse than the active one on identical arrivals")
 	cmd.Flags().Float64Var(&gate.Tolerance, "gate-tolerance", evaluate.GateTolerance,
 		"share by which its cost may be higher")
 	scenarios.BindInput(cmd.Flags(), &gate.Input)

@@ -63,7 +63,8 @@ func (r *Result) notes() []string {
 
 // means has a row for each kind of fleet in each mode.
 func (r *Result) means() output.Table {
-	t := output.Table{Notes: []string{"Means over the traces:"}, Header: append([]string{"fleet", "mode"}, r.Policies...)}
+	header := append([]string{"fleet", "mode"}, r.Policies...)
+	t := output.Table{Notes: []string{"Means over the traces:"}, Header: header}
 	for _, ofFleet := range groupBy(r.Rows, func(row Row) string { return row.Fleet }) {
 		for _, rows := range groupBy(ofFleet, func(row Row) string { return row.Mode }) {
 			cells := []any{rows[0].Fleet, rows[0].Mode}

@@ -28,7 +28,8 @@ type Options struct {
 // Run plays every row.
 func Run(ctx context.Context, o Options) (*Result, error) {
 	const fewestHosts, mostHosts = 4, 100_000
-	if len(o.Policies) < 2 || len(o.Sizes) == 0 || slices.Min(o.Sizes) < fewestHosts || slices.Max(o.Sizes) > mostHosts {
+	sized := len(o.Sizes) > 0 && slices.Min(o.Sizes) >= fewestHosts && slices.Max(o.Sizes) <= mostHosts
+	if len(o.Policies) < 2 || !sized {
 		return nil, errors.New("the suite needs at least two policies, and fleets of 4 to 100,000 hosts")
 	}
 	result := &Result{HeldOut: o.HeldOut}

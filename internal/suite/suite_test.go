@@ -120,7 +120,8 @@ func TestTheHeldOutPartIsTheLaterHalf(t *testing.T) {
 		for _, row := range result.Rows {
 			rows = append(rows, row.Fleet+" "+row.Mode)
 		}
-		if got := strings.Join(rows, ", "); got != "equal fill, equal none, equal noisy, mixed fill, mixed none, mixed noisy" {
+		const want = "equal fill, equal none, equal noisy, mixed fill, mixed none, mixed noisy"
+		if got := strings.Join(rows, ", "); got != want {
 			t.Fatalf("the rows are %s", got)
 		}
 		playtest.Near(t, "what a fill strands", result.Rows[0].Waste["best-fit"], test.stranded)

@@ -91,7 +91,8 @@ func TestOnlyFailedAndNewRunsAreDoneTheSecondTime(t *testing.T) {
 
 	berth.failOn = ""
 	lines, err = berth.sweep(t, mustRead(t, "command: eval\nvary: {a: [3, 2, 1]}"), dir, whole)
-	if want := []string{"eval --a=1 --format=json", "eval --a=3 --format=json"}; err != nil || !slices.Equal(lines, want) {
+	want := []string{"eval --a=1 --format=json", "eval --a=3 --format=json"}
+	if err != nil || !slices.Equal(lines, want) {
 		t.Errorf("it ran %q, %v; want %q", lines, err, want)
 	}
 }

@@ -81,7 +81,9 @@ func TestAStretchKeepsAtLeastOneSample(t *testing.T) {
 
 func TestEachSeedReplaysTheNextDayOfPlanetLab(t *testing.T) {
 	cpu := []float32{10}
-	load := New().planetLab([]usage.Series{{Name: "mon/a", CPU: cpu}, {Name: "mon/b", CPU: cpu}, {Name: "tue/a", CPU: cpu}})
+	load := New().planetLab([]usage.Series{
+		{Name: "mon/a", CPU: cpu}, {Name: "mon/b", CPU: cpu}, {Name: "tue/a", CPU: cpu},
+	})
 	for seed, vms := range map[uint64]int{1: 2, 2: 1, 3: 2} {
 		if got := len(playtest.Draw(t, load.Source, seed).(*episode).jobs); got != vms {
 			t.Errorf("seed %d has %d VMs, want %d", seed, got, vms)

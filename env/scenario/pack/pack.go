@@ -58,8 +58,10 @@ func (p *Scenario) Training() scenario.Source {
 		}
 		fills := r.Chance(p.FillShare)
 		if fills {
-			hosts := r.LogBetween(20, 200)
-			size = workload.Size{Hosts: hosts, Spare: 1, Turnover: 1, MaxJobs: 3000, Seconds: size.Seconds, Endless: true}
+			size = workload.Size{
+				Hosts: r.LogBetween(20, 200), Spare: 1, Turnover: 1, MaxJobs: 3000,
+				Seconds: size.Seconds, Endless: true,
+			}
 		} else if r.Chance(0.08) {
 			size.Spare = r.Between(1, 1.2)
 		}

@@ -49,7 +49,8 @@ func TestNoPolicyBeatsTheBoundAndRewardsAddUp(t *testing.T) {
 		episode := playtest.Draw(t, New(nil).Training(), seed)
 		for _, name := range baselines.Names("pack") {
 			got := playtest.Play(t, episode, playtest.Baseline(t, "pack", name))
-			used, bound := got.Metric(scenario.HostHours.Name).Value, got.Metric(scenario.LowerBoundHostHours.Name).Value
+			used := got.Metric(scenario.HostHours.Name).Value
+			bound := got.Metric(scenario.LowerBoundHostHours.Name).Value
 			if used < bound-1e-6 && got.Metric(Rejections.Name).Value == 0 {
 				t.Errorf("seed %d: %s used %v host-hours, under the bound of %v", seed, name, used, bound)
 			}

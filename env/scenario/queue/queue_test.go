@@ -47,7 +47,8 @@ func TestMetricsByHand(t *testing.T) {
 		},
 	} {
 		t.Run(policy, func(t *testing.T) {
-			e := equalVMs(1, facts{length: 4, deadline: 9}, facts{length: 2, deadline: 9}, facts{length: 1, deadline: 6})
+			e := equalVMs(1,
+				facts{length: 4, deadline: 9}, facts{length: 2, deadline: 9}, facts{length: 1, deadline: 6})
 			playtest.Expect(t, playtest.Play(t, e, playtest.Baseline(t, "queue", policy)).Result, want)
 		})
 	}

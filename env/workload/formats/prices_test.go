@@ -20,7 +20,7 @@ func TestPricesAsPeopleSaveThem(t *testing.T) {
 		"BOM and CRLF":    "\uFEFF" + strings.ReplaceAll(cleanPrices, "\n", "\r\n"),
 		"decimal commas":  strings.NewReplacer(",", ";", "0.", "0,").Replace(cleanPrices),
 		"spaces":          strings.ReplaceAll(cleanPrices, ",", " , "),
-		"header spelling": strings.Replace(cleanPrices, "instance_type,price_per_hour", "Instance Type,Price per hour", 1),
+		"header spelling": strings.Replace(cleanPrices, "price_per_hour", "Price per hour", 1),
 		"a title":         "Prices, March\n\n" + cleanPrices,
 		"trailing commas": strings.ReplaceAll(cleanPrices, "\n", ",,\n"),
 		"totals":          cleanPrices + "Total,0.75,\n",
