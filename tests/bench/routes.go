@@ -79,6 +79,7 @@ func (b *bench) routes() {
 		b.routeRows("GET "+path, "", []int{1}, func(inputs, int) string { return "" })
 	}
 	b.clusterRoutes()
+	b.kubernetesRoutes()
 }
 
 // clusterRoutes times the routes that work on a registered cluster.
