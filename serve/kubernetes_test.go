@@ -133,7 +133,7 @@ func watching(t *testing.T, cluster kubetest.Cluster) *servetest.Server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	go func(ctx context.Context) { _ = s.Berth.Run(ctx, listener) }(t.Context())
+	go func(ctx context.Context) { _ = s.Handler.Run(ctx, listener) }(t.Context())
 	for {
 		if status, _ := s.Do("GET", "/readyz", ""); status == http.StatusOK {
 			return s

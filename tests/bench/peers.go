@@ -70,7 +70,7 @@ func (in inputs) batch() []nn.Sample {
 	for i := range batch {
 		choice := nn.Choice{Taken: in.IntN(hosts), LogProb: -3 - in.Float32(), Target: float32(in.NormFloat64())}
 		batch[i].Choices = []nn.Choice{choice}
-		for range hosts * len(feature.Pack.Columns) {
+		for range hosts * len(feature.PackV1.Columns) {
 			batch[i].Input = append(batch[i].Input, in.Float32())
 		}
 	}
@@ -81,7 +81,7 @@ func (in inputs) batch() []nn.Sample {
 func (b *bench) ppoUpdate(batch []nn.Sample, hidden int) {
 	const rate, comparedUpdates = 3e-4, 3
 	loss := nn.Policy{Temperature: 0.1, Entropy: 0.01, Clip: 0.2}
-	net := nn.New(b.inputs("PPO weights", hidden).Rand, len(feature.Pack.Columns), hidden, hidden, 1)
+	net := nn.New(b.inputs("PPO weights", hidden).Rand, len(feature.PackV1.Columns), hidden, hidden, 1)
 	problem := must(json.Marshal(map[string]any{
 		"net": net, "batch": batch, "loss": loss, "rate": rate, "seconds": b.each.Seconds(),
 	}))
