@@ -84,9 +84,9 @@ func hostHistory(s *cluster.State, a cluster.Action, buffer *historyBuffer) []fl
 	if a.Task != nil && a.Verb != cluster.Evict {
 		add(a.Task.Samples())
 	}
-	loads := buffer[len(buffer)-longest:]
+	loads, share := buffer[len(buffer)-longest:], float64(perCPU(s, a.Host))
 	for i := range loads {
-		loads[i] *= float64(perCPU(s, a.Host))
+		loads[i] *= share
 	}
 	return loads
 }

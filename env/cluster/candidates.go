@@ -22,7 +22,7 @@ func (f *Filter) Feasible(buffer []Action, merge bool) []Action {
 		actions = keep(actions, func(h HostIndex) bool { return rule(h).Cause == Fits })
 	}
 	if f.mayBeFull() {
-		actions = keep(actions, func(h HostIndex) bool { return f.full(h).Cause == Fits })
+		actions = keep(actions, func(h HostIndex) bool { return !f.isFull(h) })
 	}
 	return actions
 }

@@ -1,5 +1,10 @@
 package cluster
 
+import (
+	"cmp"
+	"math"
+)
+
 // Filter is the one feasibility check, prepared for one task. It is valid until the State next changes.
 // The zero value is ready for Reset.
 //
@@ -142,13 +147,25 @@ func (f *Filter) mayBeClosed() bool { return f.state.cordoned > 0 || f.among != 
 
 // full checks that a host has cards for the task, and room for one more of its workload.
 func (f *Filter) full(h HostIndex) Rejection {
-	switch l := &f.state.loads[h]; {
-	case f.gpu > 0 && l.cards != nil && pickCards(l.cards, f.gpu) == 0:
+	l := &f.state.loads[h]
+	if f.lacksCards(l) {
 		return Rejection{Cause: NoCard, Wanted: f.gpu}
-	case f.constraints.MaxPerHost > 0 || l.limited > 0:
-		return f.crowding(l)
+	}
+	if count, limit := f.crowding(l); count >= limit {
+		return Rejection{Cause: Crowded, Subject: f.task.Workload, Present: int64(count), Limit: int64(limit)}
 	}
 	return Rejection{}
+}
+
+// isFull is full without the reason, which takes longer to pass back than to find.
+func (f *Filter) isFull(h HostIndex) bool {
+	l := &f.state.loads[h]
+	count, limit := f.crowding(l)
+	return count >= limit || f.lacksCards(l)
+}
+
+func (f *Filter) lacksCards(l *load) bool {
+	return f.gpu > 0 && l.cards != nil && pickCards(l.cards, f.gpu) == 0
 }
 
 // mayBeFull is false if full would pass every host.
@@ -156,22 +173,22 @@ func (f *Filter) mayBeFull() bool {
 	return f.gpu > 0 && f.state.carded > 0 || f.constraints.MaxPerHost > 0 || f.state.limited > 0
 }
 
-// crowding checks MaxPerHost. The limit is the lowest that is set by the task or by the host's tasks of its workload.
-func (f *Filter) crowding(l *load) Rejection {
-	count, limit := 0, f.constraints.MaxPerHost
-	for _, other := range l.tasks {
-		if other.Workload != f.task.Workload || other.Task == f.task {
-			continue
-		}
-		count++
-		if own := other.constraints().MaxPerHost; own > 0 && (limit == 0 || own < limit) {
-			limit = own
+// crowding counts a host's tasks of the same workload. The limit is the lowest MaxPerHost that the task or they set.
+// Where nothing sets one, it does not count.
+func (f *Filter) crowding(l *load) (count, limit int) {
+	const unbounded = math.MaxInt
+	limit = cmp.Or(f.constraints.MaxPerHost, unbounded)
+	if limit == unbounded && l.limited == 0 {
+		return 0, limit
+	}
+	task, workload := f.task, f.task.Workload
+	for i := range l.tasks {
+		if other := l.tasks[i].Task; other.Workload == workload && other != task {
+			count++
+			limit = min(limit, cmp.Or(other.constraints().MaxPerHost, unbounded))
 		}
 	}
-	if limit == 0 || count < limit {
-		return Rejection{}
-	}
-	return Rejection{Cause: Crowded, Subject: f.task.Workload, Present: int64(count), Limit: int64(limit)}
+	return count, limit
 }
 
 // FitsEver reports whether some host could take the task once the tasks on it have ended.

@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"math"
+	"slices"
+
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 )
@@ -98,20 +101,18 @@ func descending(scores []float32) func(yield func(int) bool) {
 		if len(scores) == 0 {
 			return
 		}
-		for last := decide.Best(scores); last >= 0 && yield(last); {
-			last = nextBest(scores, last)
+		last := decide.Best(scores)
+		if !yield(last) {
+			return
+		}
+		// Scores are finite, so those that have been yielded can be struck out with minus infinity.
+		left := slices.Clone(scores)
+		for range len(left) - 1 {
+			left[last] = float32(math.Inf(-1))
+			last = decide.Best(left)
+			if !yield(last) {
+				return
+			}
 		}
 	}
-}
-
-// nextBest returns the index that follows last in descending order, or -1.
-func nextBest(scores []float32, last int) int {
-	next := -1
-	for i, score := range scores {
-		follows := score < scores[last] || score == scores[last] && i > last
-		if follows && (next < 0 || score > scores[next]) {
-			next = i
-		}
-	}
-	return next
 }
