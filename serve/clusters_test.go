@@ -2,8 +2,7 @@ package serve_test
 
 import (
 	"fmt"
-	"maps"
-	"math/rand/v2"
+	"log/slog"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -11,8 +10,10 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/serve"
 	"github.com/berth/berth/serve/clusters"
+	"github.com/berth/berth/serve/guard"
 	"github.com/berth/berth/serve/servetest"
 	"github.com/berth/berth/serve/wire"
 )
@@ -32,11 +33,25 @@ func patch(s *servetest.Server, change string) {
 	servetest.Call[api.Cluster](s, "PATCH", "/v1/clusters/c", change)
 }
 
-// cpuUsed lists what each host of a cluster uses.
+func describe(s *servetest.Server, name string) api.Cluster {
+	return servetest.Call[api.Cluster](s, "GET", "/v1/clusters/"+name, "")
+}
+
+// thousandths is 0 for an amount that was left out.
+func thousandths(q api.Quantity) int64 {
+	amount, _, _ := cluster.ParseAmount([]byte(q))
+	return amount
+}
+
+// cpuUsed lists the CPU that is used or held on each host of a cluster, and nothing for none.
 func cpuUsed(s *servetest.Server, name string) string {
 	var list []string
-	for _, h := range servetest.Call[api.Cluster](s, "GET", "/v1/clusters/"+name, "").Hosts {
-		list = append(list, h.ID+"="+string(h.Used["cpu"]))
+	for _, h := range describe(s, name).Hosts {
+		entry := h.ID + "="
+		if taken := thousandths(h.Used["cpu"]) + thousandths(h.Held["cpu"]); taken > 0 {
+			entry += cluster.FormatAmount(taken)
+		}
+		list = append(list, entry)
 	}
 	return strings.Join(list, " ")
 }
@@ -80,7 +95,9 @@ func TestAdviceIsHeldUntilConfirmedReleasedOrExpired(t *testing.T) {
 	expect(t, "advised again", ask(s, "w", ""), "a")
 	patch(s, `{"started":[{"host":"b","task":{"id":"w","request":{"cpu":1}}}]}`)
 	expect(t, "advised to a and started on b", cpuUsed(s, "c"), "a= b=1")
-	hasMetric(t, s, `berth_advice_total{outcome="followed"} 1`, `berth_advice_total{outcome="ignored"} 1`, `berth_advice_total{outcome="expired"} 1`, `berth_advice_total{outcome="released"} 1`)
+	for _, outcome := range []string{"followed", "ignored", "expired", "released"} {
+		hasMetric(t, s, `berth_advice_total{outcome="`+outcome+`"} 1`)
+	}
 }
 
 func TestConcurrentCallsGetDifferentSlots(t *testing.T) {
@@ -115,14 +132,15 @@ func TestClusterBounds(t *testing.T) {
 
 func TestAStaleMeasurementIsIgnoredAndTheReplySaysSo(t *testing.T) {
 	s, wait := clocked(t, serve.Config{})
-	register(s, "c", `{"id":"a","capacity":{"cpu":10},"tasks":[{"id":"x","request":{"cpu":1},"usage":{"cpu":7}}]},
-		{"id":"b","capacity":{"cpu":10},"tasks":[{"id":"y","request":{"cpu":1},"usage":{"cpu":7}}]}`)
+	const busy = `1 ,"usage":{"cpu":7}`
+	register(s, "c", host("a", "", busy)+","+host("b", "", busy))
 	fresh := servetest.Call[api.PlanReply](s, "POST", "/v1/plans", `{"cluster":"c"}`)
 	wait(11 * time.Minute)
 	stale := servetest.Call[api.PlanReply](s, "POST", "/v1/plans", `{"cluster":"c"}`)
-	if len(fresh.Moves)+len(fresh.Warnings) != 0 || len(stale.Moves) != 1 || !strings.Contains(fmt.Sprint(stale.Warnings), "was ignored") {
-		t.Errorf("fresh %+v, stale %+v", fresh, stale)
-	}
+	expect(t, "fresh moves and warnings", len(fresh.Moves)+len(fresh.Warnings), 0)
+	expect(t, "stale moves", len(stale.Moves), 1)
+	expect(t, "the warning", fmt.Sprint(stale.Warnings),
+		`[the measured use of 2 hosts, such as "a", is older than 10m0s and was ignored]`)
 }
 
 func TestAClusterLearnsLifetimesFromTasksThatEnd(t *testing.T) {
@@ -133,46 +151,104 @@ func TestAClusterLearnsLifetimesFromTasksThatEnd(t *testing.T) {
 	}
 	patch(s, `{"started":[`+started("a", "x", `,"workload":"slow"`)+`]}`)
 	wait(10 * time.Hour)
-	patch(s, `{"ended":["x"],"started":[`+started("a", "brief", `,"duration_seconds":60`)+`,`+started("b", "lasting", `,"duration_seconds":40000`)+`]}`)
+	brief := started("a", "brief", `,"duration_seconds":60`)
+	lasting := started("b", "lasting", `,"duration_seconds":40000`)
+	patch(s, `{"ended":["x"],"started":[`+brief+`,`+lasting+`]}`)
 	for workload, want := range map[string]string{"slow": "b", "unseen": "a"} {
-		expect(t, workload, hostsOf(place(s, `{"policy":"align-by-end-time","cluster":"c","dry_run":true,"tasks":[{"id":"t","request":{"cpu":1},"workload":"`+workload+`"}]}`)), want)
+		reply := place(s, `{"policy":"align-by-end-time","cluster":"c","dry_run":true,
+			"tasks":[{"id":"t","request":{"cpu":1},"workload":"`+workload+`"}]}`)
+		expect(t, workload, hostsOf(reply), want)
 	}
 }
 
-// After any series of changes, a cluster holds what a plain map says, and answers as its hosts would.
-func TestAChangedClusterEqualsItsDescription(t *testing.T) {
-	s, _ := clocked(t, serve.Config{})
-	register(s, "c", "")
-	rng, hosts, tasks := rand.New(rand.NewPCG(1, 2)), map[string]bool{}, map[string]string{}
-	for step := range 600 {
-		host, task := fmt.Sprint("h", rng.IntN(8)), fmt.Sprint("t", rng.IntN(30))
-		var change api.ClusterChange
-		switch kind := rng.IntN(10); {
-		case kind == 0:
-			change.RemoveHosts = []string{host}
-			delete(hosts, host)
-			maps.DeleteFunc(tasks, func(_, on string) bool { return on == host })
-		case kind == 1 || !hosts[host]:
-			change.Hosts, hosts[host] = []api.Host{{ID: host, Capacity: api.Resources{"cpu": api.Quantity(fmt.Sprint(4 << rng.IntN(2))), "memory": "8"},
-				Used: api.Resources{"memory": api.Quantity(fmt.Sprint(rng.IntN(3)))}}}, true
-			maps.DeleteFunc(tasks, func(_, on string) bool { return on == host })
-		case kind < 7:
-			change.Started, tasks[task] = []api.StartedTask{{Host: host, Task: api.Task{ID: task, Request: api.Resources{"cpu": "1"}, DurationSeconds: new(float64(1 + rng.IntN(999)))}}}, host
-		default:
-			change.Ended = []string{task}
-			delete(tasks, task)
-		}
-		patch(s, servetest.JSON(change))
-		described, listed := servetest.Call[api.Cluster](s, "GET", "/v1/clusters/c", ""), map[string]string{}
-		for _, h := range described.Hosts {
-			for _, task := range h.Tasks {
-				listed[task.ID] = h.ID
-			}
-		}
-		const probe = `,"explain":true,"tasks":[{"id":"new","request":{"cpu":1,"memory":1},"duration_seconds":300}]}`
-		kept, sent := place(s, `{"cluster":"c","dry_run":true`+probe), place(s, `{"hosts":`+servetest.JSON(described.Hosts)+probe)
-		if len(described.Hosts) != len(hosts) || !maps.Equal(listed, tasks) || servetest.JSON(kept) != servetest.JSON(sent) {
-			t.Fatalf("step %d: it lists %v, want %v\nkept %s\nsent %s", step, listed, tasks, servetest.JSON(kept), servetest.JSON(sent))
-		}
+// registerAgain sends a cluster's hosts back to it.
+func registerAgain(s *servetest.Server, name string) {
+	hosts := api.ClusterChange{Hosts: describe(s, name).Hosts}
+	servetest.Call[api.Cluster](s, "PUT", "/v1/clusters/"+name, servetest.JSON(hosts))
+}
+
+func TestAHostMayLoseACardThatIsHeld(t *testing.T) {
+	s := servetest.Start(t, serve.Config{})
+	register(s, "c", `{"id":"a","capacity":{"gpu":2},"cards":[0.75,0]}`)
+	const half = `{"cluster":"c","tasks":[{"id":"%s","request":{"gpu":0.5}}]}`
+	expect(t, "the card advised", fmt.Sprint(place(s, fmt.Sprintf(half, "x")).Placements[0].Cards), "[1]")
+
+	patch(s, `{"hosts":[{"id":"a","capacity":{"gpu":1},"cards":[0.25]}]}`)
+	expect(t, "the advice moves to the card that is left", fmt.Sprint(describe(s, "c").Hosts[0].HeldCards), "[0.5]")
+	expect(t, "a half, with 0.25 + 0.5 taken", hostsOf(place(s, fmt.Sprintf(half, "y"))), "-")
+	patch(s, `{"confirm":["x"]}`)
+	expect(t, "once it runs", fmt.Sprint(describe(s, "c").Hosts[0].Cards), "[0.75]")
+	hasMetric(t, s, `berth_cluster_held_tasks{cluster="c"} 0`)
+}
+
+func TestRegisteringADescriptionChangesNothing(t *testing.T) {
+	s, wait := clocked(t, serve.Config{})
+	register(s, "c", `{"id":"a","capacity":{"cpu":16,"gpu":1},"used":{"cpu":1},"cards":[0.25]}`)
+	const task = `"tasks":[{"id":"%s","request":{"cpu":%d,"gpu":0.5}}]}`
+	place(s, `{"cluster":"c",`+fmt.Sprintf(task, "x", 4))
+	before := describe(s, "c").Hosts
+	expect(t, "the description", servetest.JSON(before), `[{"id":"a","capacity":{"cpu":"16","gpu":"1"},`+
+		`"used":{"cpu":"1","gpu":"0.25"},"cards":["0.25"],"held":{"cpu":"4","gpu":"0.5"},"held_cards":["0.5"]}]`)
+	registerAgain(s, "c")
+	expect(t, "after the round trip", servetest.JSON(describe(s, "c").Hosts), servetest.JSON(before))
+
+	sent := place(s, `{"hosts":`+servetest.JSON(before)+`,`+fmt.Sprintf(task, "y", 1))
+	expect(t, "a request with those hosts counts what is held", hostsOf(sent), "-")
+	wait(6 * time.Minute)
+	expect(t, "once the advice has expired", cpuUsed(s, "c"), "a=1")
+}
+
+func TestARequestForAnUnknownResourceTeachesTheClusterNothing(t *testing.T) {
+	s := servetest.Start(t, serve.Config{})
+	register(s, "c", twoSlots)
+	for i := range 2 * wire.DefaultLimits.Resources {
+		body := fmt.Sprintf(`{"cluster":"c","dry_run":%t,"tasks":[{"id":"t","request":{"r%d":1}}]}`, i%2 == 0, i)
+		want := fmt.Sprintf("fits nowhere; it fits 0 of 2 hosts: none has any r%d", i)
+		expect(t, "the reason", place(s, body).Placements[0].Reason, want)
 	}
+	patch(s, `{"hosts":[{"id":"g","capacity":{"gpu":1}}]}`)
+	expect(t, "a GPU task", hostsOf(place(s, `{"cluster":"c","tasks":[{"id":"t","request":{"gpu":1}}]}`)), "g")
+}
+
+func TestAChangeThatFailsHalfwayChangesNothing(t *testing.T) {
+	s, _ := clocked(t, serve.Config{})
+	register(s, "c", twoSlots+`,{"id":"g","capacity":{"gpu":2},"cards":[0,0]}`)
+	ask(s, "x", "")
+	before := servetest.JSON(describe(s, "c"))
+	const good = `{"hosts":[{"id":"new","capacity":{"disk":1}}],"confirm":["x"],"started":[`
+	for started, detail := range map[string]string{
+		`{"host":"z","task":{"id":"y","request":{}}}`:                    `started[0].host: "z" is not in`,
+		`{"host":"g","task":{"id":"y","request":{"gpu":1},"cards":[2]}}`: "started[0].task.cards: [2] are not among",
+		`{"host":"g","task":{"id":"y","request":{"gpu":2},"cards":[0]}}`: "the cards [0] are too few",
+		`{"host":"a","task":{"id":"y","request":{"cpu":"4Pi"}}}`:         "above the largest amount",
+	} {
+		s.Refused("PATCH", "/v1/clusters/c", good+started+`]}`, 400, detail)
+		expect(t, "the cluster", servetest.JSON(describe(s, "c")), before)
+	}
+	s.Refused("PUT", "/v1/clusters/c", `{"hosts":[{"id":"g","capacity":{"gpu":1},"cards":[1],
+		"tasks":[{"id":"y","request":{"gpu":1}}]}]}`, 400, `cards is missing from task "y"`)
+	expect(t, "the cluster", servetest.JSON(describe(s, "c")), before)
+	hasMetric(t, s, `berth_advice_total{outcome="followed"} 0`)
+}
+
+func TestAPanicCostsOneRequest(t *testing.T) {
+	var broken atomic.Bool
+	var log strings.Builder
+	s := servetest.Start(t, serve.Config{
+		Log: slog.New(slog.NewTextHandler(&log, nil)),
+		Clusters: clusters.Config{Now: func() time.Time { // it is read with the cluster locked
+			if broken.Load() {
+				panic("the clock is broken")
+			}
+			return time.Time{}
+		}},
+		Bounds: guard.Bounds{Concurrent: 1},
+	})
+	register(s, "c", twoSlots)
+	broken.Store(true)
+	s.Refused("POST", "/v1/placements", `{"cluster":"c","tasks":[]}`, 500, "its log has the cause")
+	broken.Store(false)
+	expect(t, "the next request", ask(s, "x", ""), "a")
+	hasMetric(t, s, `berth_request_seconds_count{code="500",route="/v1/placements"} 1`)
+	expect(t, "the log has the cause", strings.Contains(log.String(), "the clock is broken"), true)
 }

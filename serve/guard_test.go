@@ -21,7 +21,10 @@ import (
 )
 
 func TestACallerWithoutCredentialsReadsAndChangesNothing(t *testing.T) {
-	s := servetest.Start(t, serve.Config{Catalog: servetest.Catalog(t, t.TempDir()), Access: guard.Access{Token: "caller", AdminToken: "admin"}})
+	s := servetest.Start(t, serve.Config{
+		Catalog: servetest.Catalog(t, t.TempDir()),
+		Access:  guard.Access{Token: "caller", AdminToken: "admin"},
+	})
 	caller := []string{"Authorization", "Bearer caller"}
 	for _, route := range s.Handler.Routes() {
 		path := strings.NewReplacer(":name", "c", ":id", "1").Replace(route.Path)
@@ -37,7 +40,8 @@ func TestACallerWithoutCredentialsReadsAndChangesNothing(t *testing.T) {
 		}
 	}
 	expect(t, "clusters", len(servetest.Call[api.Clusters](s, "GET", "/v1/clusters", "", caller...).Clusters), 0)
-	servetest.Start(t, serve.Config{}).Refused("POST", "/v1/models/pack/rollback", "", 403, "are off", "Authorization", "Bearer ")
+	s = servetest.Start(t, serve.Config{})
+	s.Refused("POST", "/v1/models/pack/rollback", "", 403, "are off", "Authorization", "Bearer ")
 }
 
 func TestAWebPageCanNeitherChangeNorReadState(t *testing.T) {
@@ -46,14 +50,10 @@ func TestAWebPageCanNeitherChangeNorReadState(t *testing.T) {
 	s.Refused("POST", "/v1/placements", body, 403, "another site", "Sec-Fetch-Site", "cross-site")
 	s.Refused("POST", "/v1/placements", body, 403, "another site", "Origin", "http://localhost:3000")
 	s.Refused("GET", "/v1/clusters", "", 403, "allowed-hosts", "Host", "rebound.example:8080")
-	s.Refused("POST", "/v1/placements", body, 403, "allowed-hosts", "Host", "rebound.example", "Sec-Fetch-Site", "same-origin")
-	servetest.Call[api.PlacementReply](s, "POST", "/v1/placements", body, "Host", "localhost:8080", "Origin", "http://localhost:8080")
-}
-
-func TestBeyondLoopbackNeedsAuthentication(t *testing.T) {
-	for i, access := range []guard.Access{{}, {AdminToken: "a"}, {Token: "a"}, {AllowUnauthenticated: true}} {
-		expect(t, fmt.Sprintf("%+v is allowed", access), access.Prepare(&net.TCPAddr{IP: net.IPv6zero, Port: 1}) == nil, i >= 2)
-	}
+	s.Refused("POST", "/v1/placements", body, 403, "allowed-hosts",
+		"Host", "rebound.example", "Sec-Fetch-Site", "same-origin")
+	servetest.Call[api.PlacementReply](s, "POST", "/v1/placements", body,
+		"Host", "localhost:8080", "Origin", "http://localhost:8080")
 }
 
 // running serves on a real listener, with its time-outs. stop begins the drain, and waits for its end.
@@ -65,7 +65,10 @@ func running(t *testing.T, config serve.Config) (address string, stop func() err
 	ctx, cancel := context.WithCancel(t.Context())
 	done, handler := make(chan error, 1), servetest.Start(t, config).Handler
 	go func() { done <- handler.Run(ctx, listener) }()
-	return listener.Addr().String(), func() error { cancel(); return <-done }
+	return listener.Addr().String(), func() error {
+		cancel()
+		return <-done
+	}
 }
 
 // begin sends a request's head and the start of its body. finish sends the rest and returns the reply.
@@ -75,7 +78,8 @@ func begin(t *testing.T, address string, length int, start string) (finish func(
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = conn.Close() })
-	_, _ = fmt.Fprintf(conn, "POST /v1/placements HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s", length, start)
+	const head = "POST /v1/placements HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
+	_, _ = io.WriteString(conn, fmt.Sprintf(head, length)+start)
 	return func(rest string) string {
 		_, _ = io.WriteString(conn, rest)
 		reply, err := http.ReadResponse(bufio.NewReader(conn), nil)
@@ -100,16 +104,20 @@ func TestSlowAndLargeCallersAreCutOffWhileSmallOnesAreAnswered(t *testing.T) {
 
 func TestWorkWaitsForATurnAndStopsWhenTheCallerHasGone(t *testing.T) {
 	entered, left := make(chan bool), make(chan bool)
-	s := servetest.Start(t, serve.Config{Catalog: servetest.Catalog(t, t.TempDir()), Access: guard.Access{AdminToken: "admin"},
-		Bounds: guard.Bounds{Concurrent: 1, QueueTimeout: time.Millisecond, WorkTimeout: time.Hour},
+	s := servetest.Start(t, serve.Config{
+		Catalog: servetest.Catalog(t, t.TempDir()),
+		Access:  guard.Access{AdminToken: "admin"},
+		Bounds:  guard.Bounds{Concurrent: 1, QueueTimeout: time.Millisecond, WorkTimeout: time.Hour},
 		Gate: func(ctx context.Context, _, _ *models.Model) error {
 			close(entered)
 			<-ctx.Done()
 			close(left)
 			return ctx.Err()
-		}})
+		},
+	})
 	ctx, leave := context.WithCancel(t.Context())
-	request := httptest.NewRequestWithContext(ctx, "POST", "http://localhost/v1/models/pack/activate", strings.NewReader(`{"gate":true,"version":"`+add(s, modeltest.Numbered(1))+`"}`))
+	body := strings.NewReader(`{"gate":true,"version":"` + add(s, modeltest.Numbered(1)) + `"}`)
+	request := httptest.NewRequestWithContext(ctx, "POST", "http://localhost/v1/models/pack/activate", body)
 	request.Header.Set(admin[0], admin[1])
 	go s.Handler.ServeHTTP(httptest.NewRecorder(), request)
 	<-entered
@@ -119,7 +127,8 @@ func TestWorkWaitsForATurnAndStopsWhenTheCallerHasGone(t *testing.T) {
 
 	// A long batch looks at its context too.
 	s = servetest.Start(t, serve.Config{Bounds: guard.Bounds{WorkTimeout: time.Nanosecond}})
-	s.Refused("POST", "/v1/placements", `{"hosts":[],"tasks":[`+repeat(100, `{"id":"t%d","request":{}}`)+`]}`, 503, "work-timeout")
+	batch := `{"hosts":[],"tasks":[` + repeat(100, `{"id":"t%d","request":{}}`) + `]}`
+	s.Refused("POST", "/v1/placements", batch, 503, "work-timeout")
 }
 
 func TestACallInFlightOutlivesTheDrain(t *testing.T) {

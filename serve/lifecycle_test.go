@@ -23,8 +23,11 @@ import (
 var admin = []string{"Authorization", "Bearer admin"}
 
 func managed(t *testing.T, dir string) *servetest.Server {
-	return servetest.Start(t, serve.Config{Catalog: servetest.Catalog(t, dir), Access: guard.Access{AdminToken: "admin"},
-		Gate: evaluate.Gate{Scenarios: scenarios.New(), Log: io.Discard}.Judge})
+	return servetest.Start(t, serve.Config{
+		Catalog: servetest.Catalog(t, dir),
+		Access:  guard.Access{AdminToken: "admin"},
+		Gate:    evaluate.Gate{Scenarios: scenarios.New(), Log: io.Discard}.Judge,
+	})
 }
 
 func add(s *servetest.Server, file []byte) string {
@@ -37,7 +40,8 @@ func change(s *servetest.Server, verb, version string) {
 
 // answer is the host and the version of a request with one good choice.
 func answer(s *servetest.Server) string {
-	reply := place(s, `{"hosts":[{"id":"a","capacity":{"cpu":8},"used":{"cpu":6}},{"id":"b","capacity":{"cpu":8}}],"tasks":[{"id":"t","request":{"cpu":2}}]}`)
+	reply := place(s, `{"hosts":[{"id":"a","capacity":{"cpu":8},"used":{"cpu":6}},{"id":"b","capacity":{"cpu":8}}],
+		"tasks":[{"id":"t","request":{"cpu":2}}]}`)
 	return hostsOf(reply) + reply.Policy.Version
 }
 
@@ -50,10 +54,12 @@ func TestAModelsLife(t *testing.T) {
 	expect(t, "with a shadow", answer(s), shipped)
 	change(s, "shadow", same)
 	answer(s)
-	hasMetric(t, s, `berth_shadow_decisions_total{outcome="differed",policy="pack"} 1`, `berth_shadow_decisions_total{outcome="agreed",policy="pack"} 1`)
+	hasMetric(t, s, `berth_shadow_decisions_total{outcome="differed",policy="pack"} 1`,
+		`berth_shadow_decisions_total{outcome="agreed",policy="pack"} 1`)
 
-	s.Refused("POST", "/v1/models/pack/activate", `{"gate":true,"version":"`+contrary+`"}`, 422, "the gate allows", admin...)
-	servetest.Call[api.Models](s, "POST", "/v1/models/pack/activate", `{"gate":true,"version":"`+same+`"}`, admin...)
+	const activate = "/v1/models/pack/activate"
+	s.Refused("POST", activate, `{"gate":true,"version":"`+contrary+`"}`, 422, "the gate allows", admin...)
+	servetest.Call[api.Models](s, "POST", activate, `{"gate":true,"version":"`+same+`"}`, admin...)
 	change(s, "activate", contrary)
 	expect(t, "once active", answer(s), "b"+contrary)
 	s = managed(t, dir)
@@ -63,16 +69,18 @@ func TestAModelsLife(t *testing.T) {
 		expect(t, "after a rollback", answer(s), want)
 	}
 	s.Refused("POST", "/v1/models/pack/rollback", "", 422, "no earlier version", admin...)
-	s.Refused("POST", "/v1/models/pack/activate", `{"version":"../index"}`, 404, "not in the model folder", admin...)
+	s.Refused("POST", activate, `{"version":"../index"}`, 404, "not in the model folder", admin...)
 
 	path := filepath.Join(dir, "versions", same+".onnx")
-	_, _ = os.Remove(path), os.WriteFile(path, modeltest.Contrary(), 0o644)
-	s.Refused("POST", "/v1/models/pack/activate", `{"version":"`+same+`"}`, 422, "has been changed", admin...)
+	expect(t, "removing the file", os.Remove(path), nil)
+	expect(t, "writing another", os.WriteFile(path, modeltest.Contrary(), 0o644), nil)
+	s.Refused("POST", activate, `{"version":"`+same+`"}`, 422, "has been changed", admin...)
 }
 
 func TestBrokenModelsAreRefused(t *testing.T) {
 	s, broken := managed(t, t.TempDir()), modeltest.Broken()
-	broken["too large"], broken["too slow"] = make([]byte, models.MaxBytes+1), modeltest.Wasteful(7000)
+	broken["too large"] = make([]byte, models.MaxBytes+1)
+	broken["too slow"] = modeltest.Wasteful(7000)
 	queue, _ := models.Shipped("queue")
 	broken["this file is for queue"] = queue
 	for why, file := range broken {
@@ -93,12 +101,14 @@ func TestACallInFlightEndsOnTheOldModel(t *testing.T) {
 	change(s, "activate", add(s, modeltest.Contrary()))
 	check, score := old.Metadata.Check, make([]float32, 1)
 	run := func() error {
-		return old.Network.Run(&feature.Matrix{Data: check.Features[0], Rows: 1, Width: len(check.Features[0])}, score)
+		row := check.Features[0]
+		return old.Network.Run(&feature.Matrix{Data: row, Rows: 1, Width: len(row)}, score)
 	}
 	if err := run(); err != nil || !(&format.Check{Scores: check.Scores[:1]}).Matches(score) {
 		t.Errorf("the old model gave %v, %v", score, err)
 	}
-	for entry.Release(); run() == nil; { // until it is freed
+	entry.Release()
+	for run() == nil { // until it is freed
 		time.Sleep(time.Millisecond)
 	}
 }

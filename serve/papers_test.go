@@ -22,7 +22,7 @@ func example(t *testing.T, name string) string {
 
 func TestRepliesTellWaitFromRefusedFromNowhere(t *testing.T) {
 	s := servetest.Start(t, serve.Config{})
-	for name, want := range map[string][3]string{
+	for name, want := range map[string]struct{ hosts, statuses, order string }{
 		// Online use on a rises to 9 at 300 s, so only the short task may run there.
 		"colocate": {"a b - -", "placed placed wait fits_nowhere", ""},
 		// The fastest VM needs 0.4 s for the third task.
@@ -32,12 +32,15 @@ func TestRepliesTellWaitFromRefusedFromNowhere(t *testing.T) {
 		reply := place(s, strings.Replace(example(t, name), "{", `{"explain":true,`, 1))
 		var statuses []string
 		for _, p := range reply.Placements {
-			if statuses = append(statuses, p.Status); p.Host == nil && !strings.HasPrefix(p.Reason, strings.ReplaceAll(p.Status, "_", " ")) {
+			statuses = append(statuses, p.Status)
+			if p.Host == nil && !strings.HasPrefix(p.Reason, strings.ReplaceAll(p.Status, "_", " ")) {
 				t.Errorf("%s: the status %s has the reason %q", name, p.Status, p.Reason)
 			}
 		}
-		if hostsOf(reply) != want[0] || strings.Join(statuses, " ") != want[1] || !strings.Contains(strings.Join(reply.Order, " "), want[2]) {
-			t.Errorf("%s: got %s", name, servetest.JSON(reply))
+		expect(t, name+": hosts", hostsOf(reply), want.hosts)
+		expect(t, name+": statuses", strings.Join(statuses, " "), want.statuses)
+		if order := strings.Join(reply.Order, " "); !strings.Contains(order, want.order) {
+			t.Errorf("%s: the order is %s", name, order)
 		}
 	}
 }
@@ -61,7 +64,9 @@ func TestAMissingInputIsNamed(t *testing.T) {
 func TestCapacity(t *testing.T) {
 	s := servetest.Start(t, serve.Config{})
 	// M/M/1 at half load: the wait equals the service time.
-	if got := servetest.Call[api.CapacityReply](s, "POST", "/v1/capacity", `{"arrival_rate":1,"service_rate":2,"max_wait_seconds":0.6}`); got.Servers != 1 || got.MeanQueueLength < 0.4999 || got.MeanQueueLength > 0.5001 {
+	const question = `{"arrival_rate":1,"service_rate":2,"max_wait_seconds":0.6}`
+	got := servetest.Call[api.CapacityReply](s, "POST", "/v1/capacity", question)
+	if got.Servers != 1 || got.MeanQueueLength < 0.4999 || got.MeanQueueLength > 0.5001 {
 		t.Errorf("got %+v", got)
 	}
 	s.Refused("POST", "/v1/capacity", `{"arrival_rate":5,"service_rate":1,"servers":5}`, 422, "unstable")

@@ -2,7 +2,6 @@ package serve_test
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -28,35 +27,105 @@ func host(id, fields string, tasks ...string) string {
 	return fmt.Sprintf(`{"id":%q,"capacity":{"cpu":10},"tasks":[%s]%s}`, id, strings.Join(tasks, ","), fields)
 }
 
+const (
+	pinned = ` ,"pinned":true`
+	watts  = `,"power":{"idle_watts":50,"max_watts":150}`
+	// anyNumber stands for moves that a test does not count.
+	anyNumber = -1
+)
+
+var plansByHand = map[string]struct {
+	options      string
+	hosts        []string
+	moves, freed int
+	// reason is part of why a host is kept, and route part of the moves.
+	reason, route string
+}{
+	"every host is under-used": {
+		hosts: []string{host("a", "", "1"), host("b", "", "1"), host("c", "", "1")},
+		moves: 2, freed: 2,
+	},
+	"a budget for half a host": {
+		options: `"max_moves":1,`,
+		hosts:   []string{host("a", "", "1", "1"), host("b", "", "1", "1")},
+		reason:  "takes 2 moves, and the budget has 1 left",
+	},
+	"a budget for a small host": {
+		options: `"max_moves":1,`,
+		hosts:   []string{host("a", "", "1", "1"), host("b", "", "5")},
+		moves:   1, freed: 1, route: "b0 b>a",
+	},
+	"a pinned task": {
+		hosts: []string{host("a", "", "1"+pinned), host("b", "", "4", "4")},
+		moves: 2, freed: 1, reason: `task "a0" is pinned`, route: "b0 b>a",
+	},
+	"a pin with a reason": {
+		hosts: []string{host("a", "", `1 ,"pin_reason":"has a local disk"`), host("b", "", "4")},
+		moves: 1, freed: 1, reason: `task "a0" has a local disk`, route: "b0 b>a",
+	},
+	"the smallest of a disruption budget holds for all its tasks": {
+		hosts: []string{
+			host("a", "", `1 ,"disruption_budget":{"name":"web","max_moves":5}`),
+			host("b", "", `1 ,"disruption_budget":{"name":"web","max_moves":1}`),
+			host("c", "", `1 ,"disruption_budget":{"name":"web","max_moves":5}`),
+		},
+		moves: 1, freed: 1, reason: "the disruption budget web allows 0 more moves",
+	},
+	"a taint on the only host with room": {
+		hosts:  []string{host("a", "", "1"), host("b", `,"taints":[{"key":"k","effect":"NoSchedule"}]`, "1"+pinned)},
+		reason: "no other host in use can take",
+	},
+	"replicas stay apart": {
+		hosts: []string{
+			host("a", "", `1 ,"constraints":{"service":"web"}`),
+			host("b", "", `1 ,"constraints":{"service":"web"}`),
+		},
+		reason: "no other host in use can take",
+	},
+	"unlisted load": {
+		hosts: []string{host("a", `,"used":{"cpu":2}`, "1"), host("b", "", "8")},
+		moves: 1, freed: 1, reason: "not listed", route: "b0 b>a",
+	},
+	"headroom": {
+		options: `"headroom":0.2,`,
+		hosts:   []string{host("a", "", "5"), host("b", "", "4")},
+		reason:  "no other host in use can take",
+	},
+	"below the minimum gain": {
+		options: `"min_gain_watts":51,`,
+		hosts:   []string{host("a", watts, "1"), host("b", watts, "1")},
+		reason:  "would save 50.0 W",
+	},
+	"a drain wakes a host": {
+		options: `"drain":["a"],`,
+		hosts:   []string{host("a", "", "6"), host("b", "", "6"), host("c", "")},
+		moves:   1, freed: 1, route: "a0 a>c",
+	},
+	"room is made": {
+		hosts: []string{host("a", "", "6"), host("b", "", "5", "2"), host("c", "", "4", "3")},
+		moves: anyNumber, freed: 1,
+	},
+	"relief by measured use": {
+		hosts: []string{host("a", `,"usage":{"cpu":10}`, "2", "2"), host("b", `,"usage":{"cpu":1}`, "2"+pinned)},
+		moves: 1, route: "a>b",
+	},
+	"a task that overloads any host stays": {
+		hosts: []string{host("a", "", `1 ,"usage":{"cpu":9.9}`), host("b", "")},
+	},
+}
+
 func TestPlansByHand(t *testing.T) {
 	s := servetest.Start(t, serve.Config{})
-	const pinned, watts = ` ,"pinned":true`, `,"power":{"idle_watts":50,"max_watts":150}`
-	for name, test := range map[string]struct {
-		options       string
-		hosts         []string
-		moves, freed  int
-		reason, route string
-	}{
-		"every host is under-used":             {``, []string{host("a", "", "1"), host("b", "", "1"), host("c", "", "1")}, 2, 2, "", ""},
-		"a budget for half a host":             {`"max_moves":1,`, []string{host("a", "", "1", "1"), host("b", "", "1", "1")}, 0, 0, "takes 2 moves, and the budget has 1 left", ""},
-		"a budget for a small host":            {`"max_moves":1,`, []string{host("a", "", "1", "1"), host("b", "", "5")}, 1, 1, "", "b0 b>a"},
-		"a pinned task":                        {``, []string{host("a", "", "1"+pinned), host("b", "", "4", "4")}, 2, 1, `task "a0" is pinned`, "b0 b>a"},
-		"unlisted load":                        {``, []string{host("a", `,"used":{"cpu":2}`, "1"), host("b", "", "8")}, 1, 1, "not listed", "b0 b>a"},
-		"headroom":                             {`"headroom":0.2,`, []string{host("a", "", "5"), host("b", "", "4")}, 0, 0, "no other host in use can take", ""},
-		"below the minimum gain":               {`"min_gain_watts":51,`, []string{host("a", watts, "1"), host("b", watts, "1")}, 0, 0, "would save 50.0 W", ""},
-		"a drain wakes a host":                 {`"drain":["a"],`, []string{host("a", "", "6"), host("b", "", "6"), host("c", "")}, 1, 1, "", "a0 a>c"},
-		"room is made":                         {``, []string{host("a", "", "6"), host("b", "", "5", "2"), host("c", "", "4", "3")}, -1, 1, "", ""},
-		"relief by measured use":               {``, []string{host("a", `,"usage":{"cpu":10}`, "2", "2"), host("b", `,"usage":{"cpu":1}`, "2"+pinned)}, 1, 0, "", "a>b"},
-		"a task that overloads any host stays": {``, []string{host("a", "", `1 ,"usage":{"cpu":9.9}`), host("b", "")}, 0, 0, "", ""},
-	} {
+	for name, test := range plansByHand {
 		for _, policy := range []string{"consolidate", "greedy-drain"} {
 			reply := plan(s, `{"policy":"`+policy+`",`+test.options+`"hosts":[`+strings.Join(test.hosts, ",")+`]}`)
 			route := ""
 			for _, m := range reply.Moves {
 				route += fmt.Sprintf("%s %s>%s,", m.Task, m.From, m.To)
 			}
-			if test.moves >= 0 && len(reply.Moves) != test.moves || len(reply.FreedHosts) != test.freed || reply.Policy.Fallback != "" ||
-				!strings.Contains(route, test.route) || !strings.Contains(fmt.Sprint(reply.KeptHosts), test.reason) {
+			moved := test.moves == anyNumber || len(reply.Moves) == test.moves
+			worded := strings.Contains(route, test.route) && strings.Contains(fmt.Sprint(reply.KeptHosts), test.reason)
+			if !moved || len(reply.FreedHosts) != test.freed || !worded || reply.Policy.Fallback != "" {
 				t.Errorf("%s, %s: got %+v", name, policy, reply)
 			}
 		}
@@ -67,6 +136,46 @@ func TestPlansByHand(t *testing.T) {
 	s.Refused("POST", "/v1/plans", `{"hosts":[],"drain":["x"]}`, 400, `drain[0]: "x"`)
 	s.Refused("POST", "/v1/plans", `{"hosts":[],"policy":"pack"}`, 400, "/v1/placements")
 	s.Refused("POST", "/v1/placements", `{"hosts":[],"tasks":[],"policy":"consolidate"}`, 400, "/v1/plans")
+}
+
+func TestAPlanSaysWhatItSaves(t *testing.T) {
+	s := servetest.Start(t, serve.Config{})
+	for name, test := range map[string]struct {
+		// The one task of the host b moves to a. These are their further fields.
+		a, b           string
+		saving         float64
+		basis, warning string
+	}{
+		"prices": {a: `,"price_per_hour":0.1`, b: `,"price_per_hour":0.3`, saving: 0.3, basis: "price"},
+		"prices outrank watts": {
+			a: watts + `,"price_per_hour":1`, b: watts + `,"price_per_hour":2`, saving: 2, basis: "price",
+		},
+		// Before, 60 W each. After, 70 W on one.
+		"watts":                     {a: watts, b: watts, saving: 50, basis: "watts"},
+		"neither: one average host": {saving: 1, basis: "estimate"},
+		"a missing price is that of a host of the same size": {
+			a: `,"price_per_hour":0.25`, saving: 0.25, basis: "price",
+			warning: `1 hosts, such as "b", have no price_per_hour; their cost is an estimate from their size`,
+		},
+	} {
+		hosts := host("a", test.a, "1"+pinned) + "," + host("b", test.b, "1")
+		register(s, "c", hosts)
+		for _, body := range []string{`{"hosts":[` + hosts + `]}`, `{"cluster":"c"}`} {
+			reply := plan(s, body)
+			expect(t, name+": saving", reply.SavingPerHour, test.saving)
+			expect(t, name+": basis", reply.CostBasis, test.basis)
+			expect(t, name+": warning", strings.Join(reply.Warnings, "\n"), test.warning)
+		}
+	}
+}
+
+func TestAKeptClusterSharesABudgetBetweenRequests(t *testing.T) {
+	s := servetest.Start(t, serve.Config{})
+	register(s, "c", "")
+	for _, id := range []string{"a", "b", "c"} {
+		patch(s, `{"hosts":[`+host(id, "", `1 ,"disruption_budget":{"name":"web","max_moves":1}`)+`]}`)
+	}
+	expect(t, "moves", len(plan(s, `{"cluster":"c"}`).Moves), 1)
 }
 
 func number(q api.Quantity) float64 {
@@ -108,14 +217,23 @@ func randomCluster(rng *rand.Rand, measured int) []api.Host {
 	for i := range hosts {
 		h := &hosts[i]
 		size := api.Quantity(fmt.Sprint(20 << rng.IntN(2)))
-		*h = api.Host{ID: fmt.Sprint("h", i), Capacity: api.Resources{"cpu": size, "memory": size}, Labels: map[string]string{"zone": fmt.Sprint(i % 2)}}
+		*h = api.Host{
+			ID:       fmt.Sprint("h", i),
+			Capacity: api.Resources{"cpu": size, "memory": size},
+			Labels:   map[string]string{"zone": fmt.Sprint(i % 2)},
+		}
 		for j := range rng.IntN(7) {
-			task := api.Task{ID: fmt.Sprint("t", i, "-", j), Request: api.Resources{"cpu": amount(9), "memory": amount(9)}, Pinned: rng.IntN(30) == 0}
+			task := api.Task{
+				ID:      fmt.Sprint("t", i, "-", j),
+				Request: api.Resources{"cpu": amount(9), "memory": amount(9)},
+				Pinned:  rng.IntN(30) == 0,
+			}
 			switch rng.IntN(8) {
 			case 0:
 				task.HostSelector = h.Labels
 			case 1:
-				task.Workload, task.MaxPerHost = "spread", 2
+				task.Workload = "spread"
+				task.MaxPerHost = 2
 			}
 			if measured > 0 {
 				task.Usage = api.Resources{"cpu": amount(12)}
@@ -132,42 +250,61 @@ func randomCluster(rng *rand.Rand, measured int) []api.Host {
 	return hosts
 }
 
+// replay makes a plan's moves on the request's hosts, and checks each move and what the reply says of each host.
+func replay(request *api.PlanRequest, reply *api.PlanReply) error {
+	if request.MaxMoves != nil && len(reply.Moves) > *request.MaxMoves {
+		return fmt.Errorf("%d moves are past the budget", len(reply.Moves))
+	}
+	hosts, wasOn := map[string]*api.Host{}, map[string]bool{}
+	for i, h := range request.Hosts {
+		hosts[h.ID] = &request.Hosts[i]
+		wasOn[h.ID] = len(h.Tasks) > 0
+	}
+	for _, m := range reply.Moves {
+		from, to := hosts[m.From], hosts[m.To]
+		i := slices.IndexFunc(from.Tasks, func(task api.Task) bool { return task.ID == m.Task })
+		if i < 0 || from.Tasks[i].Pinned || from == to || breaks(from.Tasks[i], to, request.Headroom) != "" {
+			return fmt.Errorf("%+v is not allowed", m)
+		}
+		to.Tasks = append(to.Tasks, from.Tasks[i])
+		from.Tasks = slices.Delete(from.Tasks, i, i+1)
+	}
+	for _, h := range request.Hosts {
+		on := len(h.Tasks) > 0
+		explains := func(k api.Rejection) bool { return k.Host == h.ID && k.Reason != "" }
+		kept, freed := slices.ContainsFunc(reply.KeptHosts, explains), slices.Contains(reply.FreedHosts, h.ID)
+		if kept != on || freed != (wasOn[h.ID] && !on) {
+			return fmt.Errorf("host %s is misreported in %+v", h.ID, reply)
+		}
+	}
+	return nil
+}
+
 func TestAnyPlanReplaysSafelyAndLeavesNothingToDo(t *testing.T) {
 	s, rng, moved := servetest.Start(t, serve.Config{}), rand.New(rand.NewPCG(3, 3)), 0
+	policies := []string{
+		"consolidate", "consolidate", "consolidate", "greedy-drain", "lr-mmt", "mad-mc", "mean-headroom", "genetic",
+	}
 	for trial := range 900 {
-		policy := []string{"consolidate", "consolidate", "consolidate", "greedy-drain", "lr-mmt", "mad-mc", "mean-headroom", "genetic"}[trial%8]
-		request := &api.PlanRequest{Policy: policy, Hosts: randomCluster(rng, trial%3), Headroom: 0.1 * float64(rng.IntN(2))}
+		hosts := randomCluster(rng, trial%3)
+		request := &api.PlanRequest{Policy: policies[trial%8], Hosts: hosts, Headroom: 0.1 * float64(rng.IntN(2))}
 		if trial%5 == 0 {
 			request.MaxMoves = new(rng.IntN(8))
 		}
 		reply, err := s.Plan(t.Context(), request)
-		if err != nil || reply.Policy.Fallback != "" || request.MaxMoves != nil && len(reply.Moves) > *request.MaxMoves {
+		if err != nil || reply.Policy.Fallback != "" {
 			t.Fatalf("trial %d: %+v, %v", trial, reply, err)
 		}
-		hosts, wasOn := map[string]*api.Host{}, map[string]bool{}
-		for i := range request.Hosts {
-			hosts[request.Hosts[i].ID], wasOn[request.Hosts[i].ID] = &request.Hosts[i], len(request.Hosts[i].Tasks) > 0
+		if err := replay(request, reply); err != nil {
+			t.Fatalf("trial %d: %v", trial, err)
 		}
-		for _, m := range reply.Moves {
-			from, to := hosts[m.From], hosts[m.To]
-			i := slices.IndexFunc(from.Tasks, func(task api.Task) bool { return task.ID == m.Task })
-			if i < 0 || from.Tasks[i].Pinned || from == to || breaks(from.Tasks[i], to, request.Headroom) != "" {
-				t.Fatalf("trial %d: %+v is not allowed", trial, m)
-			}
-			to.Tasks = append(to.Tasks, from.Tasks[i])
-			from.Tasks = slices.Delete(from.Tasks, i, i+1)
-			moved++
+		moved += len(reply.Moves)
+		rng.Shuffle(len(hosts), func(i, j int) { hosts[i], hosts[j] = hosts[j], hosts[i] })
+		if request.MaxMoves != nil || request.Policy == "genetic" {
+			continue
 		}
-		for _, id := range slices.Sorted(maps.Keys(hosts)) {
-			on := len(hosts[id].Tasks) > 0
-			kept := slices.ContainsFunc(reply.KeptHosts, func(k api.Rejection) bool { return k.Host == id && k.Reason != "" })
-			if kept != on || slices.Contains(reply.FreedHosts, id) != (wasOn[id] && !on) {
-				t.Fatalf("trial %d: host %s is misreported in %+v", trial, id, reply)
-			}
-		}
-		rng.Shuffle(len(request.Hosts), func(i, j int) { request.Hosts[i], request.Hosts[j] = request.Hosts[j], request.Hosts[i] })
-		if next, err := s.Plan(t.Context(), request); request.MaxMoves == nil && policy != "genetic" && (err != nil || len(next.Moves) > 0) {
-			t.Fatalf("trial %d, %s: the next plan is %+v, %v", trial, policy, next, err)
+		if next, err := s.Plan(t.Context(), request); err != nil || len(next.Moves) > 0 {
+			t.Fatalf("trial %d, %s: the next plan is %+v, %v", trial, request.Policy, next, err)
 		}
 	}
 	if moved < 5000 {
@@ -183,8 +320,10 @@ func TestAPlanEndsNearTheFewestHosts(t *testing.T) {
 		for j := range 10 + rng.IntN(11) {
 			cpu := []float64{0.25, 0.5, 1, 2, 4}[rng.IntN(5)]
 			gib := cpu * []float64{1, 2, 4, 4, 8}[rng.IntN(5)]
-			cpus, memory = cpus+cpu, memory+gib
-			host.Tasks = append(host.Tasks, api.Task{ID: fmt.Sprint(i, "-", j), Request: api.Resources{"cpu": api.Quantity(fmt.Sprint(cpu)), "memory": api.Quantity(fmt.Sprint(gib))}})
+			cpus += cpu
+			memory += gib
+			size := api.Resources{"cpu": quantity(cpu), "memory": quantity(gib)}
+			host.Tasks = append(host.Tasks, api.Task{ID: fmt.Sprint(i, "-", j), Request: size})
 		}
 		request.Hosts = append(request.Hosts, host)
 	}

@@ -29,7 +29,12 @@ type Config struct {
 }
 
 // Defaults is the bounds of a server that is given no others.
-var Defaults = Config{MaxClusters: 16, HoldFor: 5 * time.Minute, MaxAge: 15 * time.Minute, MaxUsageAge: 10 * time.Minute}
+var Defaults = Config{
+	MaxClusters: 16,
+	HoldFor:     5 * time.Minute,
+	MaxAge:      15 * time.Minute,
+	MaxUsageAge: 10 * time.Minute,
+}
 
 // Registry is the clusters by name. It is safe for concurrent use.
 type Registry struct {

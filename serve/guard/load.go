@@ -92,7 +92,8 @@ func (b *Body) Read(p []byte) (int, error) {
 	}
 	b.counted += int64(n)
 	if b.load.bytes.Add(int64(n)) > budget {
-		return n, fault.New(fault.KindBusy, "Berth holds as many request bytes as it may (max-bytes-in-flight); try again")
+		return n, fault.New(fault.KindBusy,
+			"Berth holds as many request bytes as it may (max-bytes-in-flight); try again")
 	}
 	if mebibytes := b.read >> 20; mebibytes > before>>20 && err == nil {
 		deadline := b.began.Add(b.load.ReadTimeout + time.Duration(mebibytes)*time.Second)

@@ -37,7 +37,8 @@ func Read(body []byte, maxHosts int) (*Call, error) {
 		return nil, err
 	}
 	if len(call.Hosts) == 0 || len(call.Hosts) > maxHosts {
-		return nil, fmt.Errorf("hosts: it offers %d, and must offer from 1 to %d (max-hosts)", len(call.Hosts), maxHosts)
+		return nil, fmt.Errorf("hosts: it offers %d, and must offer from 1 to %d (max-hosts)",
+			len(call.Hosts), maxHosts)
 	}
 	return call, nil
 }

@@ -85,26 +85,46 @@ func (s *Server) Do(method, path, body string, headers ...string) (int, string) 
 	defer response.Body.Close()
 	reply, err := io.ReadAll(response.Body)
 	s.check(err)
+	s.validate(request, body, response, reply)
+	return response.StatusCode, string(reply)
+}
+
+// validate holds one exchange to the OpenAPI document.
+func (s *Server) validate(request *http.Request, body string, response *http.Response, reply []byte) {
+	s.t.Helper()
+	ctx, succeeded := s.t.Context(), response.StatusCode < http.StatusBadRequest
 	routes, err := router()
 	s.check(err)
-	route, parameters, err := routes.FindRoute(httptest.NewRequestWithContext(s.t.Context(), method, path, nil))
+	path := request.URL.Path
+	route, parameters, err := routes.FindRoute(httptest.NewRequestWithContext(ctx, request.Method, path, nil))
 	if err != nil {
-		if response.StatusCode < http.StatusBadRequest {
-			s.t.Fatalf("%s %s is not in the OpenAPI document", method, path)
+		if succeeded {
+			s.t.Fatalf("%s %s is not in the OpenAPI document", request.Method, path)
 		}
-		return response.StatusCode, string(reply)
+		return
 	}
-	input := &openapi3filter.RequestValidationInput{Request: request, Route: route, PathParams: parameters,
-		Options: &openapi3filter.Options{SkipSettingDefaults: true, AuthenticationFunc: openapi3filter.NoopAuthenticationFunc}}
-	if response.StatusCode < http.StatusBadRequest && json.Valid([]byte(body)) {
+	input := &openapi3filter.RequestValidationInput{
+		Request:    request,
+		Route:      route,
+		PathParams: parameters,
+		Options: &openapi3filter.Options{
+			SkipSettingDefaults: true,
+			AuthenticationFunc:  openapi3filter.NoopAuthenticationFunc,
+		},
+	}
+	if succeeded && json.Valid([]byte(body)) {
 		request.Body = io.NopCloser(strings.NewReader(body))
 		request.Header.Set("Content-Type", "application/json")
-		s.check(openapi3filter.ValidateRequest(s.t.Context(), input))
+		s.check(openapi3filter.ValidateRequest(ctx, input))
 	}
-	s.check(openapi3filter.ValidateResponse(s.t.Context(), &openapi3filter.ResponseValidationInput{
-		RequestValidationInput: input, Status: response.StatusCode, Header: response.Header, Body: io.NopCloser(bytes.NewReader(reply)),
-		Options: &openapi3filter.Options{IncludeResponseStatus: true, ExcludeResponseBody: !strings.Contains(response.Header.Get("Content-Type"), "json")}}))
-	return response.StatusCode, string(reply)
+	isJSON := strings.Contains(response.Header.Get("Content-Type"), "json")
+	s.check(openapi3filter.ValidateResponse(ctx, &openapi3filter.ResponseValidationInput{
+		RequestValidationInput: input,
+		Status:                 response.StatusCode,
+		Header:                 response.Header,
+		Body:                   io.NopCloser(bytes.NewReader(reply)),
+		Options:                &openapi3filter.Options{IncludeResponseStatus: true, ExcludeResponseBody: !isJSON},
+	}))
 }
 
 func (s *Server) check(err error) {
@@ -130,7 +150,8 @@ func (s *Server) Refused(method, path, body string, status int, detail string, h
 	s.t.Helper()
 	got, text := s.Do(method, path, body, headers...)
 	var problem api.Problem
-	if err := json.Unmarshal([]byte(text), &problem); err != nil || got != status || !strings.Contains(problem.Detail, detail) {
+	err := json.Unmarshal([]byte(text), &problem)
+	if err != nil || got != status || !strings.Contains(problem.Detail, detail) {
 		s.t.Errorf("%s %s %.200s:\n got %d %s\nwant %d %s", method, path, body, got, text, status, detail)
 	}
 }
