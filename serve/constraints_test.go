@@ -36,7 +36,8 @@ var rules = map[string]rule{
 		reason: `the task does not tolerate the taint "gpu"`,
 	},
 	"host affinity": {
-		task:   `"host_affinity":{"required":[{"match_expressions":[{"key":"zone","operator":"NotIn","values":["a"]}]}]}`,
+		task: `"host_affinity":{"required":[
+			{"match_expressions":[{"key":"zone","operator":"NotIn","values":["a"]}]}]}`,
 		reason: "the host meets no term of the task's host affinity",
 	},
 	"affinity to a host's id": {
@@ -150,7 +151,9 @@ func TestRulesThatLeaveNoHost(t *testing.T) {
 	for want, r := range map[string]rule{
 		"none has a licence":                  {task: `"unmet":"a licence"`},
 		"2 while another task has its volume": {onA: exclusive, task: exclusive},
-		"2 without a topology label":          {task: `"topology_spread":[{"label_selector":{},"topology_key":"rack","max_skew":1}]`},
+		"2 without a topology label": {
+			task: `"topology_spread":[{"label_selector":{},"topology_key":"rack","max_skew":1}]`,
+		},
 		"2 past its max_skew": { // with too few domains the emptiest counts as 0, and each zone would have 2
 			onA: isWeb, onB: isWeb, task: isWeb + `,"topology_spread":[{` + webTerm + `,"max_skew":1,"min_domains":3}]`,
 		},
@@ -181,8 +184,8 @@ func TestHeldAdviceCountsForTheRulesOfTheNextTask(t *testing.T) {
 
 // These have every field that says where a task may run, written as a cluster's description writes them.
 const (
-	taskWithEverything = `{"id":"t","request":{"cpu":"1"},"workload":"w","max_per_host":2,"host_selector":{"os":"linux"},
-	"pinned":true,"assumed":{"memory":"200Mi"},
+	taskWithEverything = `{"id":"t","request":{"cpu":"1"},"workload":"w","max_per_host":2,
+	"host_selector":{"os":"linux"},"pinned":true,"assumed":{"memory":"200Mi"},
 	"constraints":{"namespace":"shop","labels":{"app":"web"},"terminating":true,
 		"host_affinity":{
 			"required":[{"match_labels":{"zone":"a"},"match_expressions":[{"key":"age","operator":"Gt","values":["3"]}],
@@ -191,7 +194,8 @@ const (
 		"tolerations":[{"key":"k","value":"v","effect":"NoExecute"},{"operator":"Exists"}],
 		"task_affinity":{"required":[{"label_selector":{},"topology_key":"zone","namespaces":["a","b"]}]},
 		"task_anti_affinity":{
-			"preferred":[{"label_selector":{"match_nothing":true},"topology_key":"zone","any_namespace":true,"weight":9}]},
+			"preferred":[{"label_selector":{"match_nothing":true},
+				"topology_key":"zone","any_namespace":true,"weight":9}]},
 		"topology_spread":[{"label_selector":{"match_labels":{"app":"web"}},"topology_key":"zone","max_skew":2,
 			"when_unsatisfiable":"ScheduleAnyway","min_domains":3,
 			"host_affinity_policy":"Ignore","host_taints_policy":"Honor"}],

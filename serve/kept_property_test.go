@@ -148,7 +148,8 @@ func (w *walk) task() api.Task {
 	if w.IntN(2) == 0 {
 		task.Request["gpu"] = []api.Quantity{"0.25", "0.5", "1", "2"}[w.IntN(4)]
 	}
-	expect(w.t, "decoding", json.Unmarshal([]byte(walkConstraints[w.IntN(len(walkConstraints))]), &task.Constraints), nil)
+	constraints := walkConstraints[w.IntN(len(walkConstraints))]
+	expect(w.t, "decoding", json.Unmarshal([]byte(constraints), &task.Constraints), nil)
 	return task
 }
 

@@ -81,7 +81,8 @@ func bindAccess(f *pflag.FlagSet, a *guard.Access) {
 	f.StringVar(&a.Token, "token", "",
 		"bearer token that callers must send; prefer the variable or the file, which other users cannot see")
 	f.StringVar(&a.TokenFile, "token-file", "", "file that holds that token")
-	f.StringVar(&a.AdminToken, "admin-token", "", "another bearer token, for changes to models; without it they are off")
+	f.StringVar(&a.AdminToken, "admin-token", "",
+		"another bearer token, for changes to models; without it they are off")
 	f.StringVar(&a.AdminTokenFile, "admin-token-file", "", "file that holds that token")
 	f.StringVar(&a.TLSCert, "tls-cert", "", "PEM certificate to serve HTTPS with; it is read again when it is renewed")
 	f.StringVar(&a.TLSKey, "tls-key", "", "its PEM key")

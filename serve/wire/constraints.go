@@ -19,8 +19,9 @@ const (
 // maxWeight is the heaviest that a preference can be.
 const maxWeight = 100
 
-var constraintsFields = optional("namespace", "labels", "terminating", "host_affinity", "tolerations", "task_affinity",
-	"task_anti_affinity", "topology_spread", "service", "spread_floor", "host_ports", "volumes", "device_hosts", "unmet")
+var constraintsFields = optional("namespace", "labels", "terminating", "host_affinity", "tolerations",
+	"task_affinity", "task_anti_affinity", "topology_spread", "service", "spread_floor", "host_ports", "volumes",
+	"device_hosts", "unmet")
 
 // constraints reads a constraints object into memory of its own.
 func (d *Decoder) constraints() *cluster.Constraints {

@@ -78,8 +78,10 @@ func (d *Decoder) selector(known fields) (selector cluster.Selector) {
 	if nothing {
 		return cluster.Nothing
 	}
+	// One order makes equal selectors equal values, however they were written.
 	slices.SortStableFunc(selector, func(a, b cluster.Requirement) int {
-		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Operator, b.Operator), slices.Compare(a.Values, b.Values))
+		byValues := slices.Compare(a.Values, b.Values)
+		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Operator, b.Operator), byValues)
 	})
 	return selector
 }
