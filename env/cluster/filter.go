@@ -1,10 +1,10 @@
 package cluster
 
-// Filter is the one feasibility check, prepared for one task. It holds until the State next changes.
+// Filter is the one feasibility check, prepared for one task. It is valid until the State next changes.
 // The zero value is ready for Reset.
 //
 // Hard rules say whether a host can take the task. Soft rules say which of those hosts it would rather have.
-// Each kind of rule has a file of its own, whose function adds to the filter through require and prefer.
+// Each kind of rule has a prepare method, which counts what the rule needs and then calls require or prefer.
 type Filter struct {
 	state       *State
 	task        *Task
@@ -13,10 +13,12 @@ type Filter struct {
 	from HostIndex
 	// among, if not nil, is the only hosts on offer.
 	among HostSet
-	gpu   int64
+	// gpu is the task's request of CardResource.
+	gpu int64
 	// lenient is true if the task's request, or that of any running task, is partly assumed.
 	lenient bool
 
+	// rules is the hard rules and wishes the soft ones. counts is the memory that scratch hands out.
 	rules  []func(HostIndex) Rejection
 	wishes []wish
 	counts []int32
@@ -29,8 +31,8 @@ func (s *State) Filter(t *Task) *Filter {
 	return f
 }
 
-// Reset prepares f for a task, reusing its memory. For a task that is to move, from is its present host, and the
-// task counts as having left it. Otherwise from is NoHost.
+// Reset prepares f for a task, reusing its memory. from is NoHost for a new task. For a task that is to move, from is
+// its present host. The filter then judges the other hosts as if the task had already left that one.
 func (f *Filter) Reset(s *State, t *Task, from HostIndex) {
 	s.settle()
 	f.state = s
@@ -93,7 +95,7 @@ func (f *Filter) Check(h HostIndex) Rejection {
 
 // Fits is Check without the reason.
 func (f *Filter) Fits(h HostIndex) bool {
-	return f.lacking(h) < 0 && (f.amountsDecide() || f.barred(h).Cause == Fits)
+	return f.lacking(h) < 0 && (!f.mayBeBarred() || f.barred(h).Cause == Fits)
 }
 
 // lacking returns the first resource of which a host has too little, or -1.
@@ -108,37 +110,53 @@ func (f *Filter) lacking(h HostIndex) int {
 	return -1
 }
 
-// amountsDecide reports whether barred would pass every host. It must know of all that barred checks.
-func (f *Filter) amountsDecide() bool {
-	s := f.state
-	return len(f.rules) == 0 && f.among == nil && f.constraints.MaxPerHost == 0 &&
-		s.cordoned == 0 && s.limited == 0 && (f.gpu == 0 || s.carded == 0)
-}
-
 // barred checks the hard rules that are not amounts.
 func (f *Filter) barred(h HostIndex) Rejection {
-	l, c := &f.state.loads[h], f.constraints
-	switch {
-	case l.cordoned && !c.tolerates(&cordon):
-		return Rejection{Cause: Unschedulable}
-	case f.among != nil && !f.among.Has(h):
-		return Rejection{Cause: NotOffered}
+	if rejection := f.closed(h); rejection.Cause != Fits {
+		return rejection
 	}
 	for _, rule := range f.rules {
 		if rejection := rule(h); rejection.Cause != Fits {
 			return rejection
 		}
 	}
+	return f.full(h)
+}
+
+// mayBeBarred is false if barred would pass every host.
+func (f *Filter) mayBeBarred() bool { return len(f.rules) > 0 || f.mayBeClosed() || f.mayBeFull() }
+
+// closed checks that a host is schedulable and on offer.
+func (f *Filter) closed(h HostIndex) Rejection {
 	switch {
+	case f.state.loads[h].cordoned && !f.constraints.tolerates(&cordon):
+		return Rejection{Cause: Unschedulable}
+	case f.among != nil && !f.among.Has(h):
+		return Rejection{Cause: NotOffered}
+	}
+	return Rejection{}
+}
+
+// mayBeClosed is false if closed would pass every host.
+func (f *Filter) mayBeClosed() bool { return f.state.cordoned > 0 || f.among != nil }
+
+// full checks that a host has cards for the task, and room for one more of its workload.
+func (f *Filter) full(h HostIndex) Rejection {
+	switch l := &f.state.loads[h]; {
 	case f.gpu > 0 && l.cards != nil && pickCards(l.cards, f.gpu) == 0:
 		return Rejection{Cause: NoCard, Wanted: f.gpu}
-	case c.MaxPerHost > 0 || l.limited > 0:
+	case f.constraints.MaxPerHost > 0 || l.limited > 0:
 		return f.crowding(l)
 	}
 	return Rejection{}
 }
 
-// crowding counts a host's tasks of the same workload against the tightest bound that the task or they set.
+// mayBeFull is false if full would pass every host.
+func (f *Filter) mayBeFull() bool {
+	return f.gpu > 0 && f.state.carded > 0 || f.constraints.MaxPerHost > 0 || f.state.limited > 0
+}
+
+// crowding checks MaxPerHost. The limit is the lowest that is set by the task or by the host's tasks of its workload.
 func (f *Filter) crowding(l *load) Rejection {
 	count, limit := 0, f.constraints.MaxPerHost
 	for _, other := range l.tasks {
@@ -208,14 +226,6 @@ func (f *Filter) requireHosts(choice Choice, rejection Rejection) {
 	})
 }
 
-// mismatch checks the task's host selector.
-func (f *Filter) mismatch(h HostIndex) Rejection {
-	if host := &f.state.hosts[h]; !f.constraints.HostSelector.Matches(host.ID, host.Labels) {
-		return Rejection{Cause: Mismatched}
-	}
-	return Rejection{}
-}
-
 // prepareHostRules adds the rules that look only at a host's ID and labels.
 func (f *Filter) prepareHostRules() {
 	c := f.constraints
@@ -223,7 +233,12 @@ func (f *Filter) prepareHostRules() {
 		f.requireHosts(Choice{Nothing}, Rejection{Cause: Unmet, Subject: c.Unmet})
 	}
 	if len(c.HostSelector) > 0 {
-		f.require(f.mismatch)
+		f.require(func(h HostIndex) Rejection {
+			if host := &f.state.hosts[h]; !c.HostSelector.Matches(host.ID, host.Labels) {
+				return Rejection{Cause: Mismatched}
+			}
+			return Rejection{}
+		})
 	}
 	f.requireHosts(c.HostAffinity, Rejection{Cause: OutsideAffinity})
 	f.requireHosts(c.Devices, Rejection{Cause: NoDevice})
