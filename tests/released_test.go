@@ -83,7 +83,8 @@ func TestStoredRunsExportModelsThatLoad(t *testing.T) {
 		for _, entry := range must(os.ReadDir(filepath.Join(dir, "runs"))) {
 			model := filepath.Join(dir, entry.Name()+".onnx")
 			run(t, "export", filepath.Join(dir, "runs", entry.Name()), "--out", model)
-			if version := run(t, "models", "add", model, "--name", entry.Name(), "--models", t.TempDir()); version == "" {
+			version := run(t, "models", "add", model, "--name", entry.Name(), "--models", t.TempDir())
+			if version == "" {
 				t.Errorf("the run %s was stored under no version", entry.Name())
 			}
 		}
