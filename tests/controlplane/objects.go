@@ -3,74 +3,110 @@ package controlplane
 import (
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/berth/berth/serve/kube"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// The size of every node.
+// The size of a usual node, and the number of zones that nodes are in.
 const (
 	NodeCPUs = 16
 	NodeGiB  = 64
+	NodePods = 110
+	Zones    = 3
 )
 
-// Create makes n objects of a resource, each from the JSON that describe returns.
-func (p *Plane) Create(resource string, n int, describe func(i int) string) {
-	p.t.Helper()
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i := range n {
-		body := []byte(describe(i))
-		group.Go(func() error {
-			return p.Do(p.Core.Post().NamespaceIfScoped("default", resource == "pods").Resource(resource).Body(body))
-		})
-	}
-	p.check(group.Wait())
-}
-
-// AddNodes makes the nodes node-0, node-1 and so on.
-func (p *Plane) AddNodes(n int) {
-	p.Create("nodes", n, func(i int) string {
-		return fmt.Sprintf(`{"metadata":{"name":"node-%d"},"status":{"allocatable":{"cpu":"%d","memory":"%dGi","pods":"110"}}}`, i, NodeCPUs, NodeGiB)
-	})
-}
+// AppLabel names the workload that a pod belongs to.
+const AppLabel = "app"
 
 // Secret is in every pod's environment, and must reach no log.
 const Secret = "a-pods-password"
 
-// PodSpec returns a spec with more fields, if any, each ending in a comma.
-func PodSpec(milliCPUs, mebibytes int, more string) string {
-	return fmt.Sprintf(`{%s"terminationGracePeriodSeconds":0,"containers":[{"name":"c","image":"none","env":[{"name":"PASSWORD","value":%q}],
-		"resources":{"requests":{"cpu":"%dm","memory":"%dMi"}}}]}`, more, Secret, milliCPUs, mebibytes)
-}
-
-// Pods lists every pod.
-func (p *Plane) Pods() (pods []*corev1.Pod) {
-	p.t.Helper()
-	p.check(kube.List(p.t.Context(), p.Client, p.Core, "pods", "", func(pod *corev1.Pod) { pods = append(pods, pod) }))
-	return pods
-}
-
-// Bound counts the pods on each node, and those on none.
-func (p *Plane) Bound() (on map[string]int, pending int) {
-	on = map[string]int{}
-	for _, pod := range p.Pods() {
-		on[pod.Spec.NodeName]++
+// Resources returns an amount of CPU and memory. It leaves out an amount of zero.
+func Resources(milliCPUs, mebibytes int) corev1.ResourceList {
+	list := corev1.ResourceList{}
+	if milliCPUs > 0 {
+		list[corev1.ResourceCPU] = resource.MustParse(fmt.Sprintf("%dm", milliCPUs))
 	}
-	pending = on[""]
-	delete(on, "")
-	return on, pending
+	if mebibytes > 0 {
+		list[corev1.ResourceMemory] = resource.MustParse(fmt.Sprintf("%dMi", mebibytes))
+	}
+	return list
 }
 
-// Settle waits until no pod is pending, and returns the pods on each node.
-func (p *Plane) Settle() map[string]int {
+// Count returns a whole number as a quantity.
+func Count(n int) resource.Quantity { return *resource.NewQuantity(int64(n), resource.DecimalSI) }
+
+// Node returns node-i, labelled as a cloud would label it. Nodes take the zones in turn.
+func Node(i, cpus, gibibytes int) *corev1.Node {
+	name := fmt.Sprintf("node-%d", i)
+	size := Resources(1000*cpus, 1024*gibibytes)
+	size[corev1.ResourcePods] = Count(NodePods)
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
+			corev1.LabelHostname:           name,
+			corev1.LabelTopologyZone:       fmt.Sprintf("zone-%d", i%Zones),
+			corev1.LabelInstanceTypeStable: fmt.Sprintf("c%d-m%d", cpus, gibibytes),
+		}},
+		Status: corev1.NodeStatus{Capacity: size, Allocatable: size.DeepCopy()},
+	}
+}
+
+// AddNodes makes n nodes of the usual size.
+func (p *Plane) AddNodes(n int) []*corev1.Node {
 	p.t.Helper()
-	Await(p.t, "every pod to bind", func() bool {
-		var list corev1.PodList
-		p.check(p.Core.Get().Resource("pods").Param("fieldSelector", "spec.nodeName=").Param("limit", "1").Do(p.t.Context()).Into(&list))
-		return len(list.Items) == 0
-	})
-	on, _ := p.Bound()
-	return on
+	return p.AddNodesOfSize(n, NodeCPUs, NodeGiB)
+}
+
+// AddNodesOfSize makes the nodes node-0, node-1 and so on.
+func (p *Plane) AddNodesOfSize(n, cpus, gibibytes int) []*corev1.Node {
+	p.t.Helper()
+	nodes := make([]*corev1.Node, n)
+	for i := range nodes {
+		nodes[i] = Node(i, cpus, gibibytes)
+	}
+	Create(p, nodes...)
+	return nodes
+}
+
+// Pod returns a pod of the default namespace, with one container and no owner.
+func Pod(name string, milliCPUs, mebibytes int) *corev1.Pod {
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: metav1.NamespaceDefault, Labels: map[string]string{}},
+		Spec: corev1.PodSpec{
+			TerminationGracePeriodSeconds: new(int64(0)),
+			Containers: []corev1.Container{{
+				Name:      "main",
+				Image:     "none",
+				Env:       []corev1.EnvVar{{Name: "PASSWORD", Value: Secret}},
+				Resources: corev1.ResourceRequirements{Requests: Resources(milliCPUs, mebibytes)},
+			}},
+		},
+	}
+}
+
+// template returns what a controller needs to make and find copies of a pod.
+func template(pod *corev1.Pod) (corev1.PodTemplateSpec, *metav1.LabelSelector) {
+	labels := map[string]string{AppLabel: pod.Name}
+	copies := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: pod.Spec}
+	return copies, &metav1.LabelSelector{MatchLabels: labels}
+}
+
+// Deployment returns a Deployment of copies of a pod, named after it.
+func Deployment(pod *corev1.Pod, replicas int) *appsv1.Deployment {
+	copies, selector := template(pod)
+	return &appsv1.Deployment{
+		ObjectMeta: pod.ObjectMeta,
+		Spec:       appsv1.DeploymentSpec{Replicas: new(int32(replicas)), Selector: selector, Template: copies},
+	}
+}
+
+// DaemonSet returns a DaemonSet of copies of a pod, named after it.
+func DaemonSet(pod *corev1.Pod) *appsv1.DaemonSet {
+	copies, selector := template(pod)
+	return &appsv1.DaemonSet{
+		ObjectMeta: pod.ObjectMeta,
+		Spec:       appsv1.DaemonSetSpec{Selector: selector, Template: copies},
+	}
 }

@@ -1,0 +1,78 @@
+package controlplane
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// logTailBytes is how much of each program's log a failed test shows.
+const logTailBytes = 1000
+
+// Spawn runs a program until stop is called or the test ends.
+func (p *Plane) Spawn(program string, args ...string) (stop func()) {
+	var log bytes.Buffer
+	ctx, kill := context.WithCancel(p.t.Context())
+	cmd := exec.CommandContext(ctx, filepath.Join(p.bin, program), args...)
+	cmd.Dir = p.dir
+	cmd.Env = []string{"HOME=" + p.dir}
+	cmd.Stdout = &log
+	cmd.Stderr = &log
+	stop = sync.OnceFunc(func() {
+		kill()
+		_ = cmd.Wait() // it reports only that the program was killed
+	})
+	p.check(cmd.Start())
+	p.t.Cleanup(func() {
+		stop()
+		if p.t.Failed() {
+			p.t.Logf("%s: %s", program, log.Bytes()[max(0, log.Len()-logTailBytes):])
+		}
+	})
+	return stop
+}
+
+// Run runs a program to its end, and returns its output.
+func (p *Plane) Run(input, program string, args ...string) string {
+	p.t.Helper()
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(p.t.Context(), filepath.Join(p.bin, program), args...)
+	cmd.Env = []string{"KUBECONFIG=" + p.Admin, "HOME=" + p.dir}
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stderr = &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		p.t.Fatalf("%s %q: %v: %s%s", program, args, err, output, &stderr)
+	}
+	return string(output)
+}
+
+// Kubectl runs kubectl as the administrator.
+func (p *Plane) Kubectl(input string, args ...string) string {
+	p.t.Helper()
+	return p.Run(input, "kubectl", args...)
+}
+
+// write puts text in a new file for the programs to read, and returns its path.
+func (p *Plane) write(text string) string {
+	path := filepath.Join(p.dir, rand.Text())
+	p.check(os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+// FreePort returns a port of loopback that was free a moment ago.
+func FreePort(t testing.TB) string {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return strings.TrimPrefix(listener.Addr().String(), "127.0.0.1:")
+}
