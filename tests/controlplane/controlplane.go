@@ -46,6 +46,9 @@ func Start(t testing.TB, serverFlags ...string) *Plane {
 	return p
 }
 
+// PlainLists is a flag that keeps the API server from streaming its lists, which can stall on etcd 3.4.
+const PlainLists = "--feature-gates=WatchList=false"
+
 //go:embed kwok.yaml
 var kwokStages string
 
@@ -55,8 +58,7 @@ var controllers = []string{
 
 // StartWithControllers also runs kube-controller-manager, and KWOK in place of the kubelets.
 func StartWithControllers(t testing.TB) *Plane {
-	// KWOK's watches stall if the API server streams its lists from etcd 3.4.
-	p := Start(t, "--feature-gates=WatchList=false")
+	p := Start(t, PlainLists)
 	p.Spawn("kube-controller-manager",
 		"--kubeconfig="+p.Admin,
 		"--controllers="+strings.Join(controllers, ","),

@@ -38,15 +38,21 @@ func Resources(milliCPUs, mebibytes int) corev1.ResourceList {
 // Count returns a whole number as a quantity.
 func Count(n int) resource.Quantity { return *resource.NewQuantity(int64(n), resource.DecimalSI) }
 
+// NodeName returns the name of the i-th node.
+func NodeName(i int) string { return fmt.Sprintf("node-%d", i) }
+
+// ZoneName returns the zone of the i-th node.
+func ZoneName(i int) string { return fmt.Sprintf("zone-%d", i%Zones) }
+
 // Node returns node-i, labelled as a cloud would label it. Nodes take the zones in turn.
 func Node(i, cpus, gibibytes int) *corev1.Node {
-	name := fmt.Sprintf("node-%d", i)
+	name := NodeName(i)
 	size := Resources(1000*cpus, 1024*gibibytes)
 	size[corev1.ResourcePods] = Count(NodePods)
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
 			corev1.LabelHostname:           name,
-			corev1.LabelTopologyZone:       fmt.Sprintf("zone-%d", i%Zones),
+			corev1.LabelTopologyZone:       ZoneName(i),
 			corev1.LabelInstanceTypeStable: fmt.Sprintf("c%d-m%d", cpus, gibibytes),
 		}},
 		Status: corev1.NodeStatus{Capacity: size, Allocatable: size.DeepCopy()},
@@ -86,11 +92,16 @@ func Pod(name string, milliCPUs, mebibytes int) *corev1.Pod {
 	}
 }
 
+// AppSelector selects the pods of one workload.
+func AppSelector(app string) *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{AppLabel: app}}
+}
+
 // template returns what a controller needs to make and find copies of a pod.
 func template(pod *corev1.Pod) (corev1.PodTemplateSpec, *metav1.LabelSelector) {
 	labels := map[string]string{AppLabel: pod.Name}
 	copies := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: pod.Spec}
-	return copies, &metav1.LabelSelector{MatchLabels: labels}
+	return copies, AppSelector(pod.Name)
 }
 
 // Deployment returns a Deployment of copies of a pod, named after it.

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 )
 
@@ -25,14 +24,15 @@ func (p *Plane) Spawn(program string, args ...string) (stop func()) {
 	cmd.Env = []string{"HOME=" + p.dir}
 	cmd.Stdout = &log
 	cmd.Stderr = &log
-	stop = sync.OnceFunc(func() {
+	p.check(cmd.Start())
+	stop = func() {
 		kill()
 		_ = cmd.Wait() // it reports only that the program was killed
-	})
-	p.check(cmd.Start())
+	}
 	p.t.Cleanup(func() {
+		stoppedEarly := cmd.ProcessState != nil
 		stop()
-		if p.t.Failed() {
+		if p.t.Failed() && !stoppedEarly {
 			p.t.Logf("%s: %s", program, log.Bytes()[max(0, log.Len()-logTailBytes):])
 		}
 	})

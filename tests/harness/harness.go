@@ -24,14 +24,28 @@ import (
 // Binary is the path of a berth executable.
 type Binary string
 
-// Build compiles berth into a folder.
+// Build compiles berth into a folder. If BERTH_BIN names a ready binary, it links to that instead.
 func Build(ctx context.Context, dir string) (Binary, error) {
 	path := filepath.Join(dir, "berth")
+	if ready := os.Getenv("BERTH_BIN"); ready != "" {
+		return Binary(path), link(ready, path)
+	}
 	cmd := exec.CommandContext(ctx, "go", "build", "-o", path, "github.com/berth/berth/cmd/berth")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building berth: %w: %s", err, output)
 	}
 	return Binary(path), nil
+}
+
+func link(ready, path string) error {
+	if _, err := os.Stat(ready); err != nil {
+		return fmt.Errorf("BERTH_BIN: %w", err)
+	}
+	target, err := filepath.Abs(ready)
+	if err != nil {
+		return err
+	}
+	return os.Symlink(target, path)
 }
 
 // Command returns a command that the caller's BERTH_* variables do not reach, but for those that

@@ -3,11 +3,13 @@ package harness
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -33,6 +35,22 @@ func TestACommandKeepsOnlyTheRuntimesSettings(t *testing.T) {
 	env := Binary("berth").Command(t.Context()).Env
 	if slices.Contains(env, "BERTH_STEPS=1") || !slices.Contains(env, "BERTH_OFFLINE=1") {
 		t.Error("BERTH_STEPS should be dropped, and BERTH_OFFLINE kept")
+	}
+}
+
+func TestBuildTakesAReadyBinary(t *testing.T) {
+	ready, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("BERTH_BIN", ready)
+	binary, err := Build(t.Context(), t.TempDir())
+	if target, _ := os.Readlink(string(binary)); err != nil || target != ready {
+		t.Errorf("it links to %q: %v", target, err)
+	}
+	t.Setenv("BERTH_BIN", ready+"-missing")
+	if _, err := Build(t.Context(), t.TempDir()); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("for a missing binary, got %v", err)
 	}
 }
 

@@ -1,0 +1,163 @@
+// Package oracle tests that Berth finds the same nodes feasible as a real kube-scheduler does.
+//
+// Each seed gives a random cluster and some pending pods, the probes. BERTH_ORACLE_CLUSTERS says how many seeds
+// to try, and BERTH_ORACLE_SEED gives the first. With -artifacts, go test keeps each cluster that shows a mismatch.
+package oracle
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth/berth/tests/controlplane"
+	"github.com/berth/berth/tests/harness"
+)
+
+const (
+	// usualClusters is also enough for every kind of constraint to decide some node.
+	usualClusters = 25
+	// mismatchesShown is how many of a cluster's mismatches are described.
+	mismatchesShown = 5
+	// watchPatience is how long a Berth that is watching has to catch up with a new cluster.
+	watchPatience = 30 * time.Second
+)
+
+func TestBerthFindsTheSchedulersFeasibleNodes(t *testing.T) {
+	first := setting(t, "BERTH_ORACLE_SEED", 1)
+	clusters := setting(t, "BERTH_ORACLE_CLUSTERS", usualClusters)
+	o := newOracle(t)
+	decided := map[string]int{}
+	for seed := first; seed < first+clusters; seed++ {
+		c := newCluster(seed)
+		c.create(o.plane)
+		o.scheduler.judge(t, o.plane, c.probes)
+		o.compare(c)
+		for _, p := range c.probes {
+			if p.kindDecided() {
+				decided[p.kind.name]++
+			}
+		}
+		c.delete(o.plane)
+	}
+	t.Logf("of %d clusters, those in which each kind decided a node: %v", clusters, decided)
+	for _, k := range slices.Concat(families...) {
+		if clusters >= usualClusters && decided[k.name] == 0 {
+			t.Errorf("%q never decided a node, so it was not tested", k.name)
+		}
+	}
+}
+
+func setting(t *testing.T, name string, usual uint64) uint64 {
+	text := os.Getenv(name)
+	if text == "" {
+		return usual
+	}
+	value, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+	return value
+}
+
+// oracle is what stays from one cluster to the next.
+type oracle struct {
+	t         *testing.T
+	plane     *controlplane.Plane
+	scheduler *scheduler
+	berth     harness.Binary
+	// watcher is a Berth that learns of every cluster through its watches.
+	watcher *harness.Process
+}
+
+func newOracle(t *testing.T) *oracle {
+	// With no cache in the API server, a program that has listed the cluster has seen every earlier write.
+	plane := controlplane.Start(t, "--watch-cache=false", controlplane.PlainLists)
+	controlplane.Create(plane, slices.Concat(namespaces(), runtimeClasses(), deviceClasses())...)
+	berth, err := harness.Build(t.Context(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	o := &oracle{t: t, plane: plane, scheduler: newScheduler(t), berth: berth}
+	o.watcher = o.startBerth()
+	return o
+}
+
+// startBerth returns a Berth that has listed the cluster.
+func (o *oracle) startBerth() *harness.Process {
+	server, err := o.berth.Serve(o.t.Context(), "--kubeconfig", o.plane.Admin)
+	if err != nil {
+		o.t.Fatal(err)
+	}
+	o.t.Cleanup(func() { _, _ = server.Stop(syscall.SIGKILL) })
+	controlplane.Await(o.t, "Berth", func() bool { return server.Ready(o.t.Context()) })
+	return server
+}
+
+// compare checks a Berth that has just listed the cluster, and then the one that has watched it being made.
+func (o *oracle) compare(c *cluster) {
+	fresh := o.startBerth()
+	mismatches := o.mismatches(fresh, c)
+	_, _ = fresh.Stop(syscall.SIGKILL)
+	if len(mismatches) > 0 {
+		o.report(c, "listing", mismatches)
+		return
+	}
+	caughtUp := controlplane.Within(watchPatience, func() bool {
+		mismatches = o.mismatches(o.watcher, c)
+		return len(mismatches) == 0
+	})
+	if !caughtUp {
+		o.report(c, "watching", mismatches)
+	}
+}
+
+// mismatches describes each probe for which Berth and the scheduler differ.
+func (o *oracle) mismatches(server *harness.Process, c *cluster) (found []string) {
+	for _, p := range c.probes {
+		feasible := o.feasible(server, p.pod, c.nodeNames())
+		if !slices.Equal(feasible, p.feasible) {
+			found = append(found, fmt.Sprintf("%s (%s): only Berth takes %q, and only the scheduler %q, which says: %s",
+				p.pod.Name, p.about, without(feasible, p.feasible), without(p.feasible, feasible), p.message))
+		}
+	}
+	return found
+}
+
+// feasible returns the nodes that Berth scores above zero. Every probe goes under the same name and UID, so that
+// the room held for one does not count against the next.
+func (o *oracle) feasible(server *harness.Process, pod *corev1.Pod, nodes []string) []string {
+	pod = pod.DeepCopy()
+	pod.Name = "probe"
+	pod.UID = "probe"
+	scores, err := server.Prioritize(o.t.Context(), pod, nodes)
+	if err != nil {
+		o.t.Fatal(err)
+	}
+	return slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return scores[node] == 0 })
+}
+
+func without(nodes, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return slices.Contains(others, node) })
+}
+
+func (o *oracle) report(c *cluster, how string, mismatches []string) {
+	o.t.Errorf("seed %d, after %s: %d of %d probes differ", c.seed, how, len(mismatches), len(c.probes))
+	for _, mismatch := range mismatches[:min(len(mismatches), mismatchesShown)] {
+		o.t.Log(mismatch)
+	}
+	text, err := json.MarshalIndent(map[string]any{"mismatches": mismatches, "objects": c.objects}, "", " ")
+	if err == nil {
+		err = os.WriteFile(filepath.Join(o.t.ArtifactDir(), fmt.Sprintf("seed-%d.json", c.seed)), text, 0o644)
+	}
+	if err != nil {
+		o.t.Error(err)
+	}
+}
