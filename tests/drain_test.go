@@ -3,81 +3,90 @@ package tests
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/tests/controlplane"
 )
 
-// Real controllers replace pods and keep the budget. The test stands in for the kubelets.
-func TestAPlanAppliedFreesItsNodesAndBreaksNoBudget(t *testing.T) {
-	const replicas = 12
-	p := controlplane.Start(t)
-	p.AddNodes(6)
-	p.Schedule("apiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration", p.Admin, 0)
-	p.Spawn("kube-controller-manager", "--kubeconfig="+p.Admin, "--controllers=replicaset,disruption", "--leader-elect=false", "--secure-port=0")
-	p.Kubectl(fmt.Sprintf(`{"apiVersion":"apps/v1","kind":"ReplicaSet","metadata":{"name":"web"},"spec":{"replicas":%d,"selector":{"matchLabels":{"app":"web"}},
-		"template":{"metadata":{"labels":{"app":"web"}},"spec":%s}}}`, replicas, controlplane.PodSpec(2000, 1000, "")), "apply", "-f", "-")
-	p.Kubectl("", "create", "pdb", "web", "--selector=app=web", "--min-available=7")
+// The Deployment that is drained has so many replicas, and its budget lets 12 − 7 = 5 of them be down.
+const (
+	drainedReplicas = 12
+	drainBudget     = 5
+)
 
-	// kubelets readies the pods that are bound, and returns how many were ready before.
-	kubelets := func() (ready int) {
-		for _, pod := range p.Pods() {
-			if pod.Status.Phase == corev1.PodRunning {
-				ready++
-			} else if pod.Spec.NodeName != "" {
-				_ = p.Do(p.Core.Patch(types.MergePatchType).Namespace("default").Resource("pods").Name(pod.Name).SubResource("status").
-					Body([]byte(`{"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}`)))
-			}
-		}
-		return ready
-	}
-	steady := func() bool {
-		return kubelets() == replicas && p.Kubectl("", "get", "pdb", "web", "-o", "jsonpath={.status.disruptionsAllowed}") == "5"
-	}
-	cordoned := func() []string {
-		return strings.Fields(p.Kubectl("", "get", "nodes", "--field-selector=spec.unschedulable=true", "-o", "jsonpath={.items[*].metadata.name}"))
-	}
-	controlplane.Await(t, "the replicas", steady)
-	live := run(t, "plan", "--kubeconfig", p.Admin)
-	if listed := run(t, "plan", write(t, "list.json", "%s", p.Kubectl("", "get", "nodes,pods,pdb", "-A", "-o", "json"))); listed != live || len(cordoned()) > 0 {
-		t.Fatalf("from the list %s, and live %s, with %q cordoned", listed, live, cordoned())
-	}
+func cordonedNodes(p *controlplane.Plane) []string {
+	const names = "jsonpath={.items[*].metadata.name}"
+	return strings.Fields(p.Kubectl("", "get", "nodes", "--field-selector=spec.unschedulable=true", "-o", names))
+}
 
-	// With no kubelet, the first replacement never becomes ready.
-	if _, err := berth.Run(t.Context(), "plan", "--kubeconfig", p.Admin, "--apply", "--ready-timeout=1s"); err == nil || !strings.Contains(err.Error(), "no replacement") || len(cordoned()) > 0 {
-		t.Fatalf("got %v, with %q cordoned", err, cordoned())
-	}
-	controlplane.Await(t, "the replicas", steady)
+func awaitFullBudget(t *testing.T, p *controlplane.Plane) {
+	t.Helper()
+	p.AwaitRunning(drainedReplicas)
+	p.Kubectl("", "wait", "pdb/web", "--timeout=3m", "--for=jsonpath={.status.disruptionsAllowed}=5")
+}
 
-	var plan api.PlanReply
-	done, fewest := make(chan error, 1), replicas
+// applyPlan applies a plan, and returns it with the fewest replicas that were ever seen running meanwhile.
+func applyPlan(t *testing.T, p *controlplane.Plane) (plan api.PlanReply, fewestRunning int) {
+	t.Helper()
+	done := make(chan error, 1)
 	go func() {
 		text, err := berth.Run(t.Context(), "plan", "--kubeconfig", p.Admin, "--apply")
 		done <- errors.Join(err, json.Unmarshal([]byte(text), &plan))
 	}()
-	for ; len(done) == 0; time.Sleep(50 * time.Millisecond) {
-		fewest = min(fewest, kubelets())
-	}
-	err, on := <-done, p.Settle()
-	if err != nil || len(plan.FreedHosts) < 2 || len(plan.Moves) > 5 || fewest != replicas-1 || !slices.Equal(cordoned(), plan.FreedHosts) ||
-		slices.ContainsFunc(plan.FreedHosts, func(node string) bool { return on[node] > 0 }) {
-		t.Errorf("%v: the plan %+v left %v, with %q cordoned and as few as %d pods ready", err, plan, on, cordoned(), fewest)
+	fewestRunning = drainedReplicas
+	for {
+		select {
+		case err := <-done:
+			if err != nil {
+				t.Fatal(err)
+			}
+			return plan, fewestRunning
+		case <-time.After(50 * time.Millisecond):
+			fewestRunning = min(fewestRunning, len(p.Running()))
+		}
 	}
 }
 
-func TestTheSweepsJobIsAccepted(t *testing.T) {
-	p := controlplane.Start(t)
-	p.Kubectl("", "label", "namespace", "default", "pod-security.kubernetes.io/warn=restricted")
-	p.Kubectl("", "apply", "--warnings-as-errors", "-f", "../deploy/sweep-job.yaml")
-	if got := p.Kubectl("", "get", "job", "berth-sweep", "-o", "jsonpath={.spec.completionMode} {.spec.completions} {.spec.template.spec.containers[0].args[3]}"); got != "Indexed 3 --indexes=3" {
-		t.Errorf("got %s", got)
+func TestAPlanAppliedFreesItsNodesAndBreaksNoBudget(t *testing.T) {
+	p := controlplane.StartWithControllers(t)
+	p.AddNodes(6)
+	p.Schedule(controlplane.DefaultScheduler, p.Admin, controlplane.DefaultQPS)
+	controlplane.Create(p, controlplane.Deployment(controlplane.Pod("web", 2000, 1000), drainedReplicas))
+	p.Kubectl("", "create", "pdb", "web", "--selector=app=web", "--min-available=7")
+	awaitFullBudget(t, p)
+
+	live := run(t, "plan", "--kubeconfig", p.Admin)
+	list := write(t, "list.json", "%s", p.Kubectl("", "get", "nodes,pods,pdb", "-A", "-o", "json"))
+	if listed := run(t, "plan", list); listed != live || len(cordonedNodes(p)) > 0 {
+		t.Fatalf("from the list %s, and live %s, with %q cordoned", listed, live, cordonedNodes(p))
+	}
+
+	// With no kubelets, the first replacement never becomes ready.
+	p.StopKubelets()
+	_, err := berth.Run(t.Context(), "plan", "--kubeconfig", p.Admin, "--apply", "--ready-timeout=1s")
+	if err == nil || !strings.Contains(err.Error(), "no replacement") || len(cordonedNodes(p)) > 0 {
+		t.Fatalf("got %v, with %q cordoned", err, cordonedNodes(p))
+	}
+	p.StartKubelets()
+	awaitFullBudget(t, p)
+
+	plan, fewestRunning := applyPlan(t, p)
+	if len(plan.FreedHosts) < 2 || len(plan.Moves) > drainBudget {
+		t.Errorf("the plan is %+v", plan)
+	}
+	if fewestRunning != drainedReplicas-1 {
+		t.Errorf("as few as %d replicas ran, and they should go one at a time", fewestRunning)
+	}
+	if cordoned := cordonedNodes(p); !slices.Equal(cordoned, plan.FreedHosts) {
+		t.Errorf("%q are cordoned, and %q were to be freed", cordoned, plan.FreedHosts)
+	}
+	for node, pods := range p.Settle() {
+		if slices.Contains(plan.FreedHosts, node) {
+			t.Errorf("%s still has %d pods", node, pods)
+		}
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 )
@@ -29,12 +28,8 @@ type Plane struct {
 }
 
 // Start runs etcd and the API server alone, so that objects stay exactly as the test writes them.
-// It skips the test unless BERTH_CONTROL_PLANE names a folder with the programs.
 func Start(t testing.TB, serverFlags ...string) *Plane {
-	p := &Plane{t: t, bin: os.Getenv("BERTH_CONTROL_PLANE"), dir: t.TempDir()}
-	if p.bin == "" {
-		t.Skip("BERTH_CONTROL_PLANE is not set")
-	}
+	p := &Plane{t: t, bin: Programs(t), dir: t.TempDir()}
 	token := rand.Text()
 	p.startAPIServer(p.startEtcd(), token, serverFlags)
 	p.Admin = p.kubeconfig(token)

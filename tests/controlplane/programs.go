@@ -15,6 +15,15 @@ import (
 // logTailBytes is how much of each program's log a failed test shows.
 const logTailBytes = 1000
 
+// Programs returns the folder that BERTH_CONTROL_PLANE names, and skips the test if there is none.
+func Programs(t testing.TB) string {
+	folder := os.Getenv("BERTH_CONTROL_PLANE")
+	if folder == "" {
+		t.Skip("BERTH_CONTROL_PLANE is not set")
+	}
+	return folder
+}
+
 // Spawn runs a program until stop is called or the test ends.
 func (p *Plane) Spawn(program string, args ...string) (stop func()) {
 	var log bytes.Buffer

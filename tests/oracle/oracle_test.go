@@ -78,8 +78,13 @@ type oracle struct {
 }
 
 func newOracle(t *testing.T) *oracle {
-	// With no cache in the API server, a program that has listed the cluster has seen every earlier write.
-	plane := controlplane.Start(t, "--watch-cache=false", controlplane.PlainLists)
+	const (
+		// With no cache in the API server, a program that has listed the cluster has seen every earlier write.
+		noCache = "--watch-cache=false"
+		// Storing the scheduler's event for each probe would only cost time.
+		noEvents = "--runtime-config=events.k8s.io/v1=false,api/v1/events=false"
+	)
+	plane := controlplane.Start(t, noCache, noEvents, controlplane.PlainLists)
 	controlplane.Create(plane, slices.Concat(namespaces(), runtimeClasses(), deviceClasses())...)
 	berth, err := harness.Build(t.Context(), t.TempDir())
 	if err != nil {

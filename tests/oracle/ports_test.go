@@ -22,7 +22,7 @@ var portKinds = []kind{
 	{name: "the port of a daemon", only: listensOn(daemonPort)},
 	{name: "the port of a static pod", only: listensOn(staticPort)},
 	{name: "the port of a running sidecar", only: listensOn(sidecarPort)},
-	{name: "the port of a new sidecar", both: addSidecar(1), only: initListensOn(appPort)},
+	{name: "the port of a new sidecar", only: initListensOn(appPort, new(corev1.ContainerRestartPolicyAlways))},
 	{name: "a port's protocol", both: listensOn(appPort), only: func(c *cluster, pod *corev1.Pod) {
 		portOf(pod).Protocol = pick(c, corev1.ProtocolUDP, corev1.ProtocolSCTP)
 	}},
@@ -45,10 +45,11 @@ func listensOn(number int32) trait {
 	return func(_ *cluster, pod *corev1.Pod) { pod.Spec.Containers[0].Ports = hostPorts(number) }
 }
 
-// initListensOn gives a port to the last init container. Only a sidecar keeps its port.
-func initListensOn(number int32) trait {
+// initListensOn adds an init container with a port. Only one that restarts, a sidecar, keeps its port.
+func initListensOn(number int32, restart *corev1.ContainerRestartPolicy) trait {
 	return func(_ *cluster, pod *corev1.Pod) {
-		pod.Spec.InitContainers[len(pod.Spec.InitContainers)-1].Ports = hostPorts(number)
+		proxy := corev1.Container{Name: "proxy", Image: "none", Ports: hostPorts(number), RestartPolicy: restart}
+		pod.Spec.InitContainers = append(pod.Spec.InitContainers, proxy)
 	}
 }
 
@@ -59,8 +60,8 @@ func (c *cluster) addPortHolders() {
 		portOf(pod).Protocol = pick(c, corev1.ProtocolTCP, corev1.ProtocolTCP, corev1.ProtocolUDP)
 		portOf(pod).HostIP = pick(c, addresses...)
 	}
-	c.apply(c.resident(pick(c, c.nodes...)), addSidecar(1), initListensOn(sidecarPort))
-	c.apply(c.resident(pick(c, c.nodes...)), addInitContainer(1), initListensOn(sidecarPort))
+	c.apply(c.resident(pick(c, c.nodes...)), initListensOn(sidecarPort, new(corev1.ContainerRestartPolicyAlways)))
+	c.apply(c.resident(pick(c, c.nodes...)), initListensOn(sidecarPort, nil))
 	for _, node := range c.nodes {
 		if c.oneIn(2) {
 			c.addDaemon(node)
