@@ -177,10 +177,10 @@ func (c *cluster) addReplica(node *corev1.Node) {
 	if !c.oneIn(4) {
 		pod.OwnerReferences = ownedBy("apps/v1", "ReplicaSet", pod.Labels[controlplane.AppLabel])
 	}
-	switch {
-	case c.oneIn(10):
+	if c.oneIn(10) {
 		c.terminate(pod)
-	case c.oneIn(10):
+	}
+	if c.oneIn(10) {
 		c.setStatus(pod, corev1.PodStatus{Phase: pick(c, corev1.PodSucceeded, corev1.PodFailed)})
 	}
 }

@@ -84,9 +84,10 @@ func (c *cluster) addGPUs(node *corev1.Node) {
 			model = pick(c, gpuModels...)
 		}
 		memory := resourcev1.DeviceCapacity{Value: controlplane.Count(model.gibibytes << 30)}
+		name := resourcev1.DeviceAttribute{StringValue: new(model.name)}
 		device := resourcev1.Device{
 			Name:       fmt.Sprint("gpu-", i),
-			Attributes: map[resourcev1.QualifiedName]resourcev1.DeviceAttribute{"model": {StringValue: new(model.name)}},
+			Attributes: map[resourcev1.QualifiedName]resourcev1.DeviceAttribute{"model": name},
 			Capacity:   map[resourcev1.QualifiedName]resourcev1.DeviceCapacity{"memory": memory},
 		}
 		devices = append(devices, device)
@@ -100,7 +101,12 @@ func (c *cluster) addGPUs(node *corev1.Node) {
 // allocate gives a device to a new claim. The claim keeps it, whether no pod, one or two use the claim.
 func (c *cluster) allocate(node *corev1.Node, class, driver string, device resourcev1.Device) {
 	claim := c.newDeviceClaim(controlplane.DeviceRequest(class, 1))
-	result := resourcev1.DeviceRequestAllocationResult{Request: class, Driver: driver, Pool: node.Name, Device: device.Name}
+	result := resourcev1.DeviceRequestAllocationResult{
+		Request: class,
+		Driver:  driver,
+		Pool:    node.Name,
+		Device:  device.Name,
+	}
 	onNode := []corev1.NodeSelectorTerm{nameTerm(corev1.NodeSelectorOpIn, node)}
 	c.setStatus(claim, resourcev1.ResourceClaimStatus{Allocation: &resourcev1.AllocationResult{
 		Devices:      resourcev1.DeviceAllocationResult{Results: []resourcev1.DeviceRequestAllocationResult{result}},

@@ -65,13 +65,17 @@ var nodeKinds = []kind{
 	{name: "node affinity Lt", only: needsLabel(corev1.NodeSelectorOpLt)},
 	{name: "matchFields In", only: needsName(corev1.NodeSelectorOpIn)},
 	{name: "matchFields NotIn", only: needsName(corev1.NodeSelectorOpNotIn)},
-	{name: "an empty node term", only: func(_ *cluster, pod *corev1.Pod) { addNodeTerm(pod, corev1.NodeSelectorTerm{}) }},
+	{name: "an empty node term", only: func(_ *cluster, pod *corev1.Pod) {
+		addNodeTerm(pod, corev1.NodeSelectorTerm{})
+	}},
 	{name: "a second node term", both: needsLabel(corev1.NodeSelectorOpIn), only: needsLabel(corev1.NodeSelectorOpGt)},
 	{name: "nodeSelector with node affinity", both: needsLabel(corev1.NodeSelectorOpLt), only: selectsADisk},
-	{name: "a second expression", both: needsLabel(corev1.NodeSelectorOpNotIn), only: func(c *cluster, pod *corev1.Pod) {
-		term := &pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0]
-		term.MatchExpressions = append(term.MatchExpressions, c.nodeExpression(corev1.NodeSelectorOpGt))
-	}},
+	{name: "a second expression", both: needsLabel(corev1.NodeSelectorOpNotIn), only: narrowsFirstTerm},
+}
+
+func narrowsFirstTerm(c *cluster, pod *corev1.Pod) {
+	term := &pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0]
+	term.MatchExpressions = append(term.MatchExpressions, c.nodeExpression(corev1.NodeSelectorOpGt))
 }
 
 func selectNodes(pod *corev1.Pod, key, value string) {
@@ -107,7 +111,11 @@ func needsName(operator corev1.NodeSelectorOperator) trait {
 }
 
 func nameTerm(operator corev1.NodeSelectorOperator, node *corev1.Node) corev1.NodeSelectorTerm {
-	field := corev1.NodeSelectorRequirement{Key: metav1.ObjectNameField, Operator: operator, Values: []string{node.Name}}
+	field := corev1.NodeSelectorRequirement{
+		Key:      metav1.ObjectNameField,
+		Operator: operator,
+		Values:   []string{node.Name},
+	}
 	return corev1.NodeSelectorTerm{MatchFields: []corev1.NodeSelectorRequirement{field}}
 }
 
@@ -115,7 +123,9 @@ func nameTerm(operator corev1.NodeSelectorOperator, node *corev1.Node) corev1.No
 func addNodeTerm(pod *corev1.Pod, term corev1.NodeSelectorTerm) {
 	affinity := affinityOf(pod)
 	if affinity.NodeAffinity == nil {
-		affinity.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{}}
+		affinity.NodeAffinity = &corev1.NodeAffinity{
+			RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{},
+		}
 	}
 	required := affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	required.NodeSelectorTerms = append(required.NodeSelectorTerms, term)

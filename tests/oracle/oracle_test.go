@@ -81,10 +81,10 @@ func newOracle(t *testing.T) *oracle {
 	const (
 		// With no cache in the API server, a program that has listed the cluster has seen every earlier write.
 		noCache = "--watch-cache=false"
-		// Storing the scheduler's event for each probe would only cost time.
-		noEvents = "--runtime-config=events.k8s.io/v1=false,api/v1/events=false"
+		// The scheduler then writes its events one at a time, and is stopped before it has spent much on them.
+		oldEvents = "--runtime-config=events.k8s.io/v1=false"
 	)
-	plane := controlplane.Start(t, noCache, noEvents, controlplane.PlainLists)
+	plane := controlplane.Start(t, noCache, oldEvents, controlplane.PlainLists)
 	controlplane.Create(plane, slices.Concat(namespaces(), runtimeClasses(), deviceClasses())...)
 	berth, err := harness.Build(t.Context(), t.TempDir())
 	if err != nil {
