@@ -128,6 +128,10 @@ func inNamedNamespaces(c *cluster, term *corev1.PodAffinityTerm) {
 
 func inSelectedNamespaces(c *cluster, term *corev1.PodAffinityTerm) {
 	term.NamespaceSelector = c.selectorOf(teamLabel, pick(c, teams, teams, []string{"nobody"}))
+	// For a pending pod, kube-scheduler 1.34 takes a selector that an empty set of labels meets to select every
+	// namespace, against its documentation. Every namespace has this label, so asking for it only avoids that fault.
+	named := metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpExists}
+	term.NamespaceSelector.MatchExpressions = append(term.NamespaceSelector.MatchExpressions, named)
 	if c.oneIn(4) {
 		inNamedNamespaces(c, term)
 	}

@@ -50,7 +50,6 @@ var deviceKinds = []kind{
 	{name: "a claim that is allocated", only: func(c *cluster, pod *corev1.Pod) {
 		c.useClaim(pod, pick(c, c.allocatedClaims...))
 	}},
-	{name: "a missing device class", only: claims("missing", 1)},
 }
 
 func deviceClasses() []metav1.Object {
@@ -108,14 +107,28 @@ func (c *cluster) allocate(node *corev1.Node, class, driver string, device resou
 		Device:  device.Name,
 	}
 	onNode := []corev1.NodeSelectorTerm{nameTerm(corev1.NodeSelectorOpIn, node)}
-	c.setStatus(claim, resourcev1.ResourceClaimStatus{Allocation: &resourcev1.AllocationResult{
+	allocation := &resourcev1.AllocationResult{
 		Devices:      resourcev1.DeviceAllocationResult{Results: []resourcev1.DeviceRequestAllocationResult{result}},
 		NodeSelector: &corev1.NodeSelector{NodeSelectorTerms: onNode},
-	}})
-	c.allocatedClaims = append(c.allocatedClaims, claim.Name)
-	for range pick(c, 0, 1, 1, 1, 2) {
-		c.useClaim(c.resident(node), claim.Name)
 	}
+	c.allocatedClaims = append(c.allocatedClaims, claim.Name)
+	users := make([]*corev1.Pod, pick(c, 0, 1, 1, 1, 2))
+	for i := range users {
+		users[i] = c.resident(node)
+		c.useClaim(users[i], claim.Name)
+	}
+	c.afterwards = append(c.afterwards, func(plane *controlplane.Plane) {
+		plane.SetStatus(claim, resourcev1.ResourceClaimStatus{Allocation: allocation, ReservedFor: consumers(users)})
+	})
+}
+
+// consumers needs pods that the API server has given their UIDs.
+func consumers(pods []*corev1.Pod) (references []resourcev1.ResourceClaimConsumerReference) {
+	for _, pod := range pods {
+		reference := resourcev1.ResourceClaimConsumerReference{Resource: "pods", Name: pod.Name, UID: pod.UID}
+		references = append(references, reference)
+	}
+	return references
 }
 
 func (c *cluster) newDeviceClaim(request resourcev1.DeviceRequest) *resourcev1.ResourceClaim {

@@ -2,6 +2,8 @@
 //
 // Each seed gives a random cluster and some pending pods, the probes. BERTH_ORACLE_CLUSTERS says how many seeds
 // to try, and BERTH_ORACLE_SEED gives the first. With -artifacts, go test keeps each cluster that shows a mismatch.
+//
+// Every claim and class that a probe names exists. The scheduler calls no extender for a pod that lacks one.
 package oracle
 
 import (
@@ -34,7 +36,7 @@ func TestBerthFindsTheSchedulersFeasibleNodes(t *testing.T) {
 	first := setting(t, "BERTH_ORACLE_SEED", 1)
 	clusters := setting(t, "BERTH_ORACLE_CLUSTERS", usualClusters)
 	o := newOracle(t)
-	decided := map[string]int{}
+	decided := map[string]bool{}
 	for seed := first; seed < first+clusters; seed++ {
 		c := newCluster(seed)
 		c.create(o.plane)
@@ -42,14 +44,13 @@ func TestBerthFindsTheSchedulersFeasibleNodes(t *testing.T) {
 		o.compare(c)
 		for _, p := range c.probes {
 			if p.kindDecided() {
-				decided[p.kind.name]++
+				decided[p.kind.name] = true
 			}
 		}
 		c.delete(o.plane)
 	}
-	t.Logf("of %d clusters, those in which each kind decided a node: %v", clusters, decided)
 	for _, k := range slices.Concat(families...) {
-		if clusters >= usualClusters && decided[k.name] == 0 {
+		if clusters >= usualClusters && !decided[k.name] {
 			t.Errorf("%q never decided a node, so it was not tested", k.name)
 		}
 	}
@@ -106,34 +107,35 @@ func (o *oracle) startBerth() *harness.Process {
 	return server
 }
 
-// compare checks a Berth that has just listed the cluster, and then the one that has watched it being made.
+// compare checks a Berth that has just listed the cluster. On the probes that it gets right, the Berth that has
+// watched the cluster being made must then come to agree.
 func (o *oracle) compare(c *cluster) {
 	fresh := o.startBerth()
-	mismatches := o.mismatches(fresh, c)
+	agreed, mismatches := o.ask(fresh, c.probes, c.nodeNames())
 	_, _ = fresh.Stop(syscall.SIGKILL)
-	if len(mismatches) > 0 {
-		o.report(c, "listing", mismatches)
-		return
-	}
-	caughtUp := controlplane.Within(watchPatience, func() bool {
-		mismatches = o.mismatches(o.watcher, c)
+	o.report(c, "listing", mismatches)
+
+	controlplane.Within(watchPatience, func() bool {
+		_, mismatches = o.ask(o.watcher, agreed, c.nodeNames())
 		return len(mismatches) == 0
 	})
-	if !caughtUp {
-		o.report(c, "watching", mismatches)
-	}
+	o.report(c, "watching", mismatches)
 }
 
-// mismatches describes each probe for which Berth and the scheduler differ.
-func (o *oracle) mismatches(server *harness.Process, c *cluster) (found []string) {
-	for _, p := range c.probes {
-		feasible := o.feasible(server, p.pod, c.nodeNames())
-		if !slices.Equal(feasible, p.feasible) {
-			found = append(found, fmt.Sprintf("%s (%s): only Berth takes %q, and only the scheduler %q, which says: %s",
-				p.pod.Name, p.about, without(feasible, p.feasible), without(p.feasible, feasible), p.message))
+// ask returns the probes on which Berth agrees with the scheduler, and a description of each of the others.
+func (o *oracle) ask(server *harness.Process, probes []*probe, nodes []string) (agreed []*probe, mismatches []string) {
+	const mismatch = "%s (%s): only Berth takes %q, and only the scheduler %q, which says: %s"
+	for _, p := range probes {
+		feasible := o.feasible(server, p.pod, nodes)
+		if slices.Equal(feasible, p.feasible) {
+			agreed = append(agreed, p)
+			continue
 		}
+		extra := without(feasible, p.feasible)
+		missing := without(p.feasible, feasible)
+		mismatches = append(mismatches, fmt.Sprintf(mismatch, p.pod.Name, p.about, extra, missing, p.message))
 	}
-	return found
+	return agreed, mismatches
 }
 
 // feasible returns the nodes that Berth scores above zero. Every probe goes under the same name and UID, so that
@@ -154,13 +156,17 @@ func without(nodes, others []string) []string {
 }
 
 func (o *oracle) report(c *cluster, how string, mismatches []string) {
+	if len(mismatches) == 0 {
+		return
+	}
 	o.t.Errorf("seed %d, after %s: %d of %d probes differ", c.seed, how, len(mismatches), len(c.probes))
 	for _, mismatch := range mismatches[:min(len(mismatches), mismatchesShown)] {
 		o.t.Log(mismatch)
 	}
+	name := fmt.Sprintf("seed-%d-%s.json", c.seed, how)
 	text, err := json.MarshalIndent(map[string]any{"mismatches": mismatches, "objects": c.objects}, "", " ")
 	if err == nil {
-		err = os.WriteFile(filepath.Join(o.t.ArtifactDir(), fmt.Sprintf("seed-%d.json", c.seed)), text, 0o644)
+		err = os.WriteFile(filepath.Join(o.t.ArtifactDir(), name), text, 0o644)
 	}
 	if err != nil {
 		o.t.Error(err)

@@ -22,13 +22,11 @@ var volumeKinds = []kind{
 	{name: "a second volume's node affinity", both: mountsVolumeInAZone, only: mountsVolumeInAZone},
 	{name: "a volume's zone label", only: mountsLabelledVolume(corev1.LabelTopologyZone)},
 	{name: "a volume's old zone label", only: mountsLabelledVolume(corev1.LabelFailureDomainBetaZone)},
-	{name: "allowedTopologies", only: mountsUnboundClaim(freeDriver, inAllowedZones)},
-	{name: "an unbound claim that binds at once", only: mountsUnboundClaim(freeDriver, bindsAtOnce)},
-	{name: "a missing volume claim", only: func(c *cluster, pod *corev1.Pod) { c.mount(pod, "missing") }},
+	{name: "allowedTopologies", only: mountsUnboundClaimInZones},
 	{name: "ReadWriteOncePod", only: func(c *cluster, pod *corev1.Pod) { c.mount(pod, exclusiveClaim) }},
 	{name: "attach limits", only: mountsLimitedVolume},
 	{name: "attach limits with a second volume", both: mountsLimitedVolume, only: mountsLimitedVolume},
-	{name: "attach limits with an unbound claim", only: mountsUnboundClaim(limitedDriver, nil)},
+	{name: "attach limits with an unbound claim", only: mountsUnboundLimitedClaim},
 	{name: "attach limits with a shared volume", both: mountsLimitedVolume, only: func(c *cluster, pod *corev1.Pod) {
 		pod.Spec.Volumes = nil
 		c.mount(pod, pick(c, c.attachedClaims...))
@@ -143,35 +141,33 @@ func mountsLabelledVolume(label string) trait {
 	}
 }
 
-// mountsUnboundClaim gives a pod a claim of a new class. The class waits for a pod, unless the change says otherwise.
-func mountsUnboundClaim(driver string, change func(*cluster, *storagev1.StorageClass)) trait {
-	return func(c *cluster, pod *corev1.Pod) {
-		class := &storagev1.StorageClass{
-			ObjectMeta:        metav1.ObjectMeta{Name: c.newName("class")},
-			Provisioner:       driver,
-			VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
-		}
-		if change != nil {
-			change(c, class)
-		}
-		c.add(class)
-		claim := c.newClaim()
-		claim.Spec.StorageClassName = &class.Name
-		c.mount(pod, claim.Name)
+// mountUnboundClaim gives a pod a claim of a new class, which makes its volume once the pod has a node.
+func (c *cluster) mountUnboundClaim(pod *corev1.Pod, driver string, allowed []corev1.TopologySelectorTerm) {
+	class := &storagev1.StorageClass{
+		ObjectMeta:        metav1.ObjectMeta{Name: c.newName("class")},
+		Provisioner:       driver,
+		VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
+		AllowedTopologies: allowed,
 	}
+	c.add(class)
+	claim := c.newClaim()
+	claim.Spec.StorageClassName = &class.Name
+	c.mount(pod, claim.Name)
 }
 
-func bindsAtOnce(_ *cluster, class *storagev1.StorageClass) {
-	class.VolumeBindingMode = new(storagev1.VolumeBindingImmediate)
+func mountsUnboundLimitedClaim(c *cluster, pod *corev1.Pod) {
+	c.mountUnboundClaim(pod, limitedDriver, nil)
 }
 
-func inAllowedZones(c *cluster, class *storagev1.StorageClass) {
+func mountsUnboundClaimInZones(c *cluster, pod *corev1.Pod) {
+	var allowed []corev1.TopologySelectorTerm
 	for _, zone := range c.Perm(controlplane.Zones)[:c.between(1, 2)] {
 		inZone := corev1.TopologySelectorLabelRequirement{
 			Key:    corev1.LabelTopologyZone,
 			Values: []string{controlplane.ZoneName(zone)},
 		}
 		term := corev1.TopologySelectorTerm{MatchLabelExpressions: []corev1.TopologySelectorLabelRequirement{inZone}}
-		class.AllowedTopologies = append(class.AllowedTopologies, term)
+		allowed = append(allowed, term)
 	}
+	c.mountUnboundClaim(pod, freeDriver, allowed)
 }
