@@ -139,7 +139,8 @@ tests:
         exp_alerts:
           - exp_labels: {severity: info, scheduler: kubernetes}
             exp_annotations:
-              summary: kubernetes has not called for 6 hours. kube-scheduler does not log an extender that it cannot reach.
+              summary: >-
+                kubernetes has not called for 6 hours. kube-scheduler does not log an extender that it cannot reach.
 
   - name: a cluster that is no longer updated, whose age passes 300 seconds in the sixth minute
     interval: 1m
