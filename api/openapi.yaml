@@ -69,7 +69,7 @@ paths:
       summary: kube-scheduler's extender call
       requestBody: {required: true, content: {application/json: {schema: {type: object, description: ExtenderArgs}}}}
       responses:
-        "200": {description: 10 for the best node or 0 for all, content: {application/json: {schema: {type: array, items: {type: object, additionalProperties: false, required: [Host, Score], properties: {Host: {type: string}, Score: {type: integer, enum: [0, 10]}}}}}}}
+        "200": {description: A score for each node. The best has 10 and one that does not fit has 0; all have 0 if Berth abstains, content: {application/json: {schema: {type: array, items: {type: object, additionalProperties: false, required: [Host, Score], properties: {Host: {type: string}, Score: {type: integer, minimum: 0, maximum: 10}}}}}}}
         default: *problem
   /v1/volcano/prioritize:
     post:

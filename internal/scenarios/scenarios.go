@@ -10,7 +10,7 @@ import (
 	"github.com/berth/berth/env/scenario/dispatch"
 	"github.com/berth/berth/env/scenario/pack"
 	"github.com/berth/berth/env/scenario/queue"
-	"github.com/berth/berth/env/workload/formats"
+	"github.com/berth/berth/internal/fleets"
 )
 
 // Scenarios holds one of each scenario, by name.
@@ -21,7 +21,7 @@ func New() Scenarios {
 	firstCome, _ := baselines.Find("queue", "fcfs")
 	all := Scenarios{}
 	for _, s := range []scenario.Scenario{
-		pack.New(formats.ReadFleet),
+		pack.New(fleets.Read),
 		consolidate.New(),
 		colocate.New(),
 		dispatch.New(),

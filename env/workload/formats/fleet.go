@@ -18,8 +18,17 @@ import (
 // MaxHosts is the largest fleet that a file may describe.
 const MaxHosts = 1_000_000
 
-// ReadFleet reads a file of hosts. Unless a mapping with hosts is given, it finds the format from the content.
-func ReadFleet(path, mapping string) (*workload.Fleet, error) {
+// ReadFleet is ReadHosts for a file.
+func ReadFleet(path, mapping string) (fleet *workload.Fleet, err error) {
+	err = table.WithFile(path, func(text *bufio.Reader) error {
+		fleet, err = ReadHosts(text, mapping)
+		return err
+	})
+	return fleet, err
+}
+
+// ReadHosts reads a table of hosts. Unless a mapping with hosts is given, it finds the format from the content.
+func ReadHosts(text *bufio.Reader, mapping string) (*workload.Fleet, error) {
 	mappings, err := candidates(mapping)
 	if err != nil {
 		return nil, err
@@ -27,17 +36,13 @@ func ReadFleet(path, mapping string) (*workload.Fleet, error) {
 	asked := mapping != "" && mappings[0].Hosts != nil && !slices.Contains(Shipped(), mapping)
 	mappings = slices.DeleteFunc(mappings, func(m *Mapping) bool { return m.Hosts == nil })
 	fleet := new(workload.Fleet)
-	return fleet, table.WithFile(path, func(text *bufio.Reader) (err error) {
-		if isJSON(text) {
-			err = readNodes(text, fleet)
-		} else {
-			err = readHosts(text, mappings, asked, fleet)
-		}
-		if err == nil && len(fleet.Hosts) == 0 {
-			err = errors.New("it has no hosts")
-		}
-		return err
-	})
+	if err := fillFleet(text, mappings, asked, fleet); err != nil {
+		return nil, err
+	}
+	if len(fleet.Hosts) == 0 {
+		return nil, errors.New("it has no hosts")
+	}
+	return fleet, nil
 }
 
 // hostsLayout is the layout of a mapping's hosts. Only in Berth's own format may a column be left out.
@@ -50,8 +55,8 @@ func (m *Mapping) hostsLayout() layout {
 	return layout{&h.Columns, h.required(optional...), optional}
 }
 
-// readHosts reads a delimited file into a fleet, by the first mapping that fits it.
-func readHosts(text *bufio.Reader, mappings []*Mapping, asked bool, fleet *workload.Fleet) error {
+// fillFleet reads a delimited file into a fleet, by the first mapping that fits it.
+func fillFleet(text *bufio.Reader, mappings []*Mapping, asked bool, fleet *workload.Fleet) error {
 	var layouts []layout
 	for _, m := range mappings {
 		layouts = append(layouts, m.hostsLayout())

@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/workload"
 )
 
@@ -90,35 +88,12 @@ func TestAUsersMapping(t *testing.T) {
 	}
 }
 
-const nodeList = `{"kind":"List","items":[{"kind":"Pod"},
-	{"kind":"Node","metadata":{"name":"a","labels":{"zone":"x"}},
-		"status":{"allocatable":{"cpu":"3920m","nvidia.com/gpu":"2","hugepages-2Mi":"0"}}},
-	{"kind":"Node","metadata":{"name":"b"},"spec":{"unschedulable":true},"status":{"allocatable":{"cpu":"8"}}}]}`
-
-func TestANodeListIsAFleet(t *testing.T) {
-	got, err := ReadFleet(file(t, nodeList), "")
-	zone := cluster.Labels{{Key: "zone", Value: "x"}}
-	want := &workload.Fleet{Resources: []string{"cpu", "nvidia.com/gpu"}, Hosts: []cluster.Host{
-		{ID: "a", Offer: cluster.Offer{Capacity: cluster.Vector{3920, 2000}}, Labels: zone},
-		{ID: "b", Offer: cluster.Offer{Capacity: cluster.Vector{8000, 0}}, Unschedulable: true},
-	}}
-	if err != nil || !reflect.DeepEqual(got, want) {
-		t.Fatalf("got %+v, %v", got, err)
-	}
-	trace, _ := ReadTrace(file(t, "id,arrival_seconds,duration_seconds,gpu\nt,0,1,1\n"), "")
-	trace, err = trace.On(got)
-	if err != nil || brief(trace) != "t@0+1 0 cpu, 1 nvidia.com/gpu map[]" {
-		t.Errorf("got %+v, %v", trace, err)
-	}
-}
-
 // FuzzFiles reads any text as a trace, as a fleet and as a mapping. What is accepted must be sound.
 func FuzzFiles(f *testing.F) {
 	for _, sample := range formatSamples {
 		f.Add(sample.text)
 	}
 	f.Add(cleanTrace)
-	f.Add(nodeList)
 	f.Add("id;count;cpu;idle_watts;max_watts\nh;3;1,5;10;20\n")
 	f.Add("trace: {arrival: arrival_seconds, end: cpu, time_unit: 1h, resources: {cpu: {column: memory, unit: 1k}}}")
 	path := filepath.Join(f.TempDir(), "fuzzed")

@@ -1,4 +1,4 @@
-package kubelist
+package objects
 
 import (
 	"errors"
@@ -10,7 +10,7 @@ import (
 func TestAnItemHasItsOwnKindOrElseTheLists(t *testing.T) {
 	const list = `{"items":[{"spec":{"kind":"Other"},"kind":"Pod"},{"a":1}],"kind":"NodeList"}`
 	var got []string
-	err := Each([]byte(list), func(kind string, item []byte) error {
+	err := eachItem([]byte(list), func(kind string, item []byte) error {
 		got = append(got, kind+" "+string(item))
 		return nil
 	})
@@ -28,11 +28,11 @@ func TestAnErrorNamesTheItem(t *testing.T) {
 		}
 		return nil
 	}
-	err := Each([]byte(`{"items":[{},{"kind":"Pod"}]}`), refusePods)
+	err := eachItem([]byte(`{"items":[{},{"kind":"Pod"}]}`), refusePods)
 	if !errors.Is(err, refusal) || !strings.Contains(err.Error(), "items[1]") {
 		t.Errorf("a refusal gave %v", err)
 	}
-	err = Each([]byte(`{"items":[{},{},{"kind":`), refusePods)
+	err = eachItem([]byte(`{"items":[{},{},{"kind":`), refusePods)
 	if err == nil || !strings.Contains(err.Error(), "items[2]") {
 		t.Errorf("broken JSON gave %v", err)
 	}
