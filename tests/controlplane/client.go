@@ -105,16 +105,16 @@ func Create[Object metav1.Object](p *Plane, objects ...Object) {
 	p.check(group.Wait())
 }
 
-// SetStatus merges a status into an object's, as a kubelet or a controller would.
+// SetStatus merges a status into an object's, as a kubelet or a controller would, and updates the object.
 func (p *Plane) SetStatus(object metav1.Object, status any) {
 	p.t.Helper()
-	p.check(p.send(http.MethodPatch, location(object)+"/status", map[string]any{"status": status}, nil))
+	p.check(p.send(http.MethodPatch, location(object)+"/status", map[string]any{"status": status}, object))
 }
 
-// Terminate starts a pod's graceful deletion. With no kubelet, the pod stays terminating.
+// Terminate starts a pod's graceful deletion, and updates the pod. With no kubelet, the pod stays terminating.
 func (p *Plane) Terminate(pod metav1.Object) {
 	p.t.Helper()
-	p.check(p.send(http.MethodDelete, location(pod)+"?gracePeriodSeconds=3600", nil, nil))
+	p.check(p.send(http.MethodDelete, location(pod)+"?gracePeriodSeconds=3600", nil, pod))
 }
 
 // DeleteAllLike deletes at once everything that has the type and namespace of one of the objects.
