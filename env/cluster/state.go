@@ -92,6 +92,7 @@ func (s *State) Reset(resources []string, listings []Listing) error {
 		free:      Resize(s.free, len(listings)*len(resources)),
 		fleet:     s.fleet,
 		ordering:  s.ordering,
+		journal:   journal{undo: s.undo[:0]},
 	}
 	s.resetFleet(len(resources))
 	positions, err := s.resetOrder(listings)
@@ -145,6 +146,7 @@ func (s *State) Copy(from *State) {
 		fleet:        from.cloneFleet(),
 		ordering:     ordering{order: append(spare.order[:0], from.order...), distinct: slices.Clone(from.distinct)},
 		measurements: from.copyMeasurements(spare.measurements),
+		journal:      journal{undo: spare.undo[:0]},
 	}
 	for h := range from.loads {
 		tasks := append(s.loads[h].tasks[:0], from.loads[h].tasks...)

@@ -23,6 +23,7 @@ const maxPairs = 2_000_000
 // Plan implements Planner.
 func (a *assignAll) Plan(ctx context.Context, s *cluster.State, request Request) (*Plan, error) {
 	a.begin(ctx, s, request)
+	defer a.end()
 	tasks := a.oldestFirst()
 	if len(tasks)*len(s.Hosts()) > maxPairs {
 		return nil, fmt.Errorf("policy %q %w: it scores every task on every host, up to %d pairs",

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/cost"
@@ -37,11 +38,12 @@ type draft struct {
 	aimed  *cluster.Task
 }
 
-// begin starts a new plan, reusing the draft's memory.
+// spareStates has the memory of the copies that earlier plans were made on, whichever planner made them.
+var spareStates = sync.Pool{New: func() any { return new(cluster.State) }}
+
+// begin starts a new plan, reusing the draft's memory. The caller must end it.
 func (d *draft) begin(ctx context.Context, s *cluster.State, request Request) {
-	if d.state == nil {
-		d.state = new(cluster.State)
-	}
+	d.state = spareStates.Get().(*cluster.State)
 	d.state.Copy(s)
 	d.state.Measure(request.Arrivals)
 	*d = draft{
@@ -64,6 +66,12 @@ func (d *draft) begin(ctx context.Context, s *cluster.State, request Request) {
 		d.stays = map[cluster.HostIndex]string{}
 	}
 	d.origin = d.mark()
+}
+
+// end gives up the draft's copy of the state.
+func (d *draft) end() {
+	spareStates.Put(d.state)
+	d.state = nil
 }
 
 // newDecision empties a decision for use on the draft's state.

@@ -54,6 +54,7 @@ func (g *greedy) Plan(ctx context.Context, s *cluster.State, request Request) (*
 // plan repeats until a pass finds nothing to do, so a plan for the state that it leaves is empty.
 func (g *greedy) plan(ctx context.Context, s *cluster.State, request Request, pricing pricing) (*Plan, error) {
 	g.begin(ctx, s, request)
+	defer g.end()
 	g.pricing = pricing
 	g.risk = riskFor(&g.draft)
 	for pass := range maxPasses {
