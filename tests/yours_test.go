@@ -92,7 +92,7 @@ func TestPricesMakeMoneyTheGoalOfAReport(t *testing.T) {
 
 func TestABatchChangesOnlyWhatAModelDoes(t *testing.T) {
 	args := []string{"--policy", "pack,best-fit", "--trace", "../examples/trace.csv.gz"}
-	single, batched := eval(t, args...), eval(t, append(args, "--batch", "50")...)
+	single, batched := eval(t, args...), eval(t, append(args, "--batch-jobs", "50")...)
 	if maps.Equal(single[0], batched[0]) || !maps.Equal(single[1], batched[1]) {
 		t.Errorf("one at a time: %v; in batches: %v", single, batched)
 	}

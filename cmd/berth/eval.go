@@ -43,7 +43,7 @@ func evalCommand() *cobra.Command {
 	f.StringVar(&e.present, "present", "",
 		"the policy that you run today, for the report's verdict "+
 			"(default for pack: least-allocated, as kube-scheduler)")
-	f.IntVar(&e.batch, "batch", 1,
+	f.IntVar(&e.batch, "batch-jobs", 1,
 		"pack: most jobs of one instant that are placed as one request, as the server places a batch")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		plan, err := e.plan(cmd.Context())
@@ -103,7 +103,7 @@ func (e *evalFlags) check() error {
 		return fmt.Errorf("--against %q is not among the policies %q", e.against, e.policies)
 	}
 	if e.batch < 1 {
-		return fmt.Errorf("--batch must be at least 1, not %d", e.batch)
+		return fmt.Errorf("--batch-jobs must be at least 1, not %d", e.batch)
 	}
 	return e.page.check()
 }

@@ -50,7 +50,7 @@ func (f *Filter) Reset(s *State, t *Task, from HostIndex) {
 	f.rules = f.rules[:0]
 	f.wishes = f.wishes[:0]
 	f.counts = f.counts[:0]
-	if t.Constraints != nil || s.tainted > 0 || s.wary > 0 || f.lenient {
+	if t.Constraints != nil || s.tainted > 0 || s.wary > 0 || f.lenient || s.devices != nil {
 		f.prepare()
 	}
 }
@@ -67,6 +67,7 @@ func (f *Filter) prepare() {
 	f.prepareSpread()
 	f.prepareFloor()
 	f.prepareAssumed()
+	f.prepareDevices()
 }
 
 // Among limits the filter to some hosts, such as those that a scheduler offers. Nil is no limit.

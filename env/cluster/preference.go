@@ -8,8 +8,10 @@ type wish struct {
 }
 
 // The weights of soft rules. The floor outweighs a task's own rules, and those outweigh having room for requests that
-// are only assumed. Among the task's own rules, the ratios are those of kube-scheduler's default plugins.
+// are only assumed, and for idle devices. Among the task's own rules, the ratios are those of kube-scheduler's
+// default plugins.
 const (
+	deviceWeight  = 1
 	assumedWeight = 1
 	// maxAssumedMiss caps the miss of an overfull host, so that it never outweighs one of the task's own rules.
 	maxAssumedMiss = termWeight - 1

@@ -165,3 +165,35 @@ func TestAMoveNeverLeavesARuleLessMet(t *testing.T) {
 		}
 	}
 }
+
+func TestATaskKeepsOffTheShareThatGoesWithIdleDevices(t *testing.T) {
+	const resources = "cpu gpu.example.com/devices"
+	sized := func(id string, cores, devices int64) *cluster.Task {
+		return clustertest.Task(id, cores*cluster.Unit, devices*cluster.Unit)
+	}
+	host := func(id string, devices int64, running ...*cluster.Task) cluster.Listing {
+		return clustertest.Host(id, cluster.Vector{8 * cluster.Unit, devices * cluster.Unit}, running...)
+	}
+	s := clustertest.State(t, resources,
+		host("half", 2, sized("a", 1, 1)), // 7 cores are free, and 4 go with the idle device
+		host("idle", 2),
+		host("plain", 0, sized("b", 3, 0)),
+		host("taken", 2, sized("c", 3, 2)))
+	for _, test := range []struct {
+		task *cluster.Task
+		want string
+	}{
+		{sized("within the share", 3, 0), "half plain taken"},
+		{sized("past the share", 4, 0), "plain taken"},
+		{sized("with no other room", 6, 0), "half idle"},
+		{sized("with a device", 4, 1), "half idle"},
+	} {
+		var got []string
+		for _, a := range s.Filter(test.task).Candidates(nil, false) {
+			got = append(got, s.Host(a.Host).ID)
+		}
+		if strings.Join(got, " ") != test.want {
+			t.Errorf("%s: got %v, want %s", test.task.ID, got, test.want)
+		}
+	}
+}

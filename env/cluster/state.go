@@ -17,6 +17,8 @@ type State struct {
 	CPU int
 	// GPU is CardResource, or -1.
 	GPU int
+	// devices lists the resources whose names end in DeviceSuffix.
+	devices []int
 
 	// hosts and loads have an entry for each HostIndex. vacant lists those whose host has left.
 	hosts  []Host
@@ -87,6 +89,7 @@ func (s *State) Reset(resources []string, listings []Listing) error {
 		Resources: resources,
 		CPU:       cpuOf(resources),
 		GPU:       slices.Index(resources, CardResource),
+		devices:   deviceResources(resources),
 		hosts:     Resize(s.hosts, len(listings)),
 		loads:     Resize(s.loads, len(listings)),
 		free:      Resize(s.free, len(listings)*len(resources)),
@@ -133,7 +136,7 @@ func (s *State) Copy(from *State) {
 	from.settle()
 	spare := *s
 	*s = State{
-		Resources: from.Resources, Now: from.Now, CPU: from.CPU, GPU: from.GPU,
+		Resources: from.Resources, Now: from.Now, CPU: from.CPU, GPU: from.GPU, devices: from.devices,
 		active: from.active, tainted: from.tainted, carded: from.carded, cordoned: from.cordoned,
 		wary: from.wary, limited: from.limited,
 

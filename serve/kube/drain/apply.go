@@ -124,8 +124,8 @@ func (a *attempt) move(ctx context.Context, pod *objects.Pod) error {
 	}
 	a.left[pod.Node]--
 	const pollEvery = 250 * time.Millisecond
-	err = wait.PollUntilContextTimeout(ctx, pollEvery, a.Timeout, true, func(ctx context.Context) (bool, error) {
-		return a.replaced(ctx, pod, before)
+	err = wait.PollUntilContextTimeout(ctx, pollEvery, a.Timeout, true, func(context.Context) (bool, error) {
+		return a.replaced(ctx, pod, before) // with the poll's deadline, the last look would fail and not time out
 	})
 	a.starved = err != nil
 	if wait.Interrupted(err) && ctx.Err() == nil {

@@ -1,6 +1,8 @@
 package objects
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/berth/berth/env/cluster"
@@ -41,6 +43,7 @@ func (inv *Inventory) onNode(p pool) bool {
 
 // devicesOf returns the devices that a pod takes from its node, and the nodes on which its claims can be met.
 func (inv *Inventory) devicesOf(p *Pod) (taken Amounts, hosts cluster.Choice) {
+	wanted := map[string]int{} // by driver: the devices that are yet to be allocated
 	for _, key := range p.DeviceClaims {
 		claim := find[*deviceClaim](inv, deviceClaims, key)
 		if claim == nil {
@@ -53,18 +56,34 @@ func (inv *Inventory) devicesOf(p *Pod) (taken Amounts, hosts cluster.Choice) {
 			}
 		}
 		for _, alternatives := range claim.requests {
-			var choices []cluster.Choice
-			for _, request := range alternatives {
-				found := inv.supplyFor(request)
-				choices = append(choices, found.hosts(request))
-				if len(alternatives) == 1 && !request.admin && found.countable() {
-					taken.add(deviceResource(found.drivers[0]), int64(request.count)*cluster.Unit)
-				}
-			}
-			hosts = hosts.And(anyOf(choices))
+			hosts = hosts.And(inv.hostsFor(alternatives, wanted))
 		}
 	}
+	for _, driver := range slices.Sorted(maps.Keys(wanted)) {
+		taken.add(deviceResource(driver), int64(wanted[driver])*cluster.Unit)
+		// A claim may hold devices that no task counts, so the requests must also fit together in what is free.
+		all := inv.supplyOf([]string{fmt.Sprintf("device.driver == %q", driver)})
+		hosts = hosts.And(all.hosts(deviceRequest{count: wanted[driver]}))
+	}
 	return taken, hosts
+}
+
+// hostsFor allows the nodes on which one of some alternatives can be met. Where it is sure how many devices that
+// takes from the node, it adds them to wanted.
+func (inv *Inventory) hostsFor(alternatives []deviceRequest, wanted map[string]int) cluster.Choice {
+	var choices []cluster.Choice
+	for _, request := range alternatives {
+		class := find[*deviceClass](inv, deviceClasses, request.class)
+		if class == nil {
+			return nil
+		}
+		found := inv.supplyOf(slices.Concat(class.selectors, request.selectors))
+		choices = append(choices, found.hosts(request))
+		if len(alternatives) == 1 && !request.admin && found.countable() {
+			wanted[found.drivers[0]] += request.count
+		}
+	}
+	return anyOf(choices)
 }
 
 // stock counts the devices in one place that a request selects.
@@ -82,19 +101,13 @@ type supply struct {
 	onNodes   map[string]stock
 	onNetwork map[*deviceSlice]stock
 	drivers   []string
-	// unknown is true if the request's class is, so that any node may do.
-	unknown bool
 	// shareable is true if several claims may have one of the devices.
 	shareable bool
 }
 
-func (inv *Inventory) supplyFor(request deviceRequest) supply {
-	class := find[*deviceClass](inv, deviceClasses, request.class)
-	if class == nil {
-		return supply{unknown: true}
-	}
+// supplyOf counts the devices that meet some expressions.
+func (inv *Inventory) supplyOf(selectors []string) supply {
 	found := supply{onNodes: map[string]stock{}, onNetwork: map[*deviceSlice]stock{}}
-	selectors := slices.Concat(class.selectors, request.selectors)
 	for s := range All[*deviceSlice](inv, deviceSlices) {
 		if inv.current(s) {
 			found.add(s, inv.matcher.selected(s, selectors), inv.heldDevices)
@@ -135,9 +148,6 @@ func (found *supply) countable() bool {
 
 // hosts allows the nodes on which the request can be met.
 func (found *supply) hosts(request deviceRequest) cluster.Choice {
-	if found.unknown {
-		return nil
-	}
 	var names []string
 	for name, counted := range found.onNodes {
 		if counted.meets(request) {

@@ -19,7 +19,7 @@ type deviceID struct {
 }
 
 // deviceResource names the resource that counts a driver's devices on a node.
-func deviceResource(driver string) string { return driver + "/devices" }
+func deviceResource(driver string) string { return driver + cluster.DeviceSuffix }
 
 // deviceSlice is the summary of a ResourceSlice. Its key is its name.
 type deviceSlice struct {

@@ -56,6 +56,7 @@ func TestDeviceClaims(t *testing.T) {
 		{"one and one", claims, with(wants(one + "," + one)), "b"},
 		{"an outdated slice", claims, with(wants(one+","+one), outdated.Replace(cards("a", 4, "t4", "1"))), "b"},
 		{"the only one is held", claims, with(wants(one), holds("theirs", "a", "x")), "b"},
+		{"one and one, and one is held by no pod", claims, with(wants(one+","+one), holds("theirs", "b", "x")), ""},
 		{"all, and one is held", claims, with(wants(all), holds("theirs", "b", "x")), "a"},
 		{"admin access", claims, with(wants("{exactly: {deviceClassName: gpu, adminAccess: true}}"),
 			holds("theirs", "a", "x")), "a b"},
