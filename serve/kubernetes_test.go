@@ -116,7 +116,8 @@ func TestSecondBestIsStillGood(t *testing.T) {
 		hosts = append(hosts, fmt.Sprintf(`{"id":"n%d","capacity":{"cpu":8},"used":{"cpu":%d}}`, i, used))
 	}
 	register(s, "kubernetes", strings.ReplaceAll(strings.Join(hosts, ","), `"capacity":{`, `"capacity":{"pods":9,`))
-	call := `{"Pod":{"spec":{"containers":[{"resources":{"requests":{"cpu":1}}}]}},"NodeNames":[` + repeat(10, `"n%d"`) + `]}`
+	call := `{"Pod":{"spec":{"containers":[{"resources":{"requests":{"cpu":1}}}]}},
+		"NodeNames":[` + repeat(10, `"n%d"`) + `]}`
 	expect(t, "the scores", scores(s, call), "[{n0 2} {n1 2} {n2 3} {n3 5} {n4 6} {n5 7} {n6 8} {n7 9} {n8 10} {n9 0}]")
 }
 
@@ -157,7 +158,8 @@ const dedicated = `"taints":[{"key":"dedicated","effect":"NoSchedule"}]`
 func TestAWatchedClusterKeepsReplicasApart(t *testing.T) {
 	s := watching(t, kubetest.Cluster{
 		objects.Nodes: {
-			watchedNode("a", "x", ""), watchedNode("b", "x", ""), watchedNode("c", "y", ""), watchedNode("d", "y", dedicated),
+			watchedNode("a", "x", ""), watchedNode("b", "x", ""),
+			watchedNode("c", "y", ""), watchedNode("d", "y", dedicated),
 		},
 		objects.Pods: {replica("first", "a")},
 	})
@@ -193,8 +195,9 @@ func TestAlertsUseMetricsThatExist(t *testing.T) {
 	})))
 	answer(narrow)
 
+	watcher := watching(t, kubetest.Cluster{objects.Nodes: nil, objects.Pods: nil})
 	var exported string
-	for _, s := range []*servetest.Server{broken, narrow, watching(t, kubetest.Cluster{objects.Nodes: nil, objects.Pods: nil})} {
+	for _, s := range []*servetest.Server{broken, narrow, watcher} {
 		_, text := s.Do("GET", "/metrics", "")
 		exported += text
 	}

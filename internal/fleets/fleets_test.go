@@ -22,7 +22,8 @@ func file(t *testing.T, text string) string {
 }
 
 const nodeList = `{"kind":"List","items":[{"kind":"Pod"},
-	{"kind":"Node","metadata":{"name":"a","labels":{"zone":"x"}},"spec":{"taints":[{"key":"gpu","effect":"NoSchedule"}]},
+	{"kind":"Node","metadata":{"name":"a","labels":{"zone":"x"}},
+		"spec":{"taints":[{"key":"gpu","effect":"NoSchedule"}]},
 		"status":{"allocatable":{"cpu":"3920m","nvidia.com/gpu":"2","hugepages-2Mi":"0"}}},
 	{"kind":"Node","metadata":{"name":"b"},"spec":{"unschedulable":true},"status":{"allocatable":{"cpu":"8"}}},
 	{"kind":"Pod","metadata":{"name":"agent","ownerReferences":[{"kind":"DaemonSet","controller":true}]},

@@ -60,7 +60,8 @@ func TestDaemonsAreNotLoad(t *testing.T) {
 
 func TestTheFloorHoldsForAServiceAndNotForAJob(t *testing.T) {
 	for owner, want := range map[string]int{"ReplicaSet": 1, "Job": 2} {
-		s, task := stateOf(t, call(task("second", owner, 100), node("a", 7900, task("first", owner, 100)), node("b", 8000)))
+		s, task := stateOf(t, call(task("second", owner, 100),
+			node("a", 7900, task("first", owner, 100)), node("b", 8000)))
 		if got := s.Filter(task).Candidates(nil, false); len(got) != want || got[want-1].Host != s.Find("b") {
 			t.Errorf("the second pod of a %s may go to %v", owner, got)
 		}
@@ -89,7 +90,8 @@ func TestAStreamGivesTheSameCall(t *testing.T) {
 			t.Errorf("in chunks of %d: got %+v, %v", size, got, err)
 		}
 	}
-	if _, err := ReadStream(iotest.TimeoutReader(&chunks{bytes.NewReader(body), 100}), nil, wire.DefaultLimits); err == nil {
+	broken := iotest.TimeoutReader(&chunks{bytes.NewReader(body), 100})
+	if _, err := ReadStream(broken, nil, wire.DefaultLimits); err == nil {
 		t.Error("a stream that broke off was read")
 	}
 }

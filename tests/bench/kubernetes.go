@@ -33,7 +33,8 @@ func (b *bench) kubernetesRoutes() {
 		plan := cycle("POST /v1/plans", func() string { return `{"cluster":"kubernetes"}` })
 		return b.watching(in.kubernetesCluster(n), plan)
 	})
-	b.routeRows("POST /v1/volcano/prioritize", ", nodes of 30 whole pods", []int{100, 500, 1000}, inputs.fullVolcanoCall)
+	b.routeRows("POST /v1/volcano/prioritize", ", nodes of 30 whole pods", []int{100, 500, 1000},
+		inputs.fullVolcanoCall)
 }
 
 // watching times a load on a new server that watches a cluster.
@@ -66,8 +67,9 @@ func (in inputs) kubernetesCluster(nodes int) kubetest.Cluster {
 
 // kubernetesNode is of one of three sizes, in one of three zones. One in twenty is tainted.
 func kubernetesNode(i int) string {
-	const node = `{"metadata":{"name":"node-%d","labels":{"kubernetes.io/hostname":"node-%[1]d","kubernetes.io/os":"linux",
-		"kubernetes.io/arch":"amd64","topology.kubernetes.io/region":"eu","topology.kubernetes.io/zone":"eu-%d",
+	const node = `{"metadata":{"name":"node-%d","labels":{"kubernetes.io/hostname":"node-%[1]d",
+		"kubernetes.io/os":"linux","kubernetes.io/arch":"amd64",
+		"topology.kubernetes.io/region":"eu","topology.kubernetes.io/zone":"eu-%d",
 		"node.kubernetes.io/instance-type":"m.%d"}},"spec":{"taints":[%s]},
 		"status":{"allocatable":{"cpu":"%[3]d","memory":"%[5]dGi","ephemeral-storage":"100Gi","pods":"110"}}}`
 	cores, taints := 16<<(i/3%3), ""
@@ -85,7 +87,8 @@ var podRules = []string{
 	`"affinity":{"podAntiAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":
 		[{"labelSelector":%s,"topologyKey":"kubernetes.io/hostname"}]}}`,
 	`"topologySpreadConstraints":
-		[{"maxSkew":1,"topologyKey":"topology.kubernetes.io/zone","whenUnsatisfiable":"DoNotSchedule","labelSelector":%s}]`,
+		[{"maxSkew":1,"topologyKey":"topology.kubernetes.io/zone",
+		"whenUnsatisfiable":"DoNotSchedule","labelSelector":%s}]`,
 	`"topologySpreadConstraints":
 		[{"maxSkew":1,"topologyKey":"kubernetes.io/hostname","whenUnsatisfiable":"ScheduleAnyway","labelSelector":%s}]`,
 }
@@ -112,7 +115,9 @@ func (in inputs) fullVolcanoCall(nodes int) string {
 		pods = 30
 	)
 	padding := harness.List(40, func(int) string { return `{"f:terminationMessagePolicy":{},"n":1}` })
-	anyTask := func() string { return fmt.Sprintf(task, padding, kubernetesPod("p", in.IntN(nodes*pods/replicas), "")) }
+	anyTask := func() string {
+		return fmt.Sprintf(task, padding, kubernetesPod("p", in.IntN(nodes*pods/replicas), ""))
+	}
 	list := harness.List(nodes, func(i int) string {
 		tasks := harness.List(pods, func(j int) string { return fmt.Sprintf(`"p%d":%s`, j, anyTask()) })
 		return fmt.Sprintf(node, i, kubernetesNode(i), in.IntN(10_000), tasks)

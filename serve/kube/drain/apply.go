@@ -104,7 +104,8 @@ func (a *attempt) settle(ctx context.Context) error {
 			faults = append(faults, a.setUnschedulable(ctx, node, false))
 		}
 		if inUse && !stopped {
-			faults = append(faults, fmt.Errorf("node %s has gained a pod since the plan was made, and stays in use", node))
+			faults = append(faults,
+				fmt.Errorf("node %s has gained a pod since the plan was made, and stays in use", node))
 		}
 	}
 	return errors.Join(faults...)

@@ -74,7 +74,8 @@ func (s Snapshot) freeIdle(result *advisor.PlanResult, state *cluster.State) {
 			result.Kept = append(result.Kept, advisor.Rejection{Host: name, Reason: "the node " + node.Kept})
 		case !anyOpen:
 			anyOpen = true
-			result.Kept = append(result.Kept, advisor.Rejection{Host: name, Reason: "the node would be the last node open"})
+			result.Kept = append(result.Kept,
+				advisor.Rejection{Host: name, Reason: "the node would be the last node open"})
 		default:
 			result.Freed = append(result.Freed, name)
 			result.Saving += goal.Host(state, state.Find(name))

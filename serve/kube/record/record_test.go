@@ -48,7 +48,8 @@ func TestARecordingIsAddedTo(t *testing.T) {
 	const header = "id,arrival_seconds,duration_seconds,workload,pods,cpu\n"
 	path := filepath.Join(t.TempDir(), "pods.csv")
 	got := record(t, path, pod("ends", "a", "Job", "Running"), pod("vanishes", "a", "Job", "Running"),
-		pod("waits", "", "Job", "Pending"), pod("agent", "a", "DaemonSet", "Running"), pod("proxy", "a", "Node", "Running"))
+		pod("waits", "", "Job", "Pending"),
+		pod("agent", "a", "DaemonSet", "Running"), pod("proxy", "a", "Node", "Running"))
 	if want := header + "n/ends/u,100,,n/app,1,0.25\nn/vanishes/u,100,,n/app,1,0.25\n"; got != want {
 		t.Errorf("at first:\n%swant:\n%s", got, want)
 	}
