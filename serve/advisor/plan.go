@@ -43,11 +43,11 @@ type PlanResult struct {
 	Overloaded []string
 	// Kept says why each other host stays on.
 	Kept []Rejection
-	// Saving is for an hour, in the unit of Basis.
-	Saving     float64
-	Basis      cost.Basis
-	WattsSaved float64
-	Warnings   []string
+	// Saving is for an hour, in the unit of Basis. No plan within the same limits could save more than Bound.
+	Saving, Bound float64
+	Basis         cost.Basis
+	WattsSaved    float64
+	Warnings      []string
 }
 
 // Move takes a task from one host to another.
