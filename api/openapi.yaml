@@ -204,12 +204,6 @@ components:
         assumed: *resources
         constraints: {$ref: "#/components/schemas/Constraints"}
         pin_reason: {type: string, minLength: 1, description: Pins it and says why. It continues the words "the task".}
-        disruption_budget:
-          type: object
-          additionalProperties: false
-          required: [name, max_moves]
-          description: How many of the tasks that give this name one plan may move. If they differ the smallest holds.
-          properties: {name: *name, max_moves: {type: integer, minimum: 0}}
     Constraints:
       type: object
       additionalProperties: false
@@ -437,20 +431,38 @@ components:
         overload_threshold: {type: number, minimum: 0.01, maximum: 1, default: 0.9, description: The share of capacity above which measured use is an overload.}
         usage_is_forecast: {type: boolean, description: "Usage is the demand to come, so no margin is kept for guessing it."}
         drain: {type: array, items: *text, description: Hosts to empty whatever it saves.}
+        offers:
+          type: array
+          maxItems: 1024
+          description: Kinds of host that could be added.
+          items:
+            type: object
+            additionalProperties: false
+            required: [name, capacity]
+            properties:
+              name: *name
+              capacity: *resources
+              labels: {$ref: "#/components/schemas/Host/properties/labels"}
+              taints: {$ref: "#/components/schemas/Host/properties/taints"}
+              power: {$ref: "#/components/schemas/Host/properties/power"}
+              price_per_hour: {type: number, minimum: 0}
+              max_count: {type: integer, minimum: 0, description: How many could be added. Left out it is unlimited.}
     PlanReply:
       type: object
       additionalProperties: false
       required: [policy, moves, freed_hosts, started_hosts, idle_hosts, overloaded_hosts, watts_saved, kept_hosts,
-        saving_per_hour, cost_basis]
+        saving_per_hour, saving_bound_per_hour, cost_basis, added_hosts]
       properties:
         policy: *policy
-        moves: &moves {type: array, items: {type: object, required: [task, from, to], properties: {task: *text, from: *text, to: *text}}}
+        moves: &moves {type: array, items: {type: object, required: [task, from, to], properties: {task: *text, from: *text, to: *text, cards: {type: array, items: {type: integer}}}}}
         freed_hosts: &texts {type: array, items: *text}
         started_hosts: *texts
         idle_hosts: *texts
         overloaded_hosts: *texts
         watts_saved: *number
         saving_per_hour: {type: number, description: In the unit of cost_basis.}
+        saving_bound_per_hour: {type: number, description: No plan within the same move budget could save more.}
+        added_hosts: {type: array, items: {type: object, required: [id, offer], properties: {id: *text, offer: *text}}}
         cost_basis: {type: string, enum: [price, watts, estimate], description: An estimate counts hosts of average size.}
         kept_hosts: *reasons
         warnings: *texts

@@ -18,6 +18,26 @@ type PlanRequest struct {
 	UsageIsForecast bool `json:"usage_is_forecast,omitempty"`
 	// Drain lists hosts to empty whatever it saves.
 	Drain []string `json:"drain,omitempty"`
+	// Offers are kinds of host that could be added.
+	Offers []Offer `json:"offers,omitempty"`
+}
+
+// Offer is a kind of host that could be added.
+type Offer struct {
+	Name         string            `json:"name"`
+	Capacity     Resources         `json:"capacity"`
+	Labels       map[string]string `json:"labels,omitempty"`
+	Taints       []Taint           `json:"taints,omitempty"`
+	Power        *Power            `json:"power,omitempty"`
+	PricePerHour *float64          `json:"price_per_hour,omitempty"`
+	// MaxCount is how many could be added. Nil is no limit.
+	MaxCount *int `json:"max_count,omitempty"`
+}
+
+// AddedHost is a host that a plan adds. Its moves name it by ID.
+type AddedHost struct {
+	ID    string `json:"id"`
+	Offer string `json:"offer"`
 }
 
 // PlanReply is the reply of POST /v1/plans.
@@ -26,8 +46,10 @@ type PlanReply struct {
 	// Moves are in order, and each is feasible when its turn comes.
 	Moves      []Move   `json:"moves"`
 	FreedHosts []string `json:"freed_hosts"`
-	// StartedHosts were empty, and take tasks from overloaded or drained hosts.
+	// StartedHosts were empty, and take tasks from overloaded, drained or dearer hosts.
 	StartedHosts []string `json:"started_hosts"`
+	// AddedHosts are those of the offers that the plan uses.
+	AddedHosts []AddedHost `json:"added_hosts"`
 	// IdleHosts are empty before and after the plan.
 	IdleHosts []string `json:"idle_hosts"`
 	// OverloadedHosts are still above the overload threshold after the plan.
@@ -36,7 +58,9 @@ type PlanReply struct {
 	WattsSaved float64 `json:"watts_saved"`
 	// SavingPerHour is in the unit that CostBasis names.
 	SavingPerHour float64 `json:"saving_per_hour"`
-	CostBasis     string  `json:"cost_basis"`
+	// SavingBoundPerHour is the most that any plan within the same move budget could save.
+	SavingBoundPerHour float64 `json:"saving_bound_per_hour"`
+	CostBasis          string  `json:"cost_basis"`
 	// KeptHosts says why each other host stays on.
 	KeptHosts []Rejection `json:"kept_hosts"`
 	// Warnings says what was ignored or estimated, such as old measurements and missing prices.
@@ -58,4 +82,6 @@ type Move struct {
 	Task string `json:"task"`
 	From string `json:"from"`
 	To   string `json:"to"`
+	// Cards is the GPU cards to use, if the target lists its cards.
+	Cards []int `json:"cards,omitempty"`
 }

@@ -43,14 +43,7 @@ type Task struct {
 	Assumed     Resources    `json:"assumed,omitzero"`
 	Constraints *Constraints `json:"constraints,omitempty"`
 	// PinReason pins the task, and says why. It continues the words "the task".
-	PinReason        string  `json:"pin_reason,omitempty"`
-	DisruptionBudget *Budget `json:"disruption_budget,omitempty"`
-}
-
-// Budget is how many of the tasks that give its Name one plan may move. If they differ, the smallest holds.
-type Budget struct {
-	Name     string `json:"name"`
-	MaxMoves int    `json:"max_moves"`
+	PinReason string `json:"pin_reason,omitempty"`
 }
 
 // Power is a host's draw: either linear from IdleWatts to MaxWatts, or Watts at evenly spaced loads.

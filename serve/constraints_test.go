@@ -203,7 +203,7 @@ const (
 		"host_ports":[{"port":53,"protocol":"UDP","host_ip":"10.0.0.1"}],
 		"volumes":[{"id":"data","driver":"ebs","hosts":[{"match_labels":{"zone":"a"}}],"exclusive":true}],
 		"device_hosts":[{"match_labels":{"model":"a100"}}],"unmet":"licence"},
-	"pin_reason":"restarts-slowly","disruption_budget":{"name":"web","max_moves":1}}`
+	"pin_reason":"restarts-slowly"}`
 
 	hostWithEverything = `{"id":"a","capacity":{"cpu":"8","memory":"1Gi"},"used":{"cpu":"1"},
 	"tasks":[` + taskWithEverything + `],"price_per_hour":0.25,

@@ -63,14 +63,6 @@ var plansByHand = map[string]struct {
 		hosts: []string{host("a", "", `1 ,"pin_reason":"has a local disk"`), host("b", "", "4")},
 		moves: 1, freed: 1, reason: `task "a0" has a local disk`, route: "b0 b>a",
 	},
-	"the smallest of a disruption budget holds for all its tasks": {
-		hosts: []string{
-			host("a", "", `1 ,"disruption_budget":{"name":"web","max_moves":5}`),
-			host("b", "", `1 ,"disruption_budget":{"name":"web","max_moves":1}`),
-			host("c", "", `1 ,"disruption_budget":{"name":"web","max_moves":5}`),
-		},
-		moves: 1, freed: 1, reason: "the disruption budget web allows 0 more moves",
-	},
 	"a taint on the only host with room": {
 		hosts:  []string{host("a", "", "1"), host("b", `,"taints":[{"key":"k","effect":"NoSchedule"}]`, "1"+pinned)},
 		reason: "no other host in use can take",
@@ -167,15 +159,6 @@ func TestAPlanSaysWhatItSaves(t *testing.T) {
 			expect(t, name+": warning", strings.Join(reply.Warnings, "\n"), test.warning)
 		}
 	}
-}
-
-func TestAKeptClusterSharesABudgetBetweenRequests(t *testing.T) {
-	s := servetest.Start(t, serve.Config{})
-	register(s, "c", "")
-	for _, id := range []string{"a", "b", "c"} {
-		patch(s, `{"hosts":[`+host(id, "", `1 ,"disruption_budget":{"name":"web","max_moves":1}`)+`]}`)
-	}
-	expect(t, "moves", len(plan(s, `{"cluster":"c"}`).Moves), 1)
 }
 
 func number(q api.Quantity) float64 {

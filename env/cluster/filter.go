@@ -101,7 +101,28 @@ func (f *Filter) Check(h HostIndex) Rejection {
 
 // Fits is Check without the reason.
 func (f *Filter) Fits(h HostIndex) bool {
-	return f.lacking(h) < 0 && (!f.mayBeBarred() || f.barred(h).Cause == Fits)
+	return f.lacking(h) < 0 && f.Admits(h)
+}
+
+// Admits is Fits for a caller that keeps count of the amounts itself.
+func (f *Filter) Admits(h HostIndex) bool { return !f.mayBeBarred() || f.barred(h).Cause == Fits }
+
+// Broken reports whether a running task breaks a hard rule on its own host. A cordon, a NoSchedule taint, a lack of
+// room and a lack of free devices only keep new tasks off.
+func (f *Filter) Broken() bool {
+	for _, rule := range f.rules {
+		switch rule(f.from).Cause {
+		case Fits, NoDevice, Unmet, AttachLimit:
+		case Tainted:
+			if f.constraints.expelledFrom(&f.state.hosts[f.from]) {
+				return true
+			}
+		default:
+			return true
+		}
+	}
+	count, limit := f.crowding(&f.state.loads[f.from])
+	return count >= limit
 }
 
 // lacking returns the first resource of which a host has too little, or -1.

@@ -1,5 +1,7 @@
 package cluster
 
+import "slices"
+
 // Effect says what a taint does to a task that does not tolerate it.
 type Effect string
 
@@ -47,6 +49,13 @@ func (c *Constraints) barringTaint(h *Host) *Taint {
 		}
 	}
 	return nil
+}
+
+// expelledFrom reports whether a host has a NoExecute taint that the task does not tolerate.
+func (c *Constraints) expelledFrom(h *Host) bool {
+	return slices.ContainsFunc(h.restrictions().Taints, func(taint Taint) bool {
+		return taint.Effect == NoExecute && !c.tolerates(&taint)
+	})
 }
 
 func (f *Filter) prepareTaints() {

@@ -48,14 +48,6 @@ func (l Lifetime) Known() bool { return l.Source != Unknown }
 type Mobility struct {
 	// Pin, if not empty, says why the task may not be moved. It continues the words "the task".
 	Pin string
-	// Budget, if not nil, bounds the moves of all the tasks that share it.
-	Budget *Budget
-}
-
-// Budget is how many of a group's tasks one plan may move, like a Kubernetes disruption budget.
-type Budget struct {
-	Name  string
-	Moves int
 }
 
 // Pin returns why the task may not be moved, or "".
@@ -64,14 +56,6 @@ func (t *Task) Pin() string {
 		return ""
 	}
 	return t.Mobility.Pin
-}
-
-// Budget returns the budget that the task's moves count against, or nil.
-func (t *Task) Budget() *Budget {
-	if t.Mobility == nil {
-		return nil
-	}
-	return t.Mobility.Budget
 }
 
 // Work describes a task for hosts that run one at a time.

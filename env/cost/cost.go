@@ -53,9 +53,10 @@ func Of(s *cluster.State) *Objective {
 	return o
 }
 
+const typicalLoad = 0.5
+
 // calibrate takes the cost of an average host from the hosts that state theirs.
 func (o *Objective) calibrate(s *cluster.State) {
-	const typicalLoad = 0.5
 	var cost, size float64
 	for _, h := range s.Hosts() {
 		host := s.Host(h)
@@ -85,8 +86,12 @@ func (o *Objective) stated(host *cluster.Host, load float64) cluster.Optional {
 
 // Host is what a host costs for an hour in which it is on.
 func (o *Objective) Host(s *cluster.State, h cluster.HostIndex) float64 {
-	host := s.Host(h)
-	if stated := o.stated(host, s.Load(h)); stated.Known {
+	return o.at(s.Host(h), s.Load(h))
+}
+
+// at is what a host costs at a load.
+func (o *Objective) at(host *cluster.Host, load float64) float64 {
+	if stated := o.stated(host, load); stated.Known {
 		return stated.Value
 	}
 	return o.perSize * o.Size(host.Capacity)

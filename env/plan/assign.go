@@ -68,7 +68,8 @@ func (a *assignAll) oldestFirst() (tasks []Move) {
 
 // offerHosts adds one task's choice to the decision, and reports whether it has any host to choose.
 func (a *assignAll) offerHosts(decision *decide.Decision, m Move) bool {
-	start, pinned := len(decision.Actions), a.pin(m.Task) != ""
+	start := len(decision.Actions)
+	pinned := m.From != cluster.NoHost && a.pin(a.state.Record(m.Task, m.From), a.state.Host(m.From)) != ""
 	a.aim(m.Task, m.From)
 	for _, h := range a.state.Hosts() {
 		if h == m.From || !pinned && a.room(h) {
@@ -82,9 +83,9 @@ func (a *assignAll) offerHosts(decision *decide.Decision, m Move) bool {
 	return true
 }
 
-// try makes a move if the budgets allow it and there is still room.
+// try makes a move if the budget allows it and there is still room.
 func (a *assignAll) try(m Move) {
-	if m.To == m.From || m.From != cluster.NoHost && (a.movesLeft() <= 0 || a.budgetSpent(m.Task)) {
+	if m.To == m.From || m.From != cluster.NoHost && a.movesLeft() <= 0 {
 		return
 	}
 	a.aim(m.Task, m.From)

@@ -27,8 +27,6 @@ type draft struct {
 	origin mark
 	// started counts the moves that start an arrival, which the move budget does not.
 	started int
-	// spent counts the moves of each disruption budget.
-	spent map[*cluster.Budget]int
 	// closed marks the hosts that take no tasks.
 	closed []bool
 	stays  map[cluster.HostIndex]string
@@ -52,7 +50,6 @@ func (d *draft) begin(ctx context.Context, s *cluster.State, request Request) {
 		ctx:     ctx,
 		state:   d.state,
 		moves:   d.moves[:0],
-		spent:   map[*cluster.Budget]int{},
 		closed:  make([]bool, s.Slots()),
 		filter:  d.filter,
 	}
@@ -106,8 +103,6 @@ func (d *draft) apply(m Move) {
 func (d *draft) count(m Move, n int) {
 	if m.From == cluster.NoHost {
 		d.started += n
-	} else if budget := m.Task.Budget(); budget != nil {
-		d.spent[budget] += n
 	}
 }
 
@@ -130,24 +125,20 @@ func (d *draft) rewind(to mark) {
 // movesLeft is what remains of the move budget.
 func (d *draft) movesLeft() int { return d.MaxMoves - (len(d.moves) - d.started) }
 
-// budgetSpent reports whether a task's disruption budget allows no further move.
-func (d *draft) budgetSpent(t *cluster.Task) bool {
-	budget := t.Budget()
-	return budget != nil && d.spent[budget] >= budget.Moves
-}
-
-// pin returns why a task may never be moved, or "".
-func (d *draft) pin(t *cluster.Task) string {
-	if t.Pin() == "" && d.state.HasCards() && t.Request[d.state.GPU] > 0 {
-		return "uses a GPU, and a move cannot name its new card"
+// pin returns why a task on a host may never be moved, or "".
+func (d *draft) pin(t cluster.Running, host *cluster.Host) string {
+	if t.Pin() == "" && host.Cards > 0 && t.Cards == 0 && t.Request[d.state.GPU] > 0 {
+		return "uses a GPU, and does not say which cards it would free"
 	}
 	return t.Pin()
 }
 
-func (d *draft) movable(t *cluster.Task) bool { return d.pin(t) == "" && !d.budgetSpent(t) }
+// freeable reports whether a host has nothing that must stay.
+func (d *draft) freeable(h cluster.HostIndex) bool { return !d.state.HasUnlisted(h) && !d.hasPinned(h) }
 
 func (d *draft) hasPinned(h cluster.HostIndex) bool {
-	return slices.ContainsFunc(d.state.Tasks(h), func(r cluster.Running) bool { return d.pin(r.Task) != "" })
+	host := d.state.Host(h)
+	return slices.ContainsFunc(d.state.Tasks(h), func(t cluster.Running) bool { return d.pin(t, host) != "" })
 }
 
 // aim prepares room for one task, which leaves a host or is an arrival. That holds until the next move.
@@ -177,11 +168,16 @@ func (d *draft) keepsMargins(h cluster.HostIndex) bool {
 		return true
 	}
 	for r, amount := range t.Request {
-		if amount > 0 && float64(s.Free(h)[r]-amount) < math.Round(d.Headroom*float64(s.Host(h).Capacity[r])) {
+		if amount > 0 && float64(s.Free(h)[r]-amount) < d.headroom(s.Host(h), r) {
 			return false
 		}
 	}
 	return true
+}
+
+// headroom is how much of a resource a move must leave unrequested on a host.
+func (d *draft) headroom(host *cluster.Host, resource int) float64 {
+	return math.Round(d.Headroom * float64(host.Capacity[resource]))
 }
 
 // overused reports whether a host's measured use is above the plan's bound.
@@ -206,6 +202,13 @@ func (d *draft) watts(h cluster.HostIndex) float64 {
 	return d.state.Host(h).Power.Watts(d.state.Load(h))
 }
 
+func (d *draft) fleetWatts() (sum float64) {
+	for _, h := range d.state.Hosts() {
+		sum += d.watts(h)
+	}
+	return sum
+}
+
 // stay records why a host stays on, if that was asked for.
 func (d *draft) stay(h cluster.HostIndex, why func() string) {
 	if d.Explain {
@@ -217,6 +220,8 @@ func (d *draft) stay(h cluster.HostIndex, why func() string) {
 type sized struct {
 	*cluster.Task
 	size float64
+	// pin is why it may not be moved, or "".
+	pin string
 }
 
 func (d *draft) sizeOf(t *cluster.Task) sized {
@@ -226,7 +231,7 @@ func (d *draft) sizeOf(t *cluster.Task) sized {
 			dominant = share
 		}
 	}
-	return sized{t, dominant}
+	return sized{Task: t, size: dominant}
 }
 
 func largerFirst(a, b sized) int {
@@ -241,6 +246,7 @@ func (d *draft) largestFirst(h cluster.HostIndex) []sized {
 	tasks := make([]sized, len(d.state.Tasks(h)))
 	for i, running := range d.state.Tasks(h) {
 		tasks[i] = d.sizeOf(running.Task)
+		tasks[i].pin = d.pin(running, d.state.Host(h))
 	}
 	slices.SortFunc(tasks, largerFirst)
 	return tasks

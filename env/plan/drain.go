@@ -29,9 +29,8 @@ func (g *greedy) drainAll(order []ranked) {
 	}
 	failures := 0
 	for _, r := range order {
-		// Where use varies, packing every gap only leads to overloads.
 		try := thorough
-		if g.risk.applies() || failures >= maxFailures {
+		if !g.makesRoom || failures >= maxFailures {
 			try = direct
 		}
 		switch {
@@ -74,9 +73,6 @@ func (g *greedy) drain(h cluster.HostIndex, try effort) bool {
 func (g *greedy) moveAllOff(h cluster.HostIndex, try effort) (why func() string) {
 	firstMove, gain := len(g.moves), 0.0
 	for _, t := range g.largestFirst(h) {
-		if g.budgetSpent(t.Task) {
-			return func() string { return g.overBudget(t.Task) }
-		}
 		to := g.homeFor(t.Task, h, try)
 		if to == cluster.NoHost {
 			moved := len(g.moves) - firstMove
@@ -116,9 +112,9 @@ func (g *greedy) obstacle(h cluster.HostIndex, try effort) (why func() string) {
 	switch {
 	case g.hasPinned(h):
 		return func() string {
-			stuck := slices.DeleteFunc(g.largestFirst(h), func(t sized) bool { return g.pin(t.Task) == "" })
+			stuck := slices.DeleteFunc(g.largestFirst(h), func(t sized) bool { return t.pin == "" })
 			return fmt.Sprintf("task %q %s (%d of its %d tasks cannot move)",
-				stuck[0].ID, g.pin(stuck[0].Task), len(stuck), tasks)
+				stuck[0].ID, stuck[0].pin, len(stuck), tasks)
 		}
 	case s.HasUnlisted(h):
 		return func() string {
@@ -141,12 +137,6 @@ func (g *greedy) obstacle(h cluster.HostIndex, try effort) (why func() string) {
 		}
 	}
 	return nil
-}
-
-func (g *greedy) overBudget(t *cluster.Task) string {
-	budget := t.Budget()
-	return fmt.Sprintf("the disruption budget %s allows %d more moves, too few for task %q and its fellows",
-		budget.Name, max(budget.Moves-g.spent[budget], 0), t.ID)
 }
 
 func (g *greedy) homeless(t *cluster.Task, from cluster.HostIndex, moved int) string {

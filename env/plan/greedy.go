@@ -13,72 +13,59 @@ import (
 // greedy relieves overloaded hosts and empties one host at a time, in the policy's order.
 type greedy struct {
 	draft
-	risk    risk
-	pricing pricing
+	risk risk
+	// makesRoom lets it move other tasks out of the way of those of a host that it empties.
+	makesRoom bool
+	// With byRelief, what emptying a host is worth comes before the policy's score. relief has that for each host.
+	byRelief bool
+	relief   []int
 	targets
 	// These are buffers: for ranking hosts or tasks, for one task's targets, and for one question about risk.
 	ranking, offered, check decide.Decision
 }
 
-// pricing says what a host's price is divided by, to tell how dear it is.
-type pricing uint8
-
-const (
-	perLoad pricing = iota
-	perSize
-)
-
 // maxPasses ends a plan that a policy would never let settle.
 const maxPasses = 24
 
-// Plan implements Planner. Where hosts have prices it tries two orders, and keeps the plan that saves more.
-// Emptying first the hosts that are dearest for their load saves most for each move. Emptying those that are dearest
-// for their size leaves the cheapest hosts on.
+// Plan implements Planner.
 func (g *greedy) Plan(ctx context.Context, s *cluster.State, request Request) (*Plan, error) {
-	byLoad, err := g.plan(ctx, s, request, perLoad)
-	// With hosts to drain or tasks to start, a plan could save more just by doing less of that.
-	if err != nil || g.Goal.Basis != cost.Price || len(request.Drain)+len(request.Arrivals) > 0 {
-		return byLoad, err
-	}
-	bySize, err := g.plan(ctx, s, request, perSize)
-	if err != nil {
-		return nil, err
-	}
-	const rounding = 1e-9
-	if bySize.Saving > byLoad.Saving+rounding && len(bySize.Overloaded) <= len(byLoad.Overloaded) {
-		return bySize, nil
-	}
-	return byLoad, nil
-}
-
-// plan repeats until a pass finds nothing to do, so a plan for the state that it leaves is empty.
-func (g *greedy) plan(ctx context.Context, s *cluster.State, request Request, pricing pricing) (*Plan, error) {
 	g.begin(ctx, s, request)
 	defer g.end()
-	g.pricing = pricing
 	g.risk = riskFor(&g.draft)
-	for pass := range maxPasses {
-		order := g.rank()
-		if pass == 0 {
-			g.startArrivals()
-		}
+	g.makesRoom = !g.risk.applies() // where use varies, packing every gap only leads to overloads
+	g.byRelief = g.priced()
+	g.settle()
+	return g.finish()
+}
+
+// priced reports whether hosts have prices, which no policy sees.
+func (g *greedy) priced() bool { return g.Goal.Basis == cost.Price }
+
+// settle repeats until a pass finds nothing to do, so a plan for the state that it leaves is empty. It returns the
+// order of the last pass.
+func (g *greedy) settle() (order []ranked) {
+	g.relief = nil
+	if g.byRelief {
+		g.relief = g.reliefs()
+	}
+	for range maxPasses {
+		order = g.rank()
+		g.startArrivals()
 		before := len(g.moves)
 		g.relieve()
 		g.drainAll(order)
 		if len(g.moves) == before || g.err != nil {
-			break
+			return order
 		}
 	}
-	return g.finish()
+	return g.rank()
 }
 
 // ranked is a host in use, and how the policy sees emptying it.
 type ranked struct {
 	host  cluster.HostIndex
 	score float32
-	// dearness is the host's price for each unit of its load or its size, or 0 if hosts have no prices.
-	dearness float64
-	risky    bool
+	risky bool
 }
 
 // rank returns the hosts in use in the order in which to empty them. Targets are sought from the other end.
@@ -93,11 +80,11 @@ func (g *greedy) rank() []ranked {
 	order := make([]ranked, len(scores))
 	for i, score := range scores {
 		h := decision.Actions[i].Host
-		order[i] = ranked{host: h, score: score, dearness: g.dearness(h), risky: g.risk.risky(decision, i)}
+		order[i] = ranked{host: h, score: score, risky: g.risk.risky(decision, i)}
 	}
 	slices.SortFunc(order, func(a, b ranked) int {
-		if a.dearness != b.dearness {
-			return cmp.Compare(b.dearness, a.dearness)
+		if g.relief != nil && g.relief[a.host] != g.relief[b.host] {
+			return g.relief[b.host] - g.relief[a.host]
 		} else if a.score != b.score {
 			return cmp.Compare(b.score, a.score)
 		}
@@ -116,28 +103,13 @@ func (g *greedy) rank() []ranked {
 	return order
 }
 
-// dearness puts prices before the policy's scores, since no policy sees prices.
-func (g *greedy) dearness(h cluster.HostIndex) float64 {
-	if g.Goal.Basis != cost.Price {
-		return 0
-	}
-	units := g.Goal.Size(g.state.Host(h).Capacity)
-	if g.pricing == perLoad {
-		units -= g.Goal.Size(g.state.Free(h))
-	}
-	return g.Goal.Host(g.state, h) / max(units, 1e-9)
-}
-
-func (g *greedy) freeable(h cluster.HostIndex) bool {
-	return !g.state.HasUnlisted(h) && !g.hasPinned(h)
-}
-
 // startArrivals places new tasks, the largest first.
 func (g *greedy) startArrivals() {
 	arrivals := make([]sized, len(g.Arrivals))
 	for i, t := range g.Arrivals {
 		arrivals[i] = g.sizeOf(t)
 	}
+	g.Arrivals = nil
 	slices.SortFunc(arrivals, largerFirst)
 	for _, t := range arrivals {
 		if to := g.anyTarget(t.Task, cluster.NoHost); to != cluster.NoHost {

@@ -39,7 +39,7 @@ type Request struct {
 	Arrivals []*cluster.Task
 	// Foreseen is true if measured use is the demand to come, so that no margin is kept for guessing it.
 	Foreseen bool
-	// Explain asks why each host stays on.
+	// Explain asks why each host stays on, and for a bound on the saving.
 	Explain bool
 }
 
@@ -49,14 +49,17 @@ type Move = cluster.Move
 // Plan is ordered moves, each feasible at its turn. Its lists of hosts are in the order of their IDs.
 type Plan struct {
 	Moves []Move
+	// Cards has the GPU cards that each move takes. It is nil if no host lists its cards.
+	Cards []cluster.Cards
 	// Freed lists the hosts that the plan empties, and Started the empty ones that it uses.
 	Freed, Started []cluster.HostIndex
 	// Overloaded lists the hosts whose measured use is still too high afterwards.
 	Overloaded []cluster.HostIndex
 	// Saving is for an hour, by the request's Goal. WattsSaved takes cluster.DefaultPower where a host has none.
 	Saving, WattsSaved float64
-	// Stays says why each host in use afterwards is, if the request asked.
+	// If the request asked, Stays says why each host in use afterwards is, and no plan could save more than Bound.
 	Stays map[cluster.HostIndex]string
+	Bound float64
 }
 
 // Planner makes plans by one policy. It reuses its buffers, and is not safe for concurrent use.
@@ -74,4 +77,12 @@ func For(policy decide.Policy) Planner {
 		return &assignAll{draft: draft{policy: policy}}
 	}
 	return &greedy{draft: draft{policy: policy}}
+}
+
+// Searching is For with a search for the cheapest packing, which the policy orders. It takes no arrivals.
+func Searching(policy decide.Policy) Planner {
+	if _, assigns := decide.As[Assigner](policy); assigns {
+		return For(policy)
+	}
+	return &searching{greedy{draft: draft{policy: policy}}}
 }

@@ -42,50 +42,37 @@ func (d *draft) finish() (*Plan, error) {
 	if len(plan.Moves) == 0 {
 		plan.WattsSaved = 0 // exactly, with no error from rounding
 	}
-	if direct := shorten(plan.Moves); len(direct) < len(plan.Moves) && d.replay(direct) {
-		plan.Moves = slices.Clone(d.moves)
+	if d.Explain {
+		plan.Bound = max(d.bound(), plan.Saving)
 	}
+	plan.Moves = d.fewest(plan.Moves)
+	plan.Cards = d.cardsTaken(plan.Moves)
 	return plan, nil
 }
 
-// shorten joins each task's moves into one, at the turn of its last.
-func shorten(moves []Move) (direct []Move) {
-	type route struct {
-		from cluster.HostIndex
-		last int
+// fewest returns moves with the same end, in which no task moves twice if it can find an order for that.
+// The draft must be at its origin.
+func (d *draft) fewest(moves []Move) []Move {
+	direct := shorten(moves)
+	if len(direct) == len(moves) {
+		return moves
 	}
-	routes := make(map[*cluster.Task]route, len(moves))
-	for i, m := range moves {
-		r, seen := routes[m.Task]
-		if !seen {
-			r.from = m.From
-		}
-		routes[m.Task] = route{r.from, i}
+	defer d.rewind(d.mark())
+	if len(d.makeWhatFits(direct)) == 0 {
+		return slices.Clone(d.moves)
 	}
-	for i, m := range moves {
-		if r := routes[m.Task]; r.last == i && r.from != m.To {
-			direct = append(direct, Move{Task: m.Task, From: r.from, To: m.To})
-		}
-	}
-	return direct
+	return moves
 }
 
-// replay makes moves, putting off those that have no room yet. It reports whether all of them found some.
-func (d *draft) replay(moves []Move) bool {
-	for len(moves) > 0 {
-		var later []Move
-		for _, m := range moves {
-			d.aim(m.Task, m.From)
-			if d.room(m.To) {
-				d.apply(m)
-			} else {
-				later = append(later, m)
-			}
-		}
-		if len(later) == len(moves) {
-			return false
-		}
-		moves = later
+// cardsTaken returns the GPU cards that each move takes, or nil if no host lists any. The draft must be at its origin.
+func (d *draft) cardsTaken(moves []Move) (cards []cluster.Cards) {
+	if !d.state.HasCards() {
+		return nil
 	}
-	return true
+	defer d.rewind(d.mark())
+	for _, m := range moves {
+		d.apply(m)
+		cards = append(cards, d.state.Record(m.Task, m.To).Cards)
+	}
+	return cards
 }

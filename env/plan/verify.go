@@ -12,7 +12,7 @@ import (
 func Verify(s *cluster.State, moves []Move, limits Limits) error {
 	defer s.Rewind(s.Mark())
 	var filter cluster.Filter
-	made, spent := 0, map[*cluster.Budget]int{}
+	made := 0
 	for i, m := range moves {
 		if m.From != cluster.NoHost {
 			made++
@@ -21,10 +21,9 @@ func Verify(s *cluster.State, moves []Move, limits Limits) error {
 				return fmt.Errorf("move %d: task %q is not on host %q", i, m.Task.ID, s.Host(m.From).ID)
 			}
 			m.Task = s.Tasks(m.From)[at].Task
-			spent[m.Task.Budget()]++
 		}
 		filter.Reset(s, m.Task, m.From)
-		if why := forbidden(&filter, m, made > limits.MaxMoves, spent[m.Task.Budget()]); why != "" {
+		if why := forbidden(&filter, m, made > limits.MaxMoves); why != "" {
 			return fmt.Errorf("move %d, of task %q to host %q: %s", i, m.Task.ID, s.Host(m.To).ID, why)
 		}
 		if m.From == cluster.NoHost {
@@ -36,13 +35,9 @@ func Verify(s *cluster.State, moves []Move, limits Limits) error {
 	return nil
 }
 
-// forbidden returns why a move may not be made, or "". spent counts the moves of the task's disruption budget,
-// this one included.
-func forbidden(filter *cluster.Filter, m Move, overBudget bool, spent int) string {
-	budget := m.Task.Budget()
+// forbidden returns why a move may not be made, or "".
+func forbidden(filter *cluster.Filter, m Move, overBudget bool) string {
 	switch {
-	case m.From != cluster.NoHost && budget != nil && spent > budget.Moves:
-		return "the disruption budget " + budget.Name + " is spent"
 	case overBudget:
 		return "the move budget is spent"
 	case m.From != cluster.NoHost && m.Task.Pin() != "":

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/berth/berth/baselines"
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/cost"
 	"github.com/berth/berth/env/decide"
@@ -23,6 +24,7 @@ type PlanRequest struct {
 	// Limits has all but the hosts to drain, which Drain names.
 	Limits plan.Limits
 	Drain  []string
+	Offers []Offer
 	// Foreseen is true if measured use is the demand to come.
 	Foreseen bool
 }
@@ -39,6 +41,8 @@ type PlanResult struct {
 	Moves []Move
 	// Freed is the hosts that the plan empties, Started the empty ones that it uses, and Idle the other empty ones.
 	Freed, Started, Idle []string
+	// Added is the hosts of the offers that it uses. They are in none of the other lists.
+	Added []Added
 	// Overloaded is the hosts whose measured use is still too high afterwards.
 	Overloaded []string
 	// Kept says why each other host stays on.
@@ -51,21 +55,27 @@ type PlanResult struct {
 }
 
 // Move takes a task from one host to another.
-type Move struct{ Task, From, To string }
+type Move struct {
+	Task, From, To string
+	// Cards is the GPU cards to use, if the target lists its cards.
+	Cards cluster.Cards
+}
 
 // Plan answers a request. It leaves the request's state as it is.
 func (a *Advisor) Plan(ctx context.Context, request *PlanRequest) (*PlanResult, error) {
-	s := request.State
-	asked := plan.Request{Limits: request.Limits, Goal: cost.Of(s), Foreseen: request.Foreseen, Explain: true}
-	drain, err := findHosts(s, request.Drain)
+	s, offered, err := withOffers(request.State, request.Offers)
 	if err != nil {
 		return nil, err
 	}
-	asked.Drain = drain
+	asked := plan.Request{Limits: request.Limits, Goal: cost.Of(s), Foreseen: request.Foreseen, Explain: true}
+	asked.Drain, err = findHosts(request.State, request.Drain)
+	if err != nil {
+		return nil, err
+	}
 	var made *plan.Plan
 	w := wanted{name: cmp.Or(request.Policy, rules.Consolidate.Scenario), plans: true}
 	decider, err := a.decide(ctx, w, func(_ *rules.Set, policy decide.Policy, _ *models.Entry) (err error) {
-		made, err = plan.For(policy).Plan(ctx, s, asked)
+		made, err = plannerFor(w.name, policy).Plan(ctx, s, asked)
 		if err != nil {
 			return err
 		}
@@ -74,11 +84,32 @@ func (a *Advisor) Plan(ctx context.Context, request *PlanRequest) (*PlanResult, 
 	if err != nil {
 		return nil, err
 	}
-	result := describePlan(s, made, asked.Goal)
+	result := describePlan(s, made, asked.Goal, offered)
+	result.Warnings = append(result.Warnings, undrained(s, made, asked.Drain)...)
 	result.Decider = decider
-	summary := fmt.Sprintf("%d moves free %d of %d hosts", len(result.Moves), len(result.Freed), len(s.Hosts()))
+	summary := fmt.Sprintf("%d moves free %d of %d hosts", len(result.Moves), len(result.Freed),
+		len(request.State.Hosts()))
 	result.ID = a.Log.add(Record{Source: "plans", Decider: decider, Summary: summary, Moves: result.Moves})
 	return result, nil
+}
+
+// plannerFor searches for a model, and for the heuristic that stands in for one. A heuristic that is asked for by
+// name plans as it was published, since it is there to be compared with.
+func plannerFor(name string, policy decide.Policy) plan.Planner {
+	if _, isBaseline := baselines.Find(rules.Consolidate.Scenario, name); isBaseline {
+		return plan.For(policy)
+	}
+	return plan.Searching(policy)
+}
+
+// undrained has a warning for each host that was to be drained and stays in use.
+func undrained(s *cluster.State, made *plan.Plan, drain []cluster.HostIndex) (warnings []string) {
+	for _, h := range drain {
+		if why, stays := made.Stays[h]; stays {
+			warnings = append(warnings, fmt.Sprintf("host %q cannot be drained: %s", s.Host(h).ID, why))
+		}
+	}
+	return warnings
 }
 
 // findHosts returns the hosts to drain, each once and in the order of their IDs.
@@ -94,13 +125,17 @@ func findHosts(s *cluster.State, ids []string) (hosts []cluster.HostIndex, err e
 	return slices.Compact(hosts), nil
 }
 
-func describePlan(s *cluster.State, made *plan.Plan, goal *cost.Objective) *PlanResult {
+func describePlan(
+	s *cluster.State, made *plan.Plan, goal *cost.Objective, offered map[cluster.HostIndex]string,
+) *PlanResult {
+	isOffered := func(h cluster.HostIndex) bool { return offered[h] != "" }
 	result := &PlanResult{
 		Moves:      make([]Move, len(made.Moves)),
 		Freed:      hostIDs(s, made.Freed),
-		Started:    hostIDs(s, made.Started),
+		Started:    hostIDs(s, slices.DeleteFunc(made.Started, isOffered)),
 		Overloaded: hostIDs(s, made.Overloaded),
 		Saving:     made.Saving,
+		Bound:      made.Bound,
 		Basis:      goal.Basis,
 		WattsSaved: made.WattsSaved,
 	}
@@ -109,12 +144,20 @@ func describePlan(s *cluster.State, made *plan.Plan, goal *cost.Objective) *Plan
 	}
 	for i, m := range made.Moves {
 		result.Moves[i] = Move{Task: m.Task.ID, From: s.Host(m.From).ID, To: s.Host(m.To).ID}
+		if made.Cards != nil {
+			result.Moves[i].Cards = made.Cards[i]
+		}
 	}
 	for _, h := range s.Hosts() {
 		id := s.Host(h).ID
-		if why, stays := made.Stays[h]; stays {
+		why, stays := made.Stays[h]
+		_, freed := slices.BinarySearch(result.Freed, id)
+		switch {
+		case isOffered(h) && stays:
+			result.Added = append(result.Added, Added{Host: id, Offer: offered[h]})
+		case stays:
 			result.Kept = append(result.Kept, Rejection{Host: id, Reason: why})
-		} else if _, freed := slices.BinarySearch(result.Freed, id); !freed {
+		case !freed && !isOffered(h):
 			result.Idle = append(result.Idle, id)
 		}
 	}

@@ -122,7 +122,6 @@ func (c *Cluster) Snapshot() (s *cluster.State, warnings []string, err error) {
 			t.Mobility = notStarted
 		}
 	}
-	wire.ShareBudgets(p.tasks)
 	if len(p.stale) > 0 {
 		warnings = []string{fmt.Sprintf("the measured use of %d hosts, such as %q, is older than %s and was ignored",
 			len(p.stale), p.stale[0], c.registry.config.MaxUsageAge)}

@@ -67,7 +67,6 @@ func TestOtherBadFieldsAreNamedByTheirPaths(t *testing.T) {
 		{withTask(`"assumed":{"memory":"17Gi"}`), `tasks[0].assumed.memory: "17Gi" is above the most`},
 		{withTask(`"assumed":{"gpu":1}`), "tasks[0].assumed.gpu: a task has a card or has none"},
 		{withTask(`"pin_reason":""`), `tasks[0].pin_reason: must not be ""`},
-		{withTask(`"disruption_budget":{"name":"b"}`), "tasks[0].disruption_budget.max_moves: is missing"},
 	} {
 		checkRefused(t, test.body, fault.KindInvalid, test.want)
 	}

@@ -108,9 +108,6 @@ func Task(s *cluster.State, t *cluster.Task) api.Task {
 	if t.Pin() != plainPin {
 		task.PinReason = t.Pin()
 	}
-	if budget := t.Budget(); budget != nil {
-		task.DisruptionBudget = &api.Budget{Name: budget.Name, MaxMoves: budget.Moves}
-	}
 	if t.Constraints != nil {
 		writeTaskConstraints(&task, *t.Constraints)
 	}

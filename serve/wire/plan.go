@@ -3,7 +3,6 @@ package wire
 import (
 	"cmp"
 
-	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/serve/advisor"
 )
 
@@ -15,13 +14,14 @@ type Plan struct {
 }
 
 var planFields = optional("hosts", "policy", "max_moves", "min_gain_watts", "headroom", "overload_threshold", "drain",
-	"usage_is_forecast", "cluster")
+	"usage_is_forecast", "cluster", "offers")
 
 // Plan decodes a plan request.
 func (d *Decoder) Plan(body []byte) (_ *Plan, err error) {
 	d.reset(body)
 	p := &Plan{PlanRequest: advisor.PlanRequest{Limits: advisor.DefaultLimits}}
 	hasHosts := false
+	var offers []*advisor.Offer
 	d.object(planFields, func(key string) {
 		switch key {
 		case "hosts":
@@ -41,6 +41,8 @@ func (d *Decoder) Plan(body []byte) (_ *Plan, err error) {
 			p.Limits.Overload = d.number(0.01, 1)
 		case "usage_is_forecast":
 			p.Foreseen = d.bool()
+		case "offers":
+			offers = d.offers()
 		case "drain":
 			p.Drain = d.names(d.Limits.Hosts)
 		}
@@ -48,27 +50,10 @@ func (d *Decoder) Plan(body []byte) (_ *Plan, err error) {
 	if err := cmp.Or(d.finish(), oneFleet(hasHosts, p.Cluster)); err != nil {
 		return nil, err
 	}
-	ShareBudgets(d.running)
 	p.State, err = d.build()
 	if err != nil {
 		return nil, err
 	}
-	return p, nil
-}
-
-// ShareBudgets gives all the tasks whose budgets have one name the smallest of those budgets. It edits the tasks,
-// so no State may have them yet.
-func ShareBudgets(tasks []cluster.Running) {
-	smallest := map[string]*cluster.Budget{}
-	for _, t := range tasks {
-		budget := t.Budget()
-		if budget != nil && (smallest[budget.Name] == nil || budget.Moves < smallest[budget.Name].Moves) {
-			smallest[budget.Name] = budget
-		}
-	}
-	for _, t := range tasks {
-		if budget := t.Budget(); budget != nil {
-			t.Mobility = &cluster.Mobility{Pin: t.Pin(), Budget: smallest[budget.Name]}
-		}
-	}
+	p.Offers, err = d.linkOffers(offers)
+	return p, err
 }

@@ -23,17 +23,19 @@ func PlacementReply(result *advisor.PlaceResult) *api.PlacementReply {
 // PlanReply writes the reply of POST /v1/plans.
 func PlanReply(result *advisor.PlanResult) *api.PlanReply {
 	return &api.PlanReply{
-		Policy:          writePolicy(result.Decider),
-		Moves:           each(result.Moves, writeMove),
-		FreedHosts:      orEmpty(result.Freed),
-		StartedHosts:    orEmpty(result.Started),
-		IdleHosts:       orEmpty(result.Idle),
-		OverloadedHosts: orEmpty(result.Overloaded),
-		WattsSaved:      round(result.WattsSaved, 1),
-		SavingPerHour:   round(result.Saving, 6),
-		CostBasis:       string(result.Basis),
-		KeptHosts:       each(result.Kept, writeRejection),
-		Warnings:        result.Warnings,
+		Policy:             writePolicy(result.Decider),
+		Moves:              each(result.Moves, writeMove),
+		FreedHosts:         orEmpty(result.Freed),
+		StartedHosts:       orEmpty(result.Started),
+		AddedHosts:         each(result.Added, writeAdded),
+		IdleHosts:          orEmpty(result.Idle),
+		OverloadedHosts:    orEmpty(result.Overloaded),
+		WattsSaved:         round(result.WattsSaved, 1),
+		SavingPerHour:      round(result.Saving, 6),
+		SavingBoundPerHour: round(result.Bound, 6),
+		CostBasis:          string(result.Basis),
+		KeptHosts:          each(result.Kept, writeRejection),
+		Warnings:           result.Warnings,
 	}
 }
 
@@ -83,7 +85,11 @@ func orNull(name string) *string {
 
 func writePolicy(d advisor.Decider) api.Policy { return api.Policy(d) }
 
-func writeMove(m advisor.Move) api.Move { return api.Move(m) }
+func writeMove(m advisor.Move) api.Move {
+	return api.Move{Task: m.Task, From: m.From, To: m.To, Cards: m.Cards.List()}
+}
+
+func writeAdded(a advisor.Added) api.AddedHost { return api.AddedHost{ID: a.Host, Offer: a.Offer} }
 
 func writeRejection(r advisor.Rejection) api.Rejection { return api.Rejection(r) }
 

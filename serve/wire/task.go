@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/berth/berth/env/cluster"
@@ -28,7 +27,7 @@ func (d *Decoder) pendingTask(what string) (t cluster.Running) {
 
 var taskFields = required("id", "request").optional("duration_seconds", "age_seconds", "workload", "max_per_host",
 	"host_selector", "pinned", "deadline_seconds", "usage", "usage_history", "length", "type", "cards", "assumed",
-	"constraints", "pin_reason", "disruption_budget")
+	"constraints", "pin_reason")
 
 func (d *Decoder) task(t *cluster.Running, maps *taskMaps) {
 	t.Task = allocate(&d.tasks)
@@ -53,7 +52,7 @@ func (d *Decoder) task(t *cluster.Running, maps *taskMaps) {
 			d.usageField(t.Task, key)
 		case "length", "type", "deadline_seconds":
 			d.workField(t.Task, key)
-		case "pinned", "pin_reason", "disruption_budget":
+		case "pinned", "pin_reason":
 			d.mobilityField(t.Task, key)
 		default:
 			d.constraintPart(&parts, key)
@@ -103,32 +102,9 @@ func (d *Decoder) workField(t *cluster.Task, key string) {
 const plainPin = "is pinned"
 
 func (d *Decoder) mobilityField(t *cluster.Task, key string) {
-	mobility := cluster.Mobility{Pin: t.Pin(), Budget: t.Budget()}
-	switch key {
-	case "pinned":
-		if d.bool() {
-			mobility.Pin = cmp.Or(mobility.Pin, plainPin)
-		}
-	case "pin_reason":
-		mobility.Pin = d.ownName()
-	case "disruption_budget":
-		mobility.Budget = d.budget()
+	if key == "pin_reason" {
+		t.Mobility = &cluster.Mobility{Pin: d.ownName()}
+	} else if d.bool() && t.Mobility == nil {
+		t.Mobility = &cluster.Mobility{Pin: plainPin}
 	}
-	if mobility != (cluster.Mobility{}) {
-		t.Mobility = new(mobility)
-	}
-}
-
-var budgetFields = required("name", "max_moves")
-
-func (d *Decoder) budget() *cluster.Budget {
-	budget := new(cluster.Budget)
-	d.object(budgetFields, func(key string) {
-		if key == "name" {
-			budget.Name = d.ownName()
-		} else {
-			budget.Moves = d.count(0, maxCount)
-		}
-	})
-	return budget
 }

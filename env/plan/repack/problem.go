@@ -1,0 +1,50 @@
+// Package repack searches for a cheaper set of hosts that can hold some tasks. It knows only numbers, and asks its
+// caller about everything else.
+//
+// The search repeats one step. It picks an exchange, which closes some hosts and may open cheaper ones, such that the
+// open hosts have enough room in all. It puts the tasks of the closed hosts where they overload least, and then moves
+// and swaps tasks until no host is overloaded. If that fails, the step is taken back.
+//
+// It is deterministic, and is bounded by work and not by the clock.
+package repack
+
+// Problem is a packing to improve. Hosts and tasks are named by their indexes here.
+type Problem struct {
+	// Hosts has first those that are best closed, and last those that are best kept open.
+	Hosts []Host
+	Tasks []Task
+	// MaxAway is the most tasks that may end away from their homes.
+	MaxAway int
+	World   World
+}
+
+// Host is somewhere to put tasks.
+type Host struct {
+	// Room is what the problem's tasks may take of each resource. At the start they take no more.
+	Room []float64
+	// Cost is roughly what it costs while it is on.
+	Cost float64
+	// Fixed is true if it stays on whatever the search does.
+	Fixed bool
+	// Sealed is true if it takes no further task.
+	Sealed bool
+}
+
+// Task is something that may be moved.
+type Task struct {
+	Size []float64
+	// Host is where it is at the start, and Home where it needs no move to be.
+	Host, Home int
+}
+
+// World is what the search does not know. It follows each move that the search makes.
+type World interface {
+	// Allows reports whether a task may go to a host, leaving room aside. work is what the answer took, in the
+	// units of one look at one task on one host.
+	Allows(task, host int) (ok bool, work int)
+	Move(task, host int)
+	// Cost is what the hosts really cost, as the tasks are now.
+	Cost() float64
+	// Keep is called when the tasks are in a better packing. It returns false if no plan can reach that.
+	Keep() bool
+}
