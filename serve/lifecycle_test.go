@@ -26,6 +26,7 @@ func managed(t *testing.T, dir string) *servetest.Server {
 	return servetest.Start(t, serve.Config{
 		Catalog: servetest.Catalog(t, dir),
 		Access:  guard.Access{AdminToken: "admin"},
+		Bounds:  guard.Bounds{WorkTimeout: time.Hour}, // the gate is slow under the race detector
 		Gate:    evaluate.Gate{Scenarios: scenarios.New(), Log: io.Discard}.Judge,
 	})
 }
