@@ -104,7 +104,8 @@ func (a *attempt) settle(ctx context.Context) error {
 			faults = append(faults, a.setUnschedulable(ctx, node, false))
 		}
 		if inUse && !stopped {
-			faults = append(faults, fmt.Errorf("node %s has gained a pod since the plan was made, and stays in use", node))
+			faults = append(faults,
+				fmt.Errorf("node %s has gained a pod since the plan was made, and stays in use", node))
 		}
 	}
 	return errors.Join(faults...)
@@ -124,8 +125,8 @@ func (a *attempt) move(ctx context.Context, pod *objects.Pod) error {
 	}
 	a.left[pod.Node]--
 	const pollEvery = 250 * time.Millisecond
-	err = wait.PollUntilContextTimeout(ctx, pollEvery, a.Timeout, true, func(ctx context.Context) (bool, error) {
-		return a.replaced(ctx, pod, before)
+	err = wait.PollUntilContextTimeout(ctx, pollEvery, a.Timeout, true, func(context.Context) (bool, error) {
+		return a.replaced(ctx, pod, before) // with the poll's deadline, the last look would fail and not time out
 	})
 	a.starved = err != nil
 	if wait.Interrupted(err) && ctx.Err() == nil {
