@@ -99,7 +99,7 @@ func (g *greedy) clearWay(wanted Move, reserved int) bool {
 		}
 		g.apply(Move{Task: other.Task, From: h, To: to})
 		g.aim(wanted.Task, wanted.From)
-		if g.room(h) && !g.budgetSpent(wanted.Task) { // making way may have spent the last of its budget
+		if g.room(h) {
 			return true
 		}
 	}
