@@ -43,11 +43,6 @@ func pinned(t *cluster.Task) *cluster.Task {
 	return t
 }
 
-func budgeted(t *cluster.Task, budget *cluster.Budget) *cluster.Task {
-	t.Mobility = &cluster.Mobility{Budget: budget}
-	return t
-}
-
 func using(t *cluster.Task, cores int64) *cluster.Task {
 	t.Usage = &cluster.Usage{Now: cluster.Vector{cores * cluster.Unit}}
 	return t
@@ -88,10 +83,8 @@ func TestMovesByHand(t *testing.T) {
 	}
 	two := hosts{node("a", pod("x", 2)), node("b", pod("y", 7))}
 	// No host has room for a task of 4 until the task of 1 has made way.
-	scattered := func(moves int) hosts {
-		budget := &cluster.Budget{Moves: moves}
-		x, y := budgeted(pod("x", 4), budget), budgeted(pod("y", 1), budget)
-		return hosts{node("a", x), node("b", pinned(pod("p", 6)), y), node("c", pinned(pod("q", 8)))}
+	scattered := hosts{
+		node("a", pod("x", 4)), node("b", pinned(pod("p", 6)), pod("y", 1)), node("c", pinned(pod("q", 8))),
 	}
 	for _, test := range []struct {
 		name   string
@@ -111,9 +104,9 @@ func TestMovesByHand(t *testing.T) {
 			limited(func(l *plan.Limits) { l.Drain = []cluster.HostIndex{0} }), "x>b",
 		},
 		{"a pinned task's host is filled", hosts{node("a", pinned(pod("x", 2))), node("b", pod("y", 7))}, usual, "y>a"},
-		{"room is made", scattered(2), usual, "y>c x>b"},
-		{"unless the budget has one move for both", scattered(1), usual, ""},
-		{"or moves must be direct", scattered(2), limited(func(l *plan.Limits) { l.Direct = true }), ""},
+		{"room is made", scattered, usual, "y>c x>b"},
+		{"unless the budget has one move for both", scattered, limited(func(l *plan.Limits) { l.MaxMoves = 1 }), ""},
+		{"or moves must be direct", scattered, limited(func(l *plan.Limits) { l.Direct = true }), ""},
 		{
 			"measured use leaves no room", hosts{node("a", using(pod("x", 1), 5)), node("b", using(pod("y", 1), 5))},
 			usual, "",
@@ -153,7 +146,7 @@ func TestPricesDecideWhichHostIsFreed(t *testing.T) {
 }
 
 func TestAPlanSaysWhyAHostStays(t *testing.T) {
-	web, budget := &cluster.Constraints{Service: "web"}, &cluster.Budget{Name: "web", Moves: 1}
+	web := &cluster.Constraints{Service: "web"}
 	db := &cluster.Constraints{Labels: clustertest.Labels("app=db")}
 	avoidsDB := &cluster.Constraints{AntiAffinity: clustertest.Terms("db", clustertest.Hostname, 0)}
 	unlisted := node("a")
@@ -167,11 +160,8 @@ func TestAPlanSaysWhyAHostStays(t *testing.T) {
 		},
 		"load that is not listed cannot be moved":                         {unlisted, nil},
 		"its tasks request 6 cpu, and the other hosts in use have 5 free": {node("a", pod("x", 6)), nil},
-		"the disruption budget web allows 1 more moves": {
-			node("a", budgeted(pod("x", 1), budget), budgeted(pod("y", 1), budget)), nil,
-		},
-		`on "b", a soft rule or the spread floor would be less well met`: {node("a", ruled(pod("x", 1), web)), web},
-		"has 1 of the tasks that it must avoid":                          {node("a", ruled(pod("x", 1), avoidsDB)), db},
+		`on "b", a soft rule or the spread floor would be less well met`:  {node("a", ruled(pod("x", 1), web)), web},
+		"has 1 of the tasks that it must avoid":                           {node("a", ruled(pod("x", 1), avoidsDB)), db},
 	} {
 		s := clustertest.State(t, "cpu", test.first, node("b", ruled(pinned(pod("p", 5)), test.other)))
 		made := planned(t, plan.For(heuristic("mean-headroom")), s, plan.Request{Limits: usual, Explain: true})
@@ -192,11 +182,11 @@ func TestArrivalsAreStartedOutsideTheMoveBudget(t *testing.T) {
 
 func TestVerifyNamesTheFirstMoveThatIsNotAllowed(t *testing.T) {
 	const a, b, c = 0, 1, 2
-	web, budget := &cluster.Constraints{Service: "web"}, &cluster.Budget{Name: "db", Moves: 1}
+	web := &cluster.Constraints{Service: "web"}
 	s := clustertest.State(t, "cpu",
 		node("a", pod("x", 3), pinned(pod("job", 1)), ruled(pod("web-1", 1), web)),
 		node("b", pod("y", 7), ruled(pod("web-2", 1), web)),
-		node("c", budgeted(pod("db-1", 1), budget), budgeted(pod("db-2", 1), budget)))
+		node("c", pod("db-1", 1), pod("db-2", 1)))
 	before := clustertest.Describe(s)
 	move := func(id string, from, to cluster.HostIndex) plan.Move {
 		return plan.Move{Task: pod(id, 9), From: from, To: to} // only an arrival is taken at its word
@@ -207,9 +197,6 @@ func TestVerifyNamesTheFirstMoveThatIsNotAllowed(t *testing.T) {
 		`move 1: task "x" is not on host "a"`:                                     {move("x", a, c), move("x", a, c)},
 		`move 0, of task "job" to host "c": the task is a job`:                    {move("job", a, c)},
 		`move 0, of task "web-1" to host "b": a soft rule would be less well met`: {move("web-1", a, b)},
-		`move 1, of task "db-2" to host "a": the disruption budget db is spent`: {
-			move("db-1", c, a), move("db-2", c, a),
-		},
 		`move 2, of task "x" to host "c": the move budget is spent`: {
 			move("x", a, c), move("x", c, a), move("x", a, c),
 		},

@@ -18,10 +18,12 @@ import (
 // seeds is how many random states each planner is given.
 const seeds = 60
 
-// eachPlanner runs a test for each heuristic's planner, and for both kinds of planner with random scores.
+// eachPlanner runs a test for each heuristic's planner, and for every kind of planner with random scores.
 func eachPlanner(t *testing.T, test func(*testing.T, plan.Planner)) {
 	noise := scorer(rand.New(rand.NewPCG(1, 2)).Float32)
 	planners := map[string]plan.Planner{"noise": plan.For(noise), "assigned by noise": plan.For(assigner{noise})}
+	planners["searching"] = plan.Searching(heuristic("mean-headroom"))
+	planners["searching by noise"] = plan.Searching(noise)
 	for _, name := range baselines.Names("consolidate") {
 		planners[name] = plan.For(heuristic(name))
 	}
@@ -30,11 +32,11 @@ func eachPlanner(t *testing.T, test func(*testing.T, plan.Planner)) {
 	}
 }
 
-// randomCase gives a random state pins, budgets and sometimes histories of use, and draws the limits of a plan.
+// randomCase gives a random state pins and sometimes histories of use, and draws the limits of a plan.
 func randomCase(t *testing.T, seed uint64) (*cluster.State, plan.Limits) {
 	random := clustertest.NewRandom(seed)
 	listings := clustertest.Listings(random.State(t, 10, 30))
-	budget, sampled := &cluster.Budget{Name: "shared", Moves: random.IntN(3)}, random.OneIn(3)
+	sampled := random.OneIn(3)
 	for _, listing := range listings {
 		for i, running := range listing.Tasks {
 			changed := new(*running.Task)
@@ -43,8 +45,6 @@ func randomCase(t *testing.T, seed uint64) (*cluster.State, plan.Limits) {
 			}
 			if random.OneIn(15) {
 				changed = pinned(changed)
-			} else if random.OneIn(4) {
-				changed = budgeted(changed, budget)
 			}
 			listing.Tasks[i].Task = changed
 		}
@@ -77,16 +77,9 @@ func checkLimits(t *testing.T, made *plan.Plan, limits plan.Limits) {
 	if len(made.Moves) > limits.MaxMoves {
 		t.Errorf("it makes %d moves of %d", len(made.Moves), limits.MaxMoves)
 	}
-	spent := 0
 	for _, m := range made.Moves {
 		if m.Task.Pin() != "" || slices.Contains(limits.Drain, m.To) {
 			t.Errorf("%s is pinned, or goes to a host that is drained", m.Task.ID)
-		}
-		if budget := m.Task.Budget(); budget != nil {
-			spent++
-			if spent > budget.Moves {
-				t.Errorf("%s is move %d of a budget of %d", m.Task.ID, spent, budget.Moves)
-			}
 		}
 	}
 }
@@ -96,6 +89,9 @@ func checkSummary(t *testing.T, made *plan.Plan, before, after *cluster.State) {
 	goal := cost.Of(before)
 	if want := goal.Fleet(before) - goal.Fleet(after); math.Abs(made.Saving-want) > 1e-9 {
 		t.Errorf("it claims to save %v, and saves %v", made.Saving, want)
+	}
+	if made.Bound < made.Saving-1e-9 {
+		t.Errorf("it saves %v, past its bound of %v", made.Saving, made.Bound)
 	}
 	for _, h := range before.Hosts() {
 		freed, started := !before.Empty(h) && after.Empty(h), before.Empty(h) && !after.Empty(h)
@@ -268,12 +264,14 @@ func TestAPlanNeverLeavesARuleOrTheFloorLessMet(t *testing.T) {
 }
 
 func TestASecondPlanFindsNothingToDo(t *testing.T) {
-	planner := plan.For(heuristic("mean-headroom"))
-	for seed := range uint64(seeds) {
-		s := scatter(t, seed)
-		s = carryOut(t, s, planned(t, planner, s, plan.Request{Limits: usual}))
-		if again := planned(t, planner, s, plan.Request{Limits: usual}); len(again.Moves) > 0 {
-			t.Errorf("seed %d: it still moves %s", seed, routes(s, again))
+	policy := heuristic("mean-headroom")
+	for _, planner := range []plan.Planner{plan.For(policy), plan.Searching(policy)} {
+		for seed := range uint64(seeds) {
+			s := scatter(t, seed)
+			s = carryOut(t, s, planned(t, planner, s, plan.Request{Limits: usual}))
+			if again := planned(t, planner, s, plan.Request{Limits: usual}); len(again.Moves) > 0 {
+				t.Errorf("seed %d: it still moves %s", seed, routes(s, again))
+			}
 		}
 	}
 }

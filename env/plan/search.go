@@ -47,20 +47,20 @@ func (p *searching) Plan(ctx context.Context, s *cluster.State, request Request)
 
 // improve replaces the moves since start with better ones, if the search finds any.
 func (p *searching) improve(start mark, order []ranked) {
-	w := newWorld(&p.draft, slices.Clone(p.moves[start.moves:]))
+	w := newWorld(&p.draft, p.hostOrder(order), slices.Clone(p.moves[start.moves:]))
 	p.rewind(start)
-	problem := w.problem(p.hostOrder(order, w.state))
 	if len(w.best) == 0 {
-		w.mustCost = w.Cost() * (1 - leastGain)
+		w.toBeat *= 1 - leastGain
 	}
-	p.err = repack.Search(p.ctx, problem)
+	p.err = repack.Search(p.ctx, &w.Problem)
 	for _, m := range w.best {
 		p.apply(m)
 	}
 }
 
 // hostOrder lists every host, from those best emptied to those best kept on. It puts the empty ones among the others.
-func (p *searching) hostOrder(inUse []ranked, s *cluster.State) []cluster.HostIndex {
+func (p *searching) hostOrder(inUse []ranked) []cluster.HostIndex {
+	s := p.state
 	var all []ranked
 	for _, h := range s.Hosts() {
 		if s.Empty(h) {

@@ -43,7 +43,7 @@ func (d *draft) finish() (*Plan, error) {
 		plan.WattsSaved = 0 // exactly, with no error from rounding
 	}
 	if d.Explain {
-		plan.Bound = max(d.bound(), plan.Saving)
+		plan.Bound = d.bound()
 	}
 	plan.Moves = d.fewest(plan.Moves)
 	plan.Cards = d.cardsTaken(plan.Moves)

@@ -26,6 +26,9 @@ type chooser struct {
 	// failures counts, for each host and for each whole exchange, the repairs that have failed.
 	hostFailures     []int
 	exchangeFailures map[uint64]int
+	failuresInARow   int
+	// mostEvicted is MaxAway, less some moves that are kept for the repair.
+	mostEvicted int
 }
 
 const (
@@ -47,7 +50,7 @@ func newChooser(p *packing) *chooser {
 
 // survey sums up the packing as it is, and makes the two shortlists.
 func (c *chooser) survey() {
-	c.nothing = exchange{spare: make([]float64, len(c.Hosts[0].Room))}
+	c.nothing = exchange{spare: make([]float64, c.resources())}
 	c.closable, c.openable = c.closable[:0], c.openable[:0]
 	for h, host := range c.Hosts {
 		switch {
@@ -95,6 +98,7 @@ func (c *chooser) choose() (best *exchange) {
 	if len(c.closable) == 0 {
 		return nil
 	}
+	c.mostEvicted = c.MaxAway - c.random.IntN(1+min(2*c.failuresInARow, c.MaxAway/4))
 	highest := 0.0
 	for range draws {
 		if e := c.draw(); e != nil {
@@ -133,6 +137,7 @@ func (e *exchange) key() (sum uint64) {
 }
 
 func (c *chooser) noteFailure(e *exchange) {
+	c.failuresInARow++
 	c.exchangeFailures[e.key()]++
 	for _, h := range slices.Concat(e.close, e.open) {
 		c.hostFailures[h]++
@@ -176,7 +181,7 @@ func (c *chooser) pick(hosts []int) int {
 }
 
 func (c *chooser) possible(e *exchange) bool {
-	return e.evicted <= c.MaxAway && !slices.ContainsFunc(e.spare, func(spare float64) bool { return spare < 0 })
+	return e.evicted <= c.mostEvicted && !slices.ContainsFunc(e.spare, func(spare float64) bool { return spare < 0 })
 }
 
 func (c *chooser) roomToClose(e *exchange, h int) bool {
@@ -185,7 +190,7 @@ func (c *chooser) roomToClose(e *exchange, h int) bool {
 			return false
 		}
 	}
-	return e.evicted+len(c.natives[h]) <= c.MaxAway
+	return e.evicted+len(c.natives[h]) <= c.mostEvicted
 }
 
 func (c *chooser) addClosing(e *exchange, h int) {

@@ -45,7 +45,7 @@ func newPacking(problem *Problem) *packing {
 		overloaded: newSet(hosts),
 		away:       newSet(tasks),
 	}
-	resources := len(problem.Hosts[0].Room)
+	resources := problem.resources()
 	table := make([]float64, hosts*resources)
 	for h, host := range problem.Hosts {
 		p.excess[h] = table[h*resources:][:resources]
@@ -55,9 +55,7 @@ func newPacking(problem *Problem) *packing {
 		p.natives[task.Home] = append(p.natives[task.Home], t)
 		p.arrive(t, task.Host)
 	}
-	for h, host := range problem.Hosts {
-		p.open.put(h, host.Fixed || len(p.on[h]) > 0)
-	}
+	p.restart()
 	return p
 }
 
@@ -121,6 +119,25 @@ func (p *packing) rewind(length int) {
 		restored[c.task] = true
 	}
 	p.journal = p.journal[:length]
+}
+
+// restart takes every task back to where it was at the start.
+func (p *packing) restart() {
+	for t, task := range p.Tasks {
+		if p.hostOf[t] != task.Host {
+			p.move(t, task.Host)
+		}
+	}
+	p.openOnlyThoseInUse()
+	p.journal = p.journal[:0]
+}
+
+func (p *packing) openOnlyThoseInUse() {
+	for h, host := range p.Hosts {
+		if inUse := host.Fixed || len(p.on[h]) > 0; inUse != p.open.has(h) {
+			p.toggle(h)
+		}
+	}
 }
 
 // allows reports whether a task may go to a host, leaving room aside.

@@ -48,3 +48,35 @@ type World interface {
 	// Keep is called when the tasks are in a better packing. It returns false if no plan can reach that.
 	Keep() bool
 }
+
+func (p *Problem) resources() int {
+	if len(p.Hosts) == 0 {
+		return 0
+	}
+	return len(p.Hosts[0].Room)
+}
+
+// demand is the sum of the tasks' sizes.
+func (p *Problem) demand() []float64 {
+	demand := make([]float64, p.resources())
+	for _, task := range p.Tasks {
+		addTo(demand, task.Size, 1)
+	}
+	return demand
+}
+
+// scale is 1 over the mean room in each resource, among the hosts that have any.
+func (p *Problem) scale() []float64 {
+	scale := make([]float64, p.resources())
+	for r := range scale {
+		var sum, hosts float64
+		for _, host := range p.Hosts {
+			if host.Room[r] > 0 {
+				sum += host.Room[r]
+				hosts++
+			}
+		}
+		scale[r] = max(hosts, 1) / max(sum, 1)
+	}
+	return scale
+}

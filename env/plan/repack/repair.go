@@ -1,7 +1,6 @@
 package repack
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
@@ -12,8 +11,13 @@ import (
 type repairer struct {
 	*packing
 	// scale is 1 over the mean room in each resource. It is where each weight starts.
-	scale   []float64
+	scale []float64
+	// bulk is each task's size, in mean hosts.
+	bulk    []float64
 	weights [][]float64
+	// toll is added to any excess of a resource. Without it, one overload would be spread over many hosts, which is
+	// no nearer to having none.
+	toll []float64
 	// raised is the hosts whose weights are not at their start.
 	raised set
 	// awayWeight is the penalty of each task that is away beyond MaxAway.
@@ -32,31 +36,27 @@ const (
 	hostsInView, swapsInView = 256, 3000
 	// tasksInView bounds the tasks of an overloaded host that one turn looks at.
 	tasksInView = 16
-	// homePull is the penalty of each task that is away. It only settles near ties, in favour of fewer moves.
-	homePull = 1e-4
-	// weightStep is how much a weight rises at a time, as a share of its start.
-	weightStep      = 0.3
+	// The rest are in mean hosts. homePull is the penalty of each task that is away, which favours fewer moves.
+	homePull        = 0.02
 	firstAwayWeight = 0.05
+	tollShare       = 0.05
+	// weightStep is how much a weight rises at a time, as a share of its start.
+	weightStep = 0.6
 )
 
 func newRepairer(p *packing) *repairer {
-	resources := len(p.Hosts[0].Room)
 	r := &repairer{
 		packing:    p,
-		scale:      make([]float64, resources),
+		scale:      p.scale(),
 		weights:    make([][]float64, len(p.Hosts)),
 		raised:     newSet(len(p.Hosts)),
 		restsUntil: make([]int, len(p.Tasks)),
 	}
-	for i := range r.scale {
-		var sum, count float64
-		for _, host := range p.Hosts {
-			if host.Room[i] > 0 {
-				sum += host.Room[i]
-				count++
-			}
-		}
-		r.scale[i] = max(count, 1) / max(sum, 1)
+	for _, task := range p.Tasks {
+		r.bulk = append(r.bulk, dot(task.Size, r.scale))
+	}
+	for _, scale := range r.scale {
+		r.toll = append(r.toll, tollShare/scale)
 	}
 	for h := range r.weights {
 		r.weights[h] = slices.Clone(r.scale)
@@ -79,7 +79,7 @@ func (r *repairer) penalty(h int, size []float64, times float64) (sum float64) {
 	weights := r.weights[h]
 	for i, excess := range r.excess[h] {
 		if over := excess + times*size[i]; over > 0 {
-			sum += weights[i] * over
+			sum += weights[i] * (over + r.toll[i])
 		}
 	}
 	return sum
@@ -115,65 +115,6 @@ func (r *repairer) view(most int) func(yield func(int) bool) {
 	}
 }
 
-// evict puts the tasks of closed hosts where they overload least, the largest first. It returns false if the rules
-// allow one of them nowhere.
-func (r *repairer) evict(closed []int) bool {
-	var tasks []int
-	for _, h := range closed {
-		tasks = append(tasks, r.on[h]...)
-	}
-	slices.SortFunc(tasks, func(a, b int) int {
-		return cmp.Or(cmp.Compare(dot(r.Tasks[b].Size, r.scale), dot(r.Tasks[a].Size, r.scale)), a-b)
-	})
-	for _, t := range tasks {
-		h := r.leastOverloaded(t, hostsInView)
-		if h == noHost {
-			h = r.leastOverloaded(t, len(r.Hosts))
-		}
-		if h == noHost {
-			return false
-		}
-		r.move(t, h)
-	}
-	return true
-}
-
-// leastOverloaded returns the allowed host on which a task adds least to the penalty, of so many. Among those with
-// room, it is the one whose free room is most like the task in shape.
-func (r *repairer) leastOverloaded(t, hosts int) int {
-	best, least, size := noHost, math.Inf(1), r.Tasks[t].Size
-	consider := func(h int) {
-		r.work += 2
-		added := r.penalty(h, size, 1) - r.penalty(h, size, 0)
-		if added == 0 {
-			added = -r.likeness(size, r.excess[h])
-		}
-		added += float64(r.straying(t, h)) // home is best of all
-		if added < least && r.allows(t, h) {
-			best, least = h, added
-		}
-	}
-	for h := range r.view(hosts) {
-		consider(h)
-	}
-	for _, h := range r.opened { // they have most of the room, and a view of a large fleet would miss them
-		consider(h)
-	}
-	return best
-}
-
-// likeness is the cosine between a task's size and a host's free room.
-func (r *repairer) likeness(size, excess []float64) float64 {
-	var product, sizeSquare, freeSquare float64
-	for i, scale := range r.scale {
-		a, b := size[i]*scale, -excess[i]*scale
-		product += a * b
-		sizeSquare += a * a
-		freeSquare += b * b
-	}
-	return product / math.Sqrt(max(sizeSquare*freeSquare, 1e-30))
-}
-
 // repair makes steps until no host is overloaded and few enough tasks are away. It gives up, and returns false,
 // after so much work without progress, or when the work reaches a limit.
 func (r *repairer) repair(patience, limit int) bool {
@@ -195,7 +136,9 @@ func (r *repairer) trouble() float64 {
 	sum := firstAwayWeight * float64(max(len(r.away.members)-r.MaxAway, 0))
 	for _, h := range r.overloaded.members {
 		for i, excess := range r.excess[h] {
-			sum += max(excess, 0) * r.scale[i]
+			if excess > 0 {
+				sum += (excess + r.toll[i]) * r.scale[i]
+			}
 		}
 	}
 	r.work += len(r.overloaded.members)

@@ -1,6 +1,9 @@
 package repack
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // search is one run.
 type search struct {
@@ -14,28 +17,50 @@ type search struct {
 	offered int
 }
 
-// effort is how much work a search may do: in all, and since it last saved something.
-type effort struct{ total, fruitless int }
-
-var Total, Fruitless, PerTask, FirstPatience, Growth = 40_000_000, 12_000_000, 600, 50_000, 1.3
+// effort is how much work a search may do: in all, since it last saved something, and on a repair that makes no
+// progress. A unit takes a few nanoseconds.
+type effort struct{ total, fruitless, patience int }
 
 // effortFor grows with the square of a few tasks, whose every swap can be tried, and then only in step with them.
 func effortFor(tasks int) effort {
-	return effort{total: Total + PerTask*tasks, fruitless: min(1000*tasks*tasks+10_000, Fruitless)}
+	return effort{
+		total:     50_000_000 + 600*tasks,
+		fruitless: min(10_000+1000*tasks*tasks, 16_000_000),
+		patience:  20_000 + 10*min(tasks, 20_000),
+	}
 }
 
-// Search looks for cheaper packings, and offers them to the problem's World. It leaves the World at the last one
-// that was kept. It fails only if ctx ends.
+const (
+	mostStarts = 4
+	// patienceGrowth lengthens repairs after each failure, since only hard exchanges may be left.
+	patienceGrowth = 1.1
+)
+
+// Search looks for cheaper packings, and offers them to the problem's World. It fails only if ctx ends.
 func Search(ctx context.Context, problem *Problem) error {
 	if len(problem.Tasks) == 0 {
 		return nil
 	}
 	p := newPacking(problem)
 	s := &search{packing: p, repairer: newRepairer(p), chooser: newChooser(p)}
-	s.measure()
 	allowed := effortFor(len(problem.Tasks))
+	for range mostStarts {
+		// Where the moves run short, those of an early exchange may rule out a better one. So the search starts again.
+		improved := s.descend(ctx, allowed)
+		if !improved || s.work >= allowed.total || s.moves < problem.MaxAway*3/4 {
+			break
+		}
+		s.restart()
+	}
+	return ctx.Err()
+}
+
+// descend makes exchanges for as long as they save something, and reports whether any did.
+func (s *search) descend(ctx context.Context, allowed effort) bool {
 	const mostBlanks = 8 // times in a row that no exchange is drawn
-	saved, blanks, patience := 0, 0, float64(FirstPatience)
+	s.measure()
+	first, saved, blanks, patience := s.cost, s.work, 0, float64(allowed.patience)
+	s.chooser.failuresInARow = 0
 	for blanks < mostBlanks && ctx.Err() == nil {
 		limit := min(allowed.total, saved+allowed.fruitless)
 		if s.work >= limit {
@@ -50,14 +75,15 @@ func Search(ctx context.Context, problem *Problem) error {
 		before := s.cost
 		if !s.try(e, int(patience), limit) {
 			s.chooser.noteFailure(e)
-			patience *= Growth
+			patience *= patienceGrowth
 		} else if s.cost < before {
 			saved = s.work
-			patience = max(patience/Growth, float64(FirstPatience))
+			s.chooser.failuresInARow = 0
+			patience = max(patience/patienceGrowth, float64(allowed.patience))
 		}
 	}
 	s.offer()
-	return ctx.Err()
+	return s.cost < first
 }
 
 func (s *search) measure() {
@@ -95,20 +121,29 @@ func (s *search) carryOut(e *exchange, patience, limit int) bool {
 	}
 	s.repairer.opened = e.open
 	s.repairer.resetWeights()
-	if !s.repairer.evict(e.close) || !s.repairer.repair(patience, limit) {
+	if !s.repairer.reinsert(s.lifted(e)) || !s.repairer.repair(patience, limit) {
 		return false
 	}
-	s.closeEmpty()
+	s.openOnlyThoseInUse()
 	return true
 }
 
-// closeEmpty closes the hosts that the repair happened to empty, or did not need.
-func (s *search) closeEmpty() {
-	for h, host := range s.Hosts {
-		if s.open.has(h) && len(s.on[h]) == 0 && !host.Fixed {
-			s.toggle(h)
+// lifted lists the tasks of the hosts that an exchange closes. Mostly it adds all the other tasks that are away:
+// they move for free, and small ones may be taking the room that a large one needs.
+func (s *search) lifted(e *exchange) (tasks []int) {
+	const mostLifted = 400
+	everyone := len(s.away.members) <= mostLifted && s.random.IntN(3) > 0
+	if everyone {
+		tasks = slices.Clone(s.away.members)
+	}
+	for _, h := range e.close {
+		for _, t := range s.on[h] {
+			if !everyone || !s.away.has(t) {
+				tasks = append(tasks, t)
+			}
 		}
 	}
+	return tasks
 }
 
 // workOfAnOffer is for each task that is away, since the World must find an order for all their moves.
@@ -124,7 +159,7 @@ func (s *search) offerIsDue() bool {
 func (s *search) offer() bool {
 	s.repairer.resetWeights()
 	s.repairer.goHome()
-	s.closeEmpty()
+	s.openOnlyThoseInUse()
 	if len(s.journal) == 0 {
 		return true
 	}

@@ -17,7 +17,7 @@ var noStep = step{task: noTask, change: -1e-12}
 
 func (r *repairer) resting(t int) bool { return r.restsUntil[t] > r.turn }
 
-// bestRelief returns the step that lowers the penalty most by taking a task off an overloaded host.
+// bestRelief returns the best step that lowers the penalty by taking a task off an overloaded host.
 func (r *repairer) bestRelief(from int) step {
 	best, tasks := noStep, r.tasksToShed(from)
 	if len(tasks) == 0 {
@@ -27,6 +27,9 @@ func (r *repairer) bestRelief(from int) step {
 		for _, t := range tasks {
 			r.tryMove(t, to, &best)
 		}
+	}
+	if best.task != noTask { // swaps take longer to find, and are two moves
+		return best
 	}
 	swaps := 0
 	for to := range r.view(hostsInView) {
@@ -117,16 +120,19 @@ func (r *repairer) penaltyAfterSwap(first, second int, given, taken []float64) (
 	n := len(given)
 	excess1, weights1 := r.excess[first][:n], r.weights[first][:n]
 	excess2, weights2 := r.excess[second][:n], r.weights[second][:n]
-	taken = taken[:n]
+	taken, toll := taken[:n], r.toll[:n]
 	for i, amount := range given {
 		shift := amount - taken[i]
-		sum += weights1[i]*twicePositive(excess1[i]-shift) + weights2[i]*twicePositive(excess2[i]+shift)
+		sum += weights1[i]*tolled(excess1[i]-shift, toll[i]) + weights2[i]*tolled(excess2[i]+shift, toll[i])
 	}
-	return sum / 2
+	return sum
 }
 
-// twicePositive is 2·max(x, 0), with no branch for the processor to guess wrongly.
-func twicePositive(x float64) float64 { return x + math.Abs(x) }
+// tolled is excess + toll if the excess is above 0, and otherwise 0. It has no branch for the processor to guess.
+func tolled(excess, toll float64) float64 {
+	mask := uint64(int64(math.Float64bits(0-excess)) >> 63)
+	return math.Float64frombits(math.Float64bits(excess+toll) & mask)
+}
 
 // take makes a step, and returns false if there is none or the rules do not allow its second half.
 func (r *repairer) take(s step) bool {
