@@ -129,7 +129,7 @@ func (p *planFlags) planSnapshot(cmd *cobra.Command, snapshot drain.Snapshot) er
 	if err != nil {
 		return err
 	}
-	result, err := snapshot.Plan(cmd.Context(), a, p.request, p.allow)
+	result, err := snapshot.Plan(cmd.Context(), a, p.request, &drain.Options{Allow: p.allow})
 	if err != nil {
 		return err
 	}

@@ -11,81 +11,93 @@ import (
 	"github.com/berth/berth/serve/kube/objects"
 )
 
-// Plan answers a request for the snapshot, whose state it makes. allowed is some of Allowances.
+// Plan answers a request for the snapshot, whose state it makes. Nil options are the zero value.
 func (s Snapshot) Plan(
-	ctx context.Context, a *advisor.Advisor, request advisor.PlanRequest, allowed []string,
+	ctx context.Context, a *advisor.Advisor, request advisor.PlanRequest, options *Options,
 ) (*advisor.PlanResult, error) {
-	pins, err := newPins(s, allowed)
+	if options == nil {
+		options = new(Options)
+	}
+	v, err := s.view(*options, request.Drain)
 	if err != nil {
 		return nil, err
 	}
-	request.State, err = s.state(pins)
-	if err != nil {
-		return nil, err
-	}
-	// A replacement goes where the scheduler sends it, so moving one pod to make room for another is futile.
-	request.Limits.Direct = true
+	request.State = v.state
 	result, err := a.Plan(ctx, &request)
 	if err != nil {
 		return nil, err
 	}
-	s.freeIdle(result, request.State)
-	if pending := s.pending(); pending > 0 {
-		warning := fmt.Sprintf("%d pods are waiting to be scheduled; the plan keeps no room for them", pending)
-		result.Warnings = append(result.Warnings, warning)
-	}
+	v.freeIdle(result, request.Drain)
+	result.Warnings = slices.Concat(s.Doubts(), result.Warnings, v.warnings(result))
 	return result, nil
 }
 
-// state returns the cluster as a plan sees it: a task is named as its pod is, and a node that is down is closed.
-func (s Snapshot) state(pins *pins) (*cluster.State, error) {
-	resources, listings := s.Listings(func(pod *objects.Pod, node *objects.Node, task *cluster.Task) {
-		task.ID = pod.QualifiedName()
-		task.Mobility = pins.mobility(pod, node)
-	})
-	for i := range listings {
-		host := &listings[i].Host
-		host.Unschedulable = host.Unschedulable || s.Node(host.ID).Down
-	}
-	state := new(cluster.State)
-	return state, state.Reset(resources, listings)
-}
-
-func (s Snapshot) pending() (count int) {
-	for pod := range objects.All[*objects.Pod](s.Inventory, objects.Pods) {
-		if pod.Node == "" {
-			count++
-		}
-	}
-	return count
-}
-
 // freeIdle counts the nodes that have only daemons as freed. Unlike empty hosts elsewhere, they are on.
-func (s Snapshot) freeIdle(result *advisor.PlanResult, state *cluster.State) {
-	goal := cost.Of(state)
-	anyOpen := len(result.Kept) > 0
+func (v *View) freeIdle(result *advisor.PlanResult, draining []string) {
+	goal := cost.Of(v.state)
+	credit := func(name string) {
+		perHour := goal.Host(v.state, v.state.Find(name))
+		result.Saving += perHour
+		result.Bound += perHour
+	}
+	keep := func(name, why string) {
+		result.Kept = append(result.Kept, advisor.Rejection{Host: name, Reason: "the node " + why})
+	}
+	isOpen := func(name string) bool { return !v.state.Host(v.state.Find(name)).Unschedulable }
+	anyOpen := slices.ContainsFunc(result.Kept, func(kept advisor.Rejection) bool { return isOpen(kept.Host) })
 	var cordoned []string
 	for _, name := range result.Idle {
-		node := s.Node(name)
 		switch {
-		case node.Cordoned:
+		case v.cordoned(v.snapshot.Node(name)):
 			cordoned = append(cordoned, name)
-		case node.Kept != "":
-			result.Kept = append(result.Kept, advisor.Rejection{Host: name, Reason: "the node " + node.Kept})
-		case !anyOpen:
+		case v.kept[name] != "":
+			keep(name, v.kept[name])
+		case !anyOpen && isOpen(name) && !slices.Contains(draining, name):
 			anyOpen = true
-			result.Kept = append(result.Kept,
-				advisor.Rejection{Host: name, Reason: "the node would be the last node open"})
+			keep(name, "would be the last node open")
 		default:
 			result.Freed = append(result.Freed, name)
-			result.Saving += goal.Host(state, state.Find(name))
 			result.WattsSaved += cluster.DefaultPower.Watts(0)
+			credit(name)
 		}
 	}
 	// The plan counted the start of an idle node as a cost, but that node was on all along.
 	for _, name := range result.Started {
-		result.Saving += goal.Host(state, state.Find(name))
+		credit(name)
 	}
 	result.Idle = cordoned
 	slices.Sort(result.Freed)
+}
+
+// warnings says what a plan could not provide for.
+func (v *View) warnings(result *advisor.PlanResult) (warnings []string) {
+	if len(v.homeless) > 0 {
+		warnings = append(warnings, fmt.Sprintf("no node has room for %d of the pods that need one, such as %s",
+			len(v.homeless), v.homeless[0].QualifiedName()))
+	}
+	if v.snapshot.guessesJobs() && v.movesJob(result) {
+		warnings = append(warnings,
+			"the list has no Jobs, so the plan may move a pod whose Job an eviction would fail: add jobs to kubectl get")
+	}
+	return warnings
+}
+
+func (v *View) movesJob(result *advisor.PlanResult) bool {
+	ofJobs := map[string]bool{}
+	for pod := range objects.All[*objects.Pod](v.snapshot.Inventory, objects.Pods) {
+		if isJob(pod) {
+			ofJobs[pod.QualifiedName()] = true
+		}
+	}
+	return slices.ContainsFunc(result.Moves, func(m advisor.Move) bool { return ofJobs[m.Task] })
+}
+
+// Undrained returns an error if a plan leaves on one of the hosts that it was asked to drain.
+func Undrained(result *advisor.PlanResult, drain []string) error {
+	for _, kept := range result.Kept {
+		if slices.Contains(drain, kept.Host) {
+			return fmt.Errorf("%q cannot be drained: %s", kept.Host, kept.Reason)
+		}
+	}
+	return nil
 }

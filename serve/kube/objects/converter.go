@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"sync"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -40,13 +41,15 @@ const maxTemplates = 1 << 15
 func (c *Converter) Summarise(object runtime.Object) Object {
 	switch o := object.(type) {
 	case *corev1.Node:
-		return c.Node(o)
+		return heedAutoscalers(c.Node(o), o)
 	case *corev1.Pod:
 		return c.Pod(o)
 	case *corev1.Namespace:
 		return &namespace{identity{Namespaces, o.Name}, LabelsOf(o.Labels)}
 	case *policyv1.PodDisruptionBudget:
-		return summariseBudget(o)
+		return summariseDisruptionBudget(o)
+	case *batchv1.Job:
+		return summariseJob(o)
 	case *corev1.PersistentVolumeClaim:
 		return summariseVolumeClaim(o)
 	case *corev1.PersistentVolume:

@@ -1,6 +1,9 @@
 package objects
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+)
 
 // This file lists the fields that summaries are made from. A field that is missing here is empty in an object that
 // came as JSON, though not in one that came from the API server.
@@ -28,6 +31,13 @@ var metadata = only(fields{
 		FloorAnnotation:                   whole,
 		selectedNodeAnnotation:            whole,
 		corev1.BetaStorageClassAnnotation: whole,
+
+		safeToLose:                             whole,
+		daemonSetPod:                           whole,
+		doNotEvict:                             whole,
+		doNotConsolidate:                       whole,
+		corev1.MirrorPodAnnotationKey:          whole,
+		batchv1.JobIndexFailureCountAnnotation: whole,
 	}),
 })
 
@@ -53,6 +63,25 @@ var containerStatuses = only(fields{
 	"state":              only(fields{"terminated": only(fields{"finishedAt": whole})}),
 })
 
+var podVolumes = only(fields{
+	"name":                  whole,
+	"persistentVolumeClaim": whole,
+	"emptyDir":              only(fields{"medium": whole}),
+	"ephemeral":             presence,
+	"hostPath":              presence,
+	"csi":                   presence,
+	"flexVolume":            presence,
+	"awsElasticBlockStore":  presence,
+	"gcePersistentDisk":     presence,
+	"azureDisk":             presence,
+	"cinder":                presence,
+	"vsphereVolume":         presence,
+	"portworxVolume":        presence,
+	"iscsi":                 presence,
+	"fc":                    presence,
+	"rbd":                   presence,
+})
+
 var podFields = only(fields{
 	"metadata": metadata,
 	"spec": only(fields{
@@ -67,23 +96,31 @@ var podFields = only(fields{
 		"tolerations":               whole,
 		"topologySpreadConstraints": whole,
 		"resourceClaims":            whole,
-		"volumes": only(fields{
-			"name":                  whole,
-			"persistentVolumeClaim": whole,
-			"ephemeral":             presence,
-			"csi":                   presence,
-			"emptyDir":              presence,
-			"hostPath":              presence,
-		}),
+		"priority":                  whole,
+		"priorityClassName":         whole,
+		"schedulingGates":           whole,
+		"volumes":                   podVolumes,
 	}),
 	"status": only(fields{
 		"phase":                 whole,
+		"nominatedNodeName":     whole,
 		"startTime":             whole,
 		"conditions":            conditions,
 		"containerStatuses":     containerStatuses,
 		"initContainerStatuses": containerStatuses,
 		"resourceClaimStatuses": whole,
 	}),
+})
+
+var jobFields = only(fields{
+	"metadata": only(fields{"uid": whole}),
+	"spec": only(fields{
+		"backoffLimit":          whole,
+		"backoffLimitPerIndex":  whole,
+		"podFailurePolicy":      whole,
+		"activeDeadlineSeconds": whole,
+	}),
+	"status": only(fields{"failed": whole, "uncountedTerminatedPods": whole}),
 })
 
 var volumeClaimFields = only(fields{
@@ -107,6 +144,8 @@ var volumeFields = only(fields{
 		"capacity":         quantities,
 		"csi":              only(fields{"driver": whole, "volumeHandle": whole}),
 		"nodeAffinity":     whole,
+		"local":            presence,
+		"hostPath":         presence,
 		"claimRef":         whole,
 	}),
 	"status": only(fields{"phase": whole}),

@@ -9,6 +9,7 @@ package objects
 import (
 	"errors"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -35,6 +36,7 @@ var (
 	Namespaces = &Kind{"Namespace", "namespaces", corev1.SchemeGroupVersion, &corev1.Namespace{}, namespaceFields}
 	Budgets    = &Kind{"PodDisruptionBudget", "poddisruptionbudgets", policyv1.SchemeGroupVersion,
 		&policyv1.PodDisruptionBudget{}, plainFields}
+	Jobs = &Kind{"Job", "jobs", batchv1.SchemeGroupVersion, &batchv1.Job{}, jobFields}
 
 	volumeClaims = &Kind{"PersistentVolumeClaim", "persistentvolumeclaims", corev1.SchemeGroupVersion,
 		&corev1.PersistentVolumeClaim{}, volumeClaimFields}
@@ -54,7 +56,7 @@ var (
 
 // Kinds lists them all.
 var Kinds = []*Kind{
-	Nodes, Pods, Namespaces, Budgets,
+	Nodes, Pods, Namespaces, Budgets, Jobs,
 	volumeClaims, volumes, storageClasses, csiNodes,
 	deviceSlices, deviceClaims, deviceClasses,
 }
@@ -66,6 +68,7 @@ func (k *Kind) Optional() bool { return k != Nodes && k != Pods }
 func AddToScheme(scheme *runtime.Scheme) error {
 	return errors.Join(
 		corev1.AddToScheme(scheme),
+		batchv1.AddToScheme(scheme),
 		policyv1.AddToScheme(scheme),
 		storagev1.AddToScheme(scheme),
 		resourcev1.AddToScheme(scheme),

@@ -9,9 +9,14 @@ import (
 )
 
 // Listings returns every node with the pods that run on it, each in the order of their names. Their resources are
-// those that some pod takes, and the extended ones. edit may change each task before it is listed.
-func (inv *Inventory) Listings(edit func(*Pod, *Node, *cluster.Task)) (resources []string, listings []cluster.Listing) {
+// those that some pod takes, the extended ones, and any others named. edit may change each task before it is listed.
+func (inv *Inventory) Listings(
+	edit func(*Pod, *Node, *cluster.Task), others ...string,
+) (resources []string, listings []cluster.Listing) {
 	var wanted Amounts // only its names matter
+	for _, resource := range others {
+		wanted.add(resource, 0)
+	}
 	nodes := slices.Sorted(maps.Keys(inv.objects[Nodes]))
 	capacities := make([]Amounts, len(nodes))
 	listings = make([]cluster.Listing, len(nodes))

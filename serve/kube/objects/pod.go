@@ -2,10 +2,12 @@ package objects
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unique"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -23,13 +25,19 @@ type Pod struct {
 	UID  types.UID
 	// Node is empty until the pod is bound.
 	Node string
+	// Nominated is the node that the scheduler has in mind for it until then. Gated is true while the scheduler may
+	// not bind it.
+	Nominated string
+	Gated     bool
 	// Began is when it began to run or, failing that, was created. Ended is when the last of its containers
 	// stopped, if any has.
 	Began, Ended time.Time
 	// Finished is true once it has given back its resources for good.
 	Finished bool
-	// Ready is the status of the condition Ready, or empty if the pod has none.
+	// Ready is the status of the condition Ready, or empty if the pod has none. It is false for a Pending pod.
 	Ready corev1.ConditionStatus
+	// IndexFailures counts the earlier pods of its index that failed, in a Job that limits those.
+	IndexFailures int
 	// VolumeClaims and DeviceClaims are the keys of the claims that it uses.
 	VolumeClaims, DeviceClaims []string
 }
@@ -45,19 +53,15 @@ type Template struct {
 	// Constraints lacks what only other objects can tell: volumes, devices and selected namespaces.
 	Constraints cluster.Constraints
 	scopes      []namespaceScope
-
-	// Protection, if not empty, says which annotation forbids an eviction. It continues the words "the pod".
-	Protection string
-	// LosesFiles is true if the pod keeps files on its node, and is not annotated as safe to evict.
-	LosesFiles bool
-	// InlineCSI is true if the pod has a volume that only nodes with its driver can give it.
-	InlineCSI bool
+	Eviction
 }
 
 // Controller is what replaces a pod.
 type Controller struct {
 	Kind string
 	UID  types.UID
+	// Custom is true if it is not one of Kubernetes' own, whatever its kind is called.
+	Custom bool
 }
 
 // Daemon reports whether the controller's pods run for their node's own sake: those of a DaemonSet, and static
@@ -66,6 +70,9 @@ func (c Controller) Daemon() bool { return c.Kind == "DaemonSet" || c.Kind == "N
 
 // Namespace returns the pod's namespace.
 func (t *Template) Namespace() string { return t.Constraints.Namespace }
+
+// Unready reports whether the pod is known not to be serving.
+func (p *Pod) Unready() bool { return p.Ready != "" && p.Ready != corev1.ConditionTrue }
 
 // QualifiedName is the pod's namespace and name.
 func (p *Pod) QualifiedName() string { return p.key[:len(p.key)-len(p.UID)-len("/")] }
@@ -81,6 +88,8 @@ func (c *Converter) Pod(from *corev1.Pod) *Pod {
 		Name:         from.Name,
 		UID:          from.UID,
 		Node:         unique.Make(from.Spec.NodeName).Value(),
+		Nominated:    from.Status.NominatedNodeName,
+		Gated:        len(from.Spec.SchedulingGates) > 0,
 		Began:        from.CreationTimestamp.Time,
 		Finished:     from.Status.Phase == corev1.PodSucceeded || from.Status.Phase == corev1.PodFailed,
 		VolumeClaims: volumeClaimsOf(from),
@@ -94,6 +103,10 @@ func (c *Converter) Pod(from *corev1.Pod) *Pod {
 			p.Ended = stop.FinishedAt.Time
 		}
 	}
+	p.IndexFailures, _ = strconv.Atoi(from.Annotations[batchv1.JobIndexFailureCountAnnotation]) // none is zero
+	if from.Status.Phase == corev1.PodPending {
+		p.Ready = corev1.ConditionFalse
+	}
 	for _, condition := range from.Status.Conditions {
 		if condition.Type == corev1.PodReady {
 			p.Ready = condition.Status
@@ -103,11 +116,10 @@ func (c *Converter) Pod(from *corev1.Pod) *Pod {
 }
 
 func (c *Converter) template(pod *corev1.Pod) *Template {
-	t := &Template{Protection: protectionOf(pod), LosesFiles: losesFiles(pod)}
+	t := &Template{Eviction: evictionOf(pod)}
 	t.Requests, t.assumed = requestsOf(pod)
 	t.Controller, t.Constraints = identify(&pod.ObjectMeta)
 	t.Workload = workloadOf(pod)
-	t.InlineCSI = slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.CSI != nil })
 	t.Constraints.Floor = c.floorOf(pod, t.Controller)
 	t.addRules(pod)
 	return t
@@ -115,9 +127,7 @@ func (c *Converter) template(pod *corev1.Pod) *Template {
 
 // identify returns a pod's controller, and the part of its constraints by which other pods' rules know it.
 func identify(pod *metav1.ObjectMeta) (controller Controller, c cluster.Constraints) {
-	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
-		controller = Controller{Kind: owner.Kind, UID: owner.UID}
-	}
+	controller = controllerOf(pod)
 	c.Namespace = pod.Namespace
 	c.Labels = LabelsOf(pod.Labels)
 	c.Terminating = pod.DeletionTimestamp != nil
@@ -125,6 +135,19 @@ func identify(pod *metav1.ObjectMeta) (controller Controller, c cluster.Constrai
 		c.Service = string(controller.UID)
 	}
 	return controller, c
+}
+
+func controllerOf(pod *metav1.ObjectMeta) (controller Controller) {
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		// The API group of a custom resource must have a dot. Those of Kubernetes' own controllers have none.
+		controller = Controller{Kind: owner.Kind, UID: owner.UID, Custom: strings.Contains(owner.APIVersion, ".")}
+	}
+	if _, static := pod.Annotations[corev1.MirrorPodAnnotationKey]; static {
+		controller.Kind = "Node"
+	} else if pod.Annotations[daemonSetPod] == "true" {
+		controller.Kind = "DaemonSet"
+	}
+	return controller
 }
 
 // FloorAnnotation sets the spread floor of a pod's service, to one of cluster.FloorNames.
@@ -135,8 +158,7 @@ func (c *Converter) floorOf(pod *corev1.Pod, controller Controller) cluster.Floo
 		return cluster.Floor(floor)
 	}
 	// Pods that run to completion, whatever their controller is called, are not a service.
-	policy := pod.Spec.RestartPolicy
-	if controller.Kind == "Job" || policy == corev1.RestartPolicyNever || policy == corev1.RestartPolicyOnFailure {
+	if controller.Kind == "Job" || runsOnce(pod) {
 		return cluster.FloorOff
 	}
 	return c.Floor
@@ -157,21 +179,6 @@ func workloadOf(pod *corev1.Pod) string {
 		name = strings.TrimSuffix(stem, "-")
 	}
 	return qualified(pod.Namespace, name)
-}
-
-func protectionOf(pod *corev1.Pod) string {
-	if pod.Annotations[safeToEvict] == "false" {
-		return "is annotated safe-to-evict: false"
-	}
-	if value := pod.Annotations[doNotDisrupt]; value != "" && value != "false" {
-		return "is annotated do-not-disrupt"
-	}
-	return ""
-}
-
-func losesFiles(pod *corev1.Pod) bool {
-	local := func(v corev1.Volume) bool { return v.EmptyDir != nil || v.HostPath != nil }
-	return pod.Annotations[safeToEvict] != "true" && slices.ContainsFunc(pod.Spec.Volumes, local)
 }
 
 func volumeClaimsOf(pod *corev1.Pod) (keys []string) {

@@ -24,7 +24,13 @@ type Residents struct {
 }
 
 var residentFields = only(fields{
-	"metadata": only(fields{"namespace": whole, "labels": whole, "ownerReferences": whole, "deletionTimestamp": whole}),
+	"metadata": only(fields{
+		"namespace":         whole,
+		"labels":            whole,
+		"ownerReferences":   whole,
+		"deletionTimestamp": whole,
+		"annotations":       only(fields{corev1.MirrorPodAnnotationKey: whole, daemonSetPod: whole}),
+	}),
 })
 
 // Read reads one pod.

@@ -38,6 +38,8 @@ type volumeClaim struct {
 	volume       string
 	selector     cluster.Selector
 	selectedNode string
+	// deleted is true if it will go once no pod uses it.
+	deleted bool
 }
 
 const selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
@@ -53,6 +55,7 @@ func summariseVolumeClaim(from *corev1.PersistentVolumeClaim) *volumeClaim {
 		},
 		volume:       from.Spec.VolumeName,
 		selectedNode: from.Annotations[selectedNodeAnnotation],
+		deleted:      from.DeletionTimestamp != nil,
 	}
 	if claim.class == "" && from.Spec.StorageClassName != nil {
 		claim.class = *from.Spec.StorageClassName
@@ -71,6 +74,8 @@ type volume struct {
 	// driver and handle are empty unless it is a CSI volume.
 	driver, handle string
 	affinity       cluster.Choice
+	// local is true if it is a disk or a folder of one node.
+	local bool
 	// claim is the key of the claim that has it or is to have it. available is true if any claim may take it.
 	claim     string
 	available bool
@@ -86,6 +91,7 @@ func summariseVolume(from *corev1.PersistentVolume) *volume {
 			block: is(from.Spec.VolumeMode, corev1.PersistentVolumeBlock),
 		},
 		labels: LabelsOf(from.Labels),
+		local:  from.Spec.Local != nil || from.Spec.HostPath != nil,
 	}
 	if csi := from.Spec.CSI; csi != nil {
 		v.driver = csi.Driver

@@ -1,0 +1,44 @@
+package drain
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// The reasons for which a pod stays that an operator may waive.
+const (
+	soleReplicas     = "sole-replicas"
+	kubeSystem       = "kube-system"
+	localStorage     = "local-storage"
+	jobs             = "jobs"
+	otherControllers = "other-controllers"
+)
+
+// Allowances lists those reasons.
+var Allowances = []string{soleReplicas, kubeSystem, localStorage, jobs, otherControllers}
+
+// Options is what the caller of a plan knows and the snapshot does not. The zero value is the most careful.
+type Options struct {
+	// Allow is some of Allowances.
+	Allow []string
+	// Pins has further pods that must stay, each with a reason that continues the words "the pod".
+	Pins map[types.UID]string
+	// Open names cordoned nodes to treat as if they were not, such as those that the caller has cordoned itself.
+	Open []string
+	// Spent has the keys of the disruption budgets that the caller's own evictions have drawn on. They will refill,
+	// so they keep no pod in place by allowing nothing now.
+	Spent []string
+	// Expected has the nodes that some waiting pods are being steered to. Their room is kept there.
+	Expected map[types.UID]string
+}
+
+func (o *Options) validate() error {
+	for _, allowance := range o.Allow {
+		if !slices.Contains(Allowances, allowance) {
+			return fmt.Errorf("--allow %q is not one of %q", allowance, Allowances)
+		}
+	}
+	return nil
+}
