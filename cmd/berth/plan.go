@@ -3,13 +3,16 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
+	"os"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"golang.org/x/term"
 
 	"github.com/berth/berth/internal/output"
 	"github.com/berth/berth/serve/advisor"
@@ -27,6 +30,7 @@ type planFlags struct {
 	// request has what the flags say, and no state.
 	request advisor.PlanRequest
 	allow   []string
+	summary bool
 	apply   bool
 	applier drain.Applier
 }
@@ -34,11 +38,12 @@ type planFlags struct {
 func planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan [FILE]",
-		Short: `Print the reply of POST /v1/plans, with no server ("-" is standard input)`,
-		Long: "Print the reply of POST /v1/plans, with no server.\n\n" +
-			"FILE is a request, or the output of kubectl get nodes,pods,pdb -A -o json. " +
-			"With --kubeconfig instead, the\n" +
-			"plan is for that cluster. Planning changes nothing unless --apply is given.",
+		Short: `Plan which hosts to free, with no server ("-" is standard input)`,
+		Long: "Plan which hosts to free, with no server. A terminal gets a summary, and a pipe or a file gets the\n" +
+			"reply of POST /v1/plans.\n\n" +
+			"FILE is a request, or the JSON or YAML of\n  " + drain.ListCommand + "\n" +
+			"With --kubeconfig instead, the plan is for that cluster.\n" +
+			"Planning changes nothing unless --apply is given.",
 		Example: "  berth plan examples/consolidate.json\n" +
 			"  berth plan --kubeconfig ~/.kube/config --max-moves 20 --apply",
 		Args: cobra.MaximumNArgs(1),
@@ -66,6 +71,7 @@ func (p *planFlags) bind(cmd *cobra.Command) {
 	f.StringSliceVar(&p.request.Drain, "drain", nil, "hosts to empty whatever it saves")
 	f.StringSliceVar(&p.allow, "allow", nil,
 		"kinds of pod that may move although they stay by default: "+strings.Join(drain.Allowances, ", "))
+	f.BoolVar(&p.summary, "summary", false, "print a summary, or with =false the JSON (default: true on a terminal)")
 	f.BoolVar(&p.apply, "apply", false, "cordon the nodes to be freed, and evict their pods one at a time")
 	f.DurationVar(&p.applier.Timeout, "ready-timeout", 5*time.Minute,
 		"how long each evicted pod's replacement has to become ready")
@@ -88,6 +94,9 @@ func (p *planFlags) check(args []string) error {
 func (p *planFlags) run(cmd *cobra.Command, args []string) error {
 	if err := p.check(args); err != nil {
 		return err
+	}
+	if !cmd.Flags().Changed("summary") {
+		p.summary = isTerminal(cmd.OutOrStdout())
 	}
 	converter, err := p.conversion.converter()
 	if err != nil {
@@ -133,7 +142,7 @@ func (p *planFlags) planSnapshot(cmd *cobra.Command, snapshot drain.Snapshot) er
 	if err != nil {
 		return err
 	}
-	if err := output.JSON(cmd.OutOrStdout(), wire.PlanReply(result)); err != nil || !p.apply {
+	if err := p.printForSnapshot(cmd, a, snapshot, result); err != nil || !p.apply {
 		return err
 	}
 	p.applier.Log = slog.Default()
@@ -158,7 +167,52 @@ func (p *planFlags) planRequest(cmd *cobra.Command, body []byte) error {
 	if err != nil {
 		return err
 	}
-	return output.JSON(cmd.OutOrStdout(), wire.PlanReply(result))
+	if err := checkDrained(result, request.Drain); err != nil {
+		return err
+	}
+	return p.print(cmd, &planSummary{PlanResult: result, host: "host", task: "task"})
+}
+
+// printForSnapshot prints the plan for a Kubernetes cluster, or returns an error if it fails to drain a node.
+func (p *planFlags) printForSnapshot(
+	cmd *cobra.Command, a *advisor.Advisor, snapshot drain.Snapshot, result *advisor.PlanResult,
+) (err error) {
+	if err := checkDrained(result, p.request.Drain); err != nil {
+		return err
+	}
+	summary := &planSummary{PlanResult: result, host: "node", task: "pod"}
+	if !p.summary {
+		// The reply has these too, but whatever reads it may not show them.
+		for _, doubt := range snapshot.Doubts() {
+			cmd.PrintErrln("berth: warning:", doubt)
+		}
+	} else if !p.apply { // more plans would only let the snapshot grow old
+		summary.gains, err = snapshot.Gains(cmd.Context(), a, p.request, drain.Options{Allow: p.allow}, result)
+		if err != nil {
+			return err
+		}
+	}
+	return p.print(cmd, summary)
+}
+
+func (p *planFlags) print(cmd *cobra.Command, summary *planSummary) error {
+	if p.summary {
+		return summary.write(cmd.OutOrStdout())
+	}
+	return output.JSON(cmd.OutOrStdout(), wire.PlanReply(summary.PlanResult))
+}
+
+// checkDrained returns an error, fit for a terminal, if a plan leaves on a host that it was asked to drain.
+func checkDrained(result *advisor.PlanResult, hosts []string) error {
+	if err := drain.Undrained(result, hosts); err != nil {
+		return errors.New(escaped(err.Error()))
+	}
+	return nil
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // override gives a request the value of a flag that was set.
