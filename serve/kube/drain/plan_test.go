@@ -10,8 +10,6 @@ import (
 	"github.com/berth/berth/serve/advisor"
 	"github.com/berth/berth/serve/kube/drain"
 	"github.com/berth/berth/serve/kube/objects"
-	"github.com/berth/berth/serve/metrics"
-	"github.com/berth/berth/serve/servetest"
 )
 
 func node(name, spec string) string {
@@ -99,11 +97,11 @@ func plan(t *testing.T, a *advisor.Advisor, document string) (*advisor.PlanResul
 	if err != nil {
 		return nil, err
 	}
-	return s.Plan(t.Context(), a, advisor.PlanRequest{Limits: advisor.DefaultLimits}, nil)
+	return s.Plan(t.Context(), a, plainRequest, nil)
 }
 
 func TestWhatStaysAndWhy(t *testing.T) {
-	a := advisor.New(servetest.Catalog(t, ""), metrics.New())
+	a := newAdvisor(t)
 	for i, c := range lists {
 		result, err := plan(t, a, c.document)
 		if err != nil {
@@ -124,7 +122,10 @@ func FuzzList(f *testing.F) {
 	for _, c := range lists {
 		f.Add(c.document)
 	}
-	a := advisor.New(servetest.Catalog(f, ""), metrics.New())
+	for _, text := range savedForms {
+		f.Add(text)
+	}
+	a := newAdvisor(f)
 	f.Fuzz(func(t *testing.T, document string) {
 		if result, err := plan(t, a, document); err == nil && result.Decider.Fallback != "" {
 			t.Error(result.Decider.Fallback)
