@@ -76,8 +76,8 @@ func (v *View) warnings(result *advisor.PlanResult) (warnings []string) {
 			len(v.homeless), v.homeless[0].QualifiedName()))
 	}
 	if v.snapshot.guessesJobs() && v.movesJob(result) {
-		warnings = append(warnings,
-			"the list has no Jobs, so the plan may move a pod whose Job an eviction would fail: add jobs to kubectl get")
+		warnings = append(warnings, "the list has no Jobs, so the plan may move a pod whose Job an eviction would "+
+			"fail: add jobs to kubectl get")
 	}
 	return warnings
 }

@@ -59,7 +59,8 @@ func TestANodeThatIsBeingRemovedIsLeftToThat(t *testing.T) {
 
 func TestTheCallerMayOpenACordonedNode(t *testing.T) {
 	cordoned := func(name string) object {
-		return machine(name).spec("unschedulable: true, taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]")
+		return machine(name).spec("unschedulable: true").
+			spec("taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]")
 	}
 	judge(t, drain.Options{}, when("closed", "no other host", subject, cordoned("roomy")))
 	judge(t, drain.Options{Open: []string{"roomy"}}, when("opened", freed, subject, cordoned("roomy")))

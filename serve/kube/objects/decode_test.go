@@ -21,6 +21,7 @@ func filler(seed int64) *randfill.Filler {
 		"cpu", "memory", "true", "false", "Always", "Ready", "True", "Exists", "In", "Job", "Failed", "hosts", "All",
 		"PodResizePending", "Infeasible", "Block", "Available", "WaitForFirstConsumer", "ScheduleAnyway",
 		safeToEvict, scaleDownDisabled, doNotDisrupt, FloorAnnotation, selectedNodeAnnotation,
+		safeToLose, daemonSetPod, doNotEvict, doNotConsolidate, "Memory", "Pending", "DisruptionTarget", "FailJob",
 	}
 	word := func(c randfill.Continue) string { return words[c.Intn(len(words))] }
 	return randfill.NewWithSeed(seed).NilChance(0.2).NumElements(1, 3).Funcs(

@@ -70,7 +70,8 @@ func actionOnEviction(policy *batchv1.PodFailurePolicy, exitCode int32) batchv1.
 		return batchv1.PodFailurePolicyActionCount
 	}
 	evicted := func(pattern batchv1.PodFailurePolicyOnPodConditionsPattern) bool {
-		return pattern.Type == corev1.DisruptionTarget && (pattern.Status == "" || pattern.Status == corev1.ConditionTrue)
+		wantsTrue := pattern.Status == "" || pattern.Status == corev1.ConditionTrue
+		return pattern.Type == corev1.DisruptionTarget && wantsTrue
 	}
 	for _, rule := range policy.Rules {
 		if slices.ContainsFunc(rule.OnPodConditions, evicted) || matchesExit(rule.OnExitCodes, exitCode) {

@@ -33,7 +33,8 @@ func (inv *Inventory) volumeTie(claimKey string) string {
 		return unlisted
 	}
 	bound := find[*volume](inv, volumes, claim.volume)
-	forManyNodes := slices.Contains(claim.modes, corev1.ReadWriteMany) || slices.Contains(claim.modes, corev1.ReadOnlyMany)
+	forManyNodes := slices.Contains(claim.modes, corev1.ReadWriteMany) ||
+		slices.Contains(claim.modes, corev1.ReadOnlyMany)
 	switch {
 	case claim.volume == "":
 		return "has a volume claim that is not bound"
