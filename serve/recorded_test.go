@@ -167,8 +167,11 @@ var (
 	// A model's scores differ in their last digits from one processor to another.
 	scoreDigits = regexp.MustCompile(`"score":[^,}]+`)
 	// laterFields are those that replies have gained since the recording.
-	laterFields = regexp.MustCompile(`,"(saving_per_hour|cost_basis|held|held_cards)":("\w+"|[-\d.e]+|\{[^}]*\})` +
-		`|,"warnings":\["\d+ hosts, such as \\"\w+\\", have no power; their cost is an estimate from their size"\]`)
+	laterFields = regexp.MustCompile(strings.Join([]string{
+		`,"(saving_per_hour|saving_bound_per_hour|cost_basis|held|held_cards)":("\w+"|[-\d.e]+|\{[^}]*\})`,
+		`,"added_hosts":\[\]`,
+		`,"warnings":\[(,?"(\d+ hosts, such as \\"\w+\\", have no power|host \\"\w+\\" cannot be drained)(\\"|[^"])*")+\]`,
+	}, "|"))
 )
 
 func exchange(s *servetest.Server, method, route string, body any) string {
@@ -186,7 +189,9 @@ func TestRepliesAreAsRecorded(t *testing.T) {
 	offered := servetest.Call[api.Models](s, "GET", "/v1/models", "")
 	policies := offered.Baselines
 	for _, model := range offered.Models {
-		policies = append(policies, api.Baseline{Name: model.Name, Scenario: model.Scenario})
+		if model.Scenario != "consolidate" { // its plans come from a search, which the first release did not have
+			policies = append(policies, api.Baseline{Name: model.Name, Scenario: model.Scenario})
+		}
 	}
 	for _, policy := range policies {
 		for seed := 0; seed < 60; seed += 10 {
@@ -235,7 +240,7 @@ func TestAKeptClusterAnswersAsRecorded(t *testing.T) {
 			}
 			replies += exchange(s, "PATCH", "/v1/clusters/"+name, change)
 		}
-		replies += exchange(s, "POST", "/v1/plans", api.PlanRequest{Cluster: name})
+		replies += exchange(s, "POST", "/v1/plans", api.PlanRequest{Cluster: name, Policy: "mean-headroom"})
 		recording.Check("cluster "+name, replies)
 	}
 }

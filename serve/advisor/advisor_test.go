@@ -148,7 +148,7 @@ func TestAPlanAccountsForEveryHost(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := fmt.Sprintln(result.Moves, result.Freed, result.Started, result.Idle, len(result.Kept), result.Kept[0].Host)
-	if got != "[{on-a a b}] [a] [] [c] 1 b\n" {
+	if got != "[{on-a a b 0}] [a] [] [c] 1 b\n" {
 		t.Errorf("got %s", got)
 	}
 	// One host of the three, which are alike, and its 100 W when idle.

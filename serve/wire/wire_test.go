@@ -142,8 +142,9 @@ func TestAChangeKeepsItsOrderAndIgnoresWhatIsHeld(t *testing.T) {
 
 func TestAPlanReplyHasNoNullAndNoNoise(t *testing.T) {
 	text, err := json.Marshal(PlanReply(&advisor.PlanResult{WattsSaved: -0.01, Saving: 0.30000000000000004}))
-	const want = `{"policy":{"name":"","kind":""},"moves":[],"freed_hosts":[],"started_hosts":[],"idle_hosts":[],` +
-		`"overloaded_hosts":[],"watts_saved":0,"saving_per_hour":0.3,"cost_basis":"","kept_hosts":[]}`
+	const want = `{"policy":{"name":"","kind":""},"moves":[],"freed_hosts":[],"started_hosts":[],"added_hosts":[],` +
+		`"idle_hosts":[],"overloaded_hosts":[],"watts_saved":0,"saving_per_hour":0.3,"saving_bound_per_hour":0,` +
+		`"cost_basis":"","kept_hosts":[]}`
 	if err != nil || string(text) != want {
 		t.Errorf("got %s, %v", text, err)
 	}

@@ -25,7 +25,7 @@ type effort struct{ total, fruitless, patience int }
 func effortFor(tasks int) effort {
 	return effort{
 		total:     50_000_000 + 600*tasks,
-		fruitless: min(10_000+1000*tasks*tasks, 16_000_000),
+		fruitless: min(400_000+1000*tasks*tasks, 16_000_000),
 		patience:  20_000 + 10*min(tasks, 20_000),
 	}
 }
