@@ -102,12 +102,24 @@ func (c *chooser) choose() (best *exchange) {
 	highest := 0.0
 	for range draws {
 		if e := c.draw(); e != nil {
-			if promise := c.promise(e); promise > highest {
+			if promise := c.promise(e); promise > highest && c.opensUsefully(e) {
 				best, highest = e, promise
 			}
 		}
 	}
 	return best
+}
+
+// opensUsefully reports whether each host that an exchange opens may take some task of those that it closes.
+// The cheapest hosts are often those that the rules allow least, such as those with another processor.
+func (c *chooser) opensUsefully(e *exchange) bool {
+	for _, opened := range e.open {
+		welcome := func(t int) bool { return c.allows(t, opened) }
+		if !slices.ContainsFunc(e.close, func(closed int) bool { return slices.ContainsFunc(c.on[closed], welcome) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // promise weighs what an exchange saves against its chance. That is the better, the more spare room it leaves and
