@@ -58,6 +58,9 @@ func eachItem(text []byte, visit visitor) error {
 	text = bytes.TrimSpace(text)
 	for number := 1; len(text) > 0; number++ {
 		document, err := visitDocument(text, visit)
+		if inItem, ok := errors.AsType[*itemError](err); ok {
+			err = inItem // without the words that the decoder puts before it
+		}
 		if errors.Is(err, io.ErrUnexpectedEOF) {
 			err = fmt.Errorf("it is cut short: %w", err)
 		}
@@ -104,6 +107,15 @@ func readRaw(d *jx.Decoder, read func() error) ([]byte, error) {
 	return d.Raw()
 }
 
+// itemError is a fault in one item of a list.
+type itemError struct {
+	index int
+	err   error
+}
+
+func (e *itemError) Error() string { return fmt.Sprintf("items[%d]: %v", e.index, e.err) }
+func (e *itemError) Unwrap() error { return e.err }
+
 // visitArray visits each object of an array. One that names no kind is of the kind given.
 func visitArray(d *jx.Decoder, kind string, visit visitor) error {
 	index := 0
@@ -113,7 +125,7 @@ func visitArray(d *jx.Decoder, kind string, visit visitor) error {
 			err = visit(cmp.Or(fieldOf(item, "kind"), kind), item)
 		}
 		if err != nil {
-			return fmt.Errorf("items[%d]: %w", index, err)
+			return &itemError{index, err}
 		}
 		index++
 		return nil
