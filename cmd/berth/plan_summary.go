@@ -118,6 +118,13 @@ func (s *planSummary) addHosts() {
 	if len(s.Started) > 0 {
 		s.line("Fills\t%s%s", counted(len(s.Started), "empty "+s.host), firstOf(s.Started))
 	}
+	var added []string
+	for _, host := range s.Added {
+		added = append(added, host.Host)
+	}
+	if len(added) > 0 {
+		s.line("Adds\t%s%s", counted(len(added), "new "+s.host), firstOf(added))
+	}
 	if len(s.Idle) > 0 {
 		s.line("Idle\t%s%s", counted(len(s.Idle), s.host), firstOf(s.Idle))
 	}

@@ -25,6 +25,7 @@ func TestASummaryOfAPlan(t *testing.T) {
 	result := &advisor.PlanResult{
 		Basis: cost.Price, Saving: 2.5, Bound: 3,
 		Freed: []string{"a", "b", "c", "d", "e"},
+		Added: []advisor.Added{{Host: "small-1"}},
 		Moves: []advisor.Move{{Task: "shop/api", From: "a", To: "f"}},
 		Kept: []advisor.Rejection{
 			{Host: "f", Reason: "its tasks request 3 cpu, and the other hosts in use have 1 free"},
@@ -40,6 +41,7 @@ func TestASummaryOfAPlan(t *testing.T) {
 	const want = `Saving  2.500 an hour, in the currency of the prices
 Bound   no plan within the same limits saves more than 3 an hour
 Frees   5 of 8 nodes: a, b, c, d and 1 more
+Adds    1 new node: small-1
 Moves   1
         shop/api from a to f
 
