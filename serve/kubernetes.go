@@ -2,6 +2,7 @@ package serve
 
 import (
 	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/serve/advisor"
 	"github.com/berth/berth/serve/clusters"
 	"github.com/berth/berth/serve/fault"
@@ -32,11 +33,38 @@ func (s *Server) gradeNodes(c *call, args *kube.Args) []advisor.Grade {
 	}
 	request := advisor.PlaceRequest{Tasks: []*cluster.Task{task}, Graded: true}
 	ask := clusters.Ask{Resources: resources, Among: args.Nodes, Shadow: s.extender.Mode == kube.Shadow}
+	if grades := s.steer(c, request, ask, s.extender.Destination(args)); grades != nil {
+		return grades
+	}
 	result := s.advise(c, kubernetesName, s.extender.Cluster, request, ask)
 	if result == nil {
 		return nil
 	}
 	return result.Grades
+}
+
+// steer gives the best grade to the node that a plan chose for a pod, whose place in the offer is destination.
+// It returns nil if no plan chose one, or if the pod does not fit there.
+func (s *Server) steer(c *call, request advisor.PlaceRequest, ask clusters.Ask, destination int) []advisor.Grade {
+	if destination < 0 {
+		return nil
+	}
+	grades := make([]advisor.Grade, len(ask.Among))
+	ask.Among = ask.Among[destination : destination+1]
+	request.Policy = s.config.Policy
+	request.Source = kubernetesName + " (planned)"
+	var result *advisor.PlaceResult
+	err := contain(func() (err error) {
+		result, err = s.placeOn(c, s.extender.Cluster, request, ask)
+		return err
+	})
+	// The usual advice comes next, and it reports any fault.
+	if err != nil || result.Placements[0].Status != decide.Placed {
+		return nil
+	}
+	s.metrics.Called(kubernetesName, "advised")
+	grades[destination] = advisor.Best
+	return grades
 }
 
 // planWatched plans for the cluster that Berth watches, just as berth plan would.

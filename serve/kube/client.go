@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
@@ -49,7 +50,7 @@ func (t *Target) Connect(converter *objects.Converter) (*Client, error) {
 	config.GroupVersion = &corev1.SchemeGroupVersion
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
-	config.UserAgent = "berth"
+	config.UserAgent = objects.Manager
 	config.QPS = requestRate
 	config.Burst = requestBurst
 	core, err := rest.RESTClientFor(config)
@@ -72,15 +73,16 @@ func (t *Target) config() (*rest.Config, error) {
 	return clientcmd.NewNonInteractiveClientConfig(*file, t.Context, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
 }
 
+// Probe returns the error that listing a kind would give, if any. It reads one object at most.
+func (c *Client) Probe(ctx context.Context, kind *objects.Kind) error {
+	return c.get(kind, metav1.ListOptions{Limit: 1}).Do(ctx).Error()
+}
+
 // List returns the summaries of all the objects of a kind. An empty namespace is all of them.
 func (c *Client) List(ctx context.Context, kind *objects.Kind, namespace string) ([]objects.Object, error) {
 	list, err := c.list(ctx, kind, namespace)
 	if err != nil {
 		return nil, err
 	}
-	summaries := make([]objects.Object, len(list.Items))
-	for i, item := range list.Items {
-		summaries[i] = item.(*wrapped).summary
-	}
-	return summaries, nil
+	return summariesOf(list), nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/berth/berth/env/cluster"
@@ -135,4 +136,18 @@ func (e *Extender) Task(from *corev1.Pod) (resources []string, task *cluster.Tas
 		resources, task = pod.SoftTask()
 	}
 	return resources, task, ""
+}
+
+// Destination returns the place, among the nodes on offer, of the one to which a plan has sent the pod. It returns
+// -1 if there is none, and always in shadow mode.
+func (e *Extender) Destination(args *Args) int {
+	owner := metav1.GetControllerOfNoCopy(args.Pod)
+	if owner == nil || !e.Watches() || e.Mode == Shadow {
+		return -1
+	}
+	node := e.mirror.destination(owner.UID, time.Now())
+	if node == "" {
+		return -1
+	}
+	return slices.IndexFunc(args.Nodes, func(name []byte) bool { return string(name) == node })
 }

@@ -6,8 +6,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
@@ -25,6 +28,9 @@ type Sink interface {
 
 // Follower lists and watches one kind, and keeps nothing: it hands each summary on.
 type Follower struct {
+	// PollEvery, if not zero, is how often to list a kind that Berth may list but not watch.
+	PollEvery time.Duration
+
 	client *Client
 	kind   *objects.Kind
 	sink   Sink
@@ -46,9 +52,34 @@ func (f *Follower) Current() bool { return f.listed.Load() && f.connected.Load()
 
 // Run follows the kind until ctx ends. It tries again after any fault, which client-go logs.
 func (f *Follower) Run(ctx context.Context) {
+	if f.PollEvery > 0 && f.mayNotWatch(ctx) {
+		wait.UntilWithContext(ctx, f.poll, f.PollEvery)
+		return
+	}
 	source := &cache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}
 	options := cache.ReflectorOptions{Name: f.kind.Resource}
 	cache.NewReflectorWithOptions(source, f.kind.Example, store{f}, options).RunWithContext(ctx)
+}
+
+func (f *Follower) mayNotWatch(ctx context.Context) bool {
+	// Version 0 is whatever the server has at hand, and the selector matches nothing.
+	options := metav1.ListOptions{Watch: true, ResourceVersion: "0", FieldSelector: "metadata.name=-"}
+	w, err := f.client.get(f.kind, options).Watch(ctx)
+	if err == nil {
+		w.Stop()
+	}
+	return apierrors.IsForbidden(err)
+}
+
+// poll lists the kind once, in place of a watch.
+func (f *Follower) poll(ctx context.Context) {
+	list, err := f.listOnceReadable(ctx)
+	if err == nil {
+		f.reset(summariesOf(list))
+	} else if ctx.Err() == nil {
+		f.log.Warn("a list failed", "kind", f.kind.Name, "error", err)
+	}
+	f.connected.Store(err == nil)
 }
 
 // recheckEvery is how often Berth looks again for an optional kind that it could not read.
@@ -56,6 +87,11 @@ const recheckEvery = time.Minute
 
 func (f *Follower) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	f.connected.Store(false)
+	return f.listOnceReadable(ctx)
+}
+
+// listOnceReadable lists the kind. If that is an optional one that Berth cannot read, it waits until Berth can.
+func (f *Follower) listOnceReadable(ctx context.Context) (*internalversion.List, error) {
 	for {
 		list, err := f.client.list(ctx, f.kind, "")
 		if err == nil {
@@ -66,7 +102,7 @@ func (f *Follower) list(ctx context.Context, _ metav1.ListOptions) (runtime.Obje
 		}
 		if !f.unreadable.Swap(true) {
 			f.sink.Reset(f.kind, nil)
-			f.log.Warn("advice will not know of a kind that Berth cannot read", "kind", f.kind.Name, "error", err)
+			f.log.Warn("Berth does without a kind that it cannot read", "kind", f.kind.Name, "error", err)
 		}
 		select {
 		case <-ctx.Done():
@@ -81,6 +117,12 @@ func (f *Follower) watch(ctx context.Context, options metav1.ListOptions) (watch
 	w, err := f.client.get(f.kind, options).Watch(ctx)
 	f.connected.Store(err == nil)
 	return w, err
+}
+
+func (f *Follower) reset(all []objects.Object) {
+	f.sink.Reset(f.kind, all)
+	f.listed.Store(true)
+	f.unreadable.Store(false)
 }
 
 // store is what client-go's reflector writes to.
@@ -103,9 +145,7 @@ func (s store) Replace(all []any, _ string) error {
 	for i, object := range all {
 		summaries[i] = s.client.wrap(object).summary
 	}
-	s.sink.Reset(s.kind, summaries)
-	s.listed.Store(true)
-	s.unreadable.Store(false)
+	s.reset(summaries)
 	return nil
 }
 

@@ -56,6 +56,14 @@ func (c *Client) wrapPage(page runtime.Object) (*internalversion.List, error) {
 	})
 }
 
+func summariesOf(list *internalversion.List) []objects.Object {
+	summaries := make([]objects.Object, len(list.Items))
+	for i, item := range list.Items {
+		summaries[i] = item.(*wrapped).summary
+	}
+	return summaries
+}
+
 // wrapped is a summary with as much of an object as client-go needs to hold it.
 type wrapped struct{ summary objects.Object }
 

@@ -4,6 +4,9 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/serve/clusters"
@@ -17,10 +20,12 @@ type mirror struct {
 
 	mu        sync.Mutex
 	inventory *objects.Inventory
+	// arrivals is by node, and has only the nodes that expect a pod.
+	arrivals map[string]objects.Arrival
 }
 
 func newMirror(c *clusters.Cluster, log *slog.Logger) *mirror {
-	return &mirror{cluster: c, log: log, inventory: objects.NewInventory()}
+	return &mirror{cluster: c, log: log, inventory: objects.NewInventory(), arrivals: map[string]objects.Arrival{}}
 }
 
 func (m *mirror) Set(object objects.Object) {
@@ -55,10 +60,14 @@ func (m *mirror) Reset(kind *objects.Kind, all []objects.Object) {
 func (m *mirror) refresh(e clusters.Editor) {
 	stale := m.inventory.TakeStale()
 	for name := range stale.Nodes {
+		delete(m.arrivals, name)
 		node := m.inventory.Node(name)
 		if node == nil {
 			e.RemoveHost(name)
 			continue
+		}
+		if node.Expects.Controller != "" {
+			m.arrivals[name] = node.Expects
 		}
 		resources, host := m.inventory.Host(node)
 		m.report(e.SetHost(resources, &host))
@@ -85,6 +94,20 @@ func (m *mirror) task(pod *objects.Pod) (resources []string, task *cluster.Task)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.inventory.Task(pod)
+}
+
+// destination returns the node that expects a controller's next pod, or "". Of several, the latest request counts.
+func (m *mirror) destination(controller types.UID, now time.Time) (node string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	latest := now
+	for name, arrival := range m.arrivals {
+		if arrival.Controller == controller && arrival.Until.After(latest) {
+			node = name
+			latest = arrival.Until
+		}
+	}
+	return node
 }
 
 // objects returns every summary, as of one moment.

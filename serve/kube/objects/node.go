@@ -21,6 +21,10 @@ type Node struct {
 	Down bool
 	// Kept, if not empty, says why the node is never freed. It continues the words "the node".
 	Kept string
+	// Mark is zero unless Berth has cordoned the node.
+	Mark Mark
+	// Expects is zero unless a plan has sent a pod to the node.
+	Expects Arrival
 }
 
 // The annotations by which the autoscalers are told to leave things alone.
@@ -38,6 +42,8 @@ func (c *Converter) Node(from *corev1.Node) *Node {
 		Allocatable: amountsOf(from.Status.Allocatable),
 		Cordoned:    from.Spec.Unschedulable,
 		Kept:        whyKept(from),
+		Mark:        MarkOf(from),
+		Expects:     arrivalOf(from),
 	}
 	n.Price = c.Prices.Of(n.Labels)
 	for _, t := range from.Spec.Taints {
