@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
 	"errors"
-	"log/slog"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -27,8 +24,7 @@ type planFlags struct {
 	// request has what the flags say, and no state.
 	request advisor.PlanRequest
 	allow   []string
-	apply   bool
-	applier drain.Applier
+	apply   applyFlags
 }
 
 func planCommand() *cobra.Command {
@@ -66,16 +62,13 @@ func (p *planFlags) bind(cmd *cobra.Command) {
 	f.StringSliceVar(&p.request.Drain, "drain", nil, "hosts to empty whatever it saves")
 	f.StringSliceVar(&p.allow, "allow", nil,
 		"kinds of pod that may move although they stay by default: "+strings.Join(drain.Allowances, ", "))
-	f.BoolVar(&p.apply, "apply", false, "cordon the nodes to be freed, and evict their pods one at a time")
-	f.DurationVar(&p.applier.Timeout, "ready-timeout", 5*time.Minute,
-		"how long each evicted pod's replacement has to become ready")
-	requirePositive(f, "ready-timeout")
+	p.apply.bind(f)
 }
 
 func (p *planFlags) check(args []string) error {
 	limits := &p.request.Limits
 	switch {
-	case len(args) == 1 && p.apply:
+	case len(args) == 1 && p.apply.wanted:
 		return errors.New("--apply needs a live cluster and no FILE, since a file may be out of date")
 	case len(args) == 0 && !p.target.Given():
 		return errors.New("give a FILE, or a cluster as --kubeconfig")
@@ -94,11 +87,7 @@ func (p *planFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if len(args) == 0 {
-		snapshot, err := p.take(cmd.Context(), converter)
-		if err != nil {
-			return err
-		}
-		return p.planSnapshot(cmd, snapshot)
+		return p.planLive(cmd, converter)
 	}
 	body, err := p.read(cmd, args[0])
 	if err != nil {
@@ -115,15 +104,23 @@ func (p *planFlags) run(cmd *cobra.Command, args []string) error {
 	return p.planSnapshot(cmd, snapshot)
 }
 
-func (p *planFlags) take(ctx context.Context, converter *objects.Converter) (_ drain.Snapshot, err error) {
-	p.applier.Client, err = p.target.Connect(converter)
+// planLive prints the plan for the cluster that the flags name, and carries it out if asked to.
+func (p *planFlags) planLive(cmd *cobra.Command, converter *objects.Converter) error {
+	client, err := p.target.Connect(converter)
 	if err != nil {
-		return drain.Snapshot{}, err
+		return err
 	}
-	return drain.Take(ctx, p.applier.Client)
+	if p.apply.wanted {
+		return p.carryOut(cmd, client)
+	}
+	snapshot, err := drain.Take(cmd.Context(), client)
+	if err != nil {
+		return err
+	}
+	return p.planSnapshot(cmd, snapshot)
 }
 
-// planSnapshot prints the plan for a Kubernetes cluster, and carries it out if asked to.
+// planSnapshot prints the plan for a Kubernetes cluster.
 func (p *planFlags) planSnapshot(cmd *cobra.Command, snapshot drain.Snapshot) error {
 	a, err := p.advisor(cmd)
 	if err != nil {
@@ -133,11 +130,7 @@ func (p *planFlags) planSnapshot(cmd *cobra.Command, snapshot drain.Snapshot) er
 	if err != nil {
 		return err
 	}
-	if err := output.JSON(cmd.OutOrStdout(), wire.PlanReply(result)); err != nil || !p.apply {
-		return err
-	}
-	p.applier.Log = slog.Default()
-	return p.applier.Apply(cmd.Context(), snapshot, result)
+	return output.JSON(cmd.OutOrStdout(), wire.PlanReply(result))
 }
 
 // planRequest prints the plan for a body of POST /v1/plans.

@@ -18,7 +18,6 @@ import (
 
 	"github.com/berth/berth/serve/advisor"
 	"github.com/berth/berth/serve/kube"
-	"github.com/berth/berth/serve/kube/drain"
 	"github.com/berth/berth/serve/kube/objects"
 )
 
@@ -34,7 +33,7 @@ type Config struct {
 	// Zero means DefaultTimeout.
 	Timeout time.Duration
 	// Planned, if not nil, is given the first plan before anything changes. An error from it ends the run.
-	Planned func(drain.Snapshot, *advisor.PlanResult) error
+	Planned func(*advisor.PlanResult) error
 	// Log may be nil, for the default logger.
 	Log *slog.Logger
 }

@@ -52,7 +52,7 @@ func (r *run) plan(ctx context.Context, open []string) (*advisor.PlanResult, err
 	}
 	r.outcome.Plans++
 	if r.outcome.Plans == 1 && r.Planned != nil {
-		if err := r.Planned(r.snapshot(), plan); err != nil {
+		if err := r.Planned(plan); err != nil {
 			return nil, err
 		}
 	}
