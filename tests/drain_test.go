@@ -13,14 +13,15 @@ import (
 )
 
 // The Deployment that is drained has so many replicas, and its budget lets 12 − 7 = 5 of them be down.
-const (
-	drainedReplicas = 12
-	drainBudget     = 5
-)
+const drainedReplicas = 12
 
-func cordonedNodes(p *controlplane.Plane) []string {
-	const names = "jsonpath={.items[*].metadata.name}"
-	return strings.Fields(p.Kubectl("", "get", "nodes", "--field-selector=spec.unschedulable=true", "-o", names))
+func cordonedNodes(p *controlplane.Plane) (names []string) {
+	for _, node := range p.Nodes() {
+		if node.Spec.Unschedulable {
+			names = append(names, node.Name)
+		}
+	}
+	return names
 }
 
 func awaitFullBudget(t *testing.T, p *controlplane.Plane) {
@@ -75,7 +76,8 @@ func TestAPlanAppliedFreesItsNodesAndBreaksNoBudget(t *testing.T) {
 	awaitFullBudget(t, p)
 
 	plan, fewestRunning := applyPlan(t, p)
-	if len(plan.FreedHosts) < 2 || len(plan.Moves) > drainBudget {
+	// The budget paces the plan and does not cap it. The spread floor keeps 12 replicas on 2 of the 6 nodes.
+	if len(plan.FreedHosts) != 4 {
 		t.Errorf("the plan is %+v", plan)
 	}
 	if fewestRunning != drainedReplicas-1 {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -72,6 +73,8 @@ func (p *Plane) send(method, path string, body, reply any) error {
 var groups = map[string]string{
 	"k8s.io/api/core/v1":     "/api/v1",
 	"k8s.io/api/apps/v1":     "/apis/apps/v1",
+	"k8s.io/api/batch/v1":    "/apis/batch/v1",
+	"k8s.io/api/policy/v1":   "/apis/policy/v1",
 	"k8s.io/api/node/v1":     "/apis/node.k8s.io/v1",
 	"k8s.io/api/resource/v1": "/apis/resource.k8s.io/v1",
 	"k8s.io/api/storage/v1":  "/apis/storage.k8s.io/v1",
@@ -109,6 +112,25 @@ func Create[Object metav1.Object](p *Plane, objects ...Object) {
 func (p *Plane) SetStatus(object metav1.Object, status any) {
 	p.t.Helper()
 	p.check(p.send(http.MethodPatch, location(object)+"/status", map[string]any{"status": status}, object))
+}
+
+// Patch merges fields into an object.
+func (p *Plane) Patch(object metav1.Object, fields any) {
+	p.t.Helper()
+	p.check(p.send(http.MethodPatch, location(object), fields, nil))
+}
+
+// Delete deletes an object. It fails if the object has gone already.
+func (p *Plane) Delete(object metav1.Object) error {
+	return p.send(http.MethodDelete, location(object), nil, nil)
+}
+
+// Nodes lists the nodes, in the order of their names.
+func (p *Plane) Nodes() []corev1.Node {
+	p.t.Helper()
+	var list corev1.NodeList
+	p.check(p.send(http.MethodGet, "/api/v1/nodes", nil, &list))
+	return list.Items
 }
 
 // Terminate starts a pod's graceful deletion, and updates the pod. With no kubelet, the pod stays terminating.

@@ -48,7 +48,8 @@ const PlainLists = "--feature-gates=WatchList=false"
 var kwokStages string
 
 var controllers = []string{
-	"deployment", "replicaset", "daemonset", "disruption", "garbagecollector", "resource-claim-controller",
+	"deployment", "replicaset", "statefulset", "daemonset", "job",
+	"disruption", "garbagecollector", "resource-claim-controller",
 }
 
 // StartWithControllers also runs kube-controller-manager, and KWOK in place of the kubelets.

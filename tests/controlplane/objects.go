@@ -4,9 +4,12 @@ import (
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // The size of a usual node, and the number of zones that nodes are in.
@@ -119,5 +122,37 @@ func DaemonSet(pod *corev1.Pod) *appsv1.DaemonSet {
 	return &appsv1.DaemonSet{
 		ObjectMeta: pod.ObjectMeta,
 		Spec:       appsv1.DaemonSetSpec{Selector: selector, Template: copies},
+	}
+}
+
+// StatefulSet returns a StatefulSet of copies of a pod, named after it.
+func StatefulSet(pod *corev1.Pod, replicas int) *appsv1.StatefulSet {
+	copies, selector := template(pod)
+	return &appsv1.StatefulSet{
+		ObjectMeta: pod.ObjectMeta,
+		Spec:       appsv1.StatefulSetSpec{Replicas: new(int32(replicas)), Selector: selector, Template: copies},
+	}
+}
+
+// FragileJob returns a Job that runs so many copies of a pod at once, and fails if it loses one.
+func FragileJob(pod *corev1.Pod, pods int) *batchv1.Job {
+	copies, _ := template(pod)
+	copies.Spec.RestartPolicy = corev1.RestartPolicyNever
+	return &batchv1.Job{
+		ObjectMeta: pod.ObjectMeta,
+		Spec:       batchv1.JobSpec{Parallelism: new(int32(pods)), BackoffLimit: new(int32(0)), Template: copies},
+	}
+}
+
+// Budget returns a disruption budget that lets one pod be down among all those of some workloads. It is named after
+// the first.
+func Budget(apps ...string) *policyv1.PodDisruptionBudget {
+	among := metav1.LabelSelectorRequirement{Key: AppLabel, Operator: metav1.LabelSelectorOpIn, Values: apps}
+	return &policyv1.PodDisruptionBudget{
+		ObjectMeta: metav1.ObjectMeta{Name: apps[0], Namespace: metav1.NamespaceDefault},
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			MaxUnavailable: new(intstr.FromInt32(1)),
+			Selector:       &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{among}},
+		},
 	}
 }
