@@ -23,9 +23,9 @@ const (
 	chaosNodes = 15
 	// chaosKills is how many runs are killed, each within chaosLife of its start.
 	chaosKills = 4
-	chaosLife  = 2500 * time.Millisecond
+	chaosLife  = 3 * time.Second
 	// churnEvery is the pause between two changes to the cluster.
-	churnEvery = 400 * time.Millisecond
+	churnEvery = 250 * time.Millisecond
 )
 
 // chaos is a cluster whose pods come and go while plans are applied to it.
@@ -45,7 +45,9 @@ type chaos struct {
 func (c *chaos) pod(name string, count int) *corev1.Pod {
 	c.sizes[name] = count
 	milliCPUs := 250 * (1 + c.rng.IntN(5))
-	return controlplane.Pod(name, milliCPUs, milliCPUs*(1+c.rng.IntN(4)))
+	pod := controlplane.Pod(name, milliCPUs, milliCPUs*(1+c.rng.IntN(4)))
+	pod.Spec.TerminationGracePeriodSeconds = new(int64(30)) // so that it holds its room for a moment when it is deleted
+	return pod
 }
 
 // fill makes about 50 pods, which take about a third of the cluster.
@@ -85,7 +87,7 @@ func (c *chaos) churn() {
 	deployment := c.elastic[c.rng.IntN(len(c.elastic))]
 	switch choice := c.rng.IntN(6); {
 	case choice < 3:
-		c.sizes[deployment.Name] = 2 + c.rng.IntN(6)
+		c.sizes[deployment.Name] = 2 + c.rng.IntN(7)
 		c.Patch(deployment, map[string]any{"spec": map[string]int{"replicas": c.sizes[deployment.Name]}})
 	case choice == 3:
 		pods := c.Running()

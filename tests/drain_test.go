@@ -56,6 +56,10 @@ func TestAPlanAppliedFreesItsNodesAndBreaksNoBudget(t *testing.T) {
 	p := controlplane.StartWithControllers(t)
 	p.AddNodes(6)
 	p.Schedule(controlplane.DefaultScheduler, p.Admin, controlplane.DefaultQPS)
+	agent := controlplane.DaemonSet(controlplane.Pod("agent", 100, 128))
+	agent.Namespace = "kube-system" // a list with no pod there looks partial, and gets a warning
+	controlplane.Create(p, agent)
+	controlplane.Await(t, "the daemons to run", func() bool { return len(p.Pods("status.phase=Running")) == 6 })
 	controlplane.Create(p, controlplane.Deployment(controlplane.Pod("web", 2000, 1000), drainedReplicas))
 	p.Kubectl("", "create", "pdb", "web", "--selector=app=web", "--min-available=7")
 	awaitFullBudget(t, p)
@@ -86,7 +90,7 @@ func TestAPlanAppliedFreesItsNodesAndBreaksNoBudget(t *testing.T) {
 	if cordoned := cordonedNodes(p); !slices.Equal(cordoned, plan.FreedHosts) {
 		t.Errorf("%q are cordoned, and %q were to be freed", cordoned, plan.FreedHosts)
 	}
-	for node, pods := range p.Settle() {
+	for node, pods := range controlplane.PerNode(p.AwaitRunning(drainedReplicas)) {
 		if slices.Contains(plan.FreedHosts, node) {
 			t.Errorf("%s still has %d pods", node, pods)
 		}

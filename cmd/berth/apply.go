@@ -7,11 +7,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/berth/berth/internal/output"
 	"github.com/berth/berth/serve/advisor"
 	"github.com/berth/berth/serve/kube"
 	"github.com/berth/berth/serve/kube/apply"
-	"github.com/berth/berth/serve/wire"
+	"github.com/berth/berth/serve/kube/drain"
 )
 
 // applyFlags are the settings of berth plan --apply.
@@ -39,7 +38,9 @@ func (p *planFlags) carryOut(cmd *cobra.Command, client *kube.Client) error {
 		Request: p.request,
 		Allow:   p.allow,
 		Timeout: p.apply.timeout,
-		Planned: func(plan *advisor.PlanResult) error { return output.JSON(cmd.OutOrStdout(), wire.PlanReply(plan)) },
+		Planned: func(snapshot drain.Snapshot, plan *advisor.PlanResult) error {
+			return p.printForSnapshot(cmd, a, snapshot, plan)
+		},
 	}
 	done, err := config.Run(cmd.Context())
 	if done.Plans > 0 {

@@ -30,7 +30,7 @@ spec:
       startTime: {{ Now | Quote }}
       conditions: [{type: Ready, status: "True", lastTransitionTime: {{ Now | Quote }}}]
 ---
-# A pod that is being deleted goes at once.
+# A pod that is being deleted goes after a moment, unless it has no grace period.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata: {name: pod-down}
@@ -39,4 +39,5 @@ spec:
   selector:
     matchExpressions:
       - {key: .metadata.deletionTimestamp, operator: Exists}
+  delay: {durationMilliseconds: 600}
   next: {delete: true}

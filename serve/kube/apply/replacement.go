@@ -31,8 +31,7 @@ func (r *round) followReplacement(ctx context.Context, m *move) error {
 	case m.stage == evicted:
 		return r.land(ctx, m)
 	case m.replacement.Ready == corev1.ConditionTrue:
-		m.stage = ready
-		return r.updateMark(ctx, m.from)
+		return r.finish(ctx, m)
 	}
 	if late {
 		return fmt.Errorf("no replacement became ready in %s", r.Timeout)
@@ -90,7 +89,7 @@ func (r *round) makeRoom(ctx context.Context, m *move) error {
 	return nil
 }
 
-// land records that a replacement has a node. The window widens while replacements land where they were planned to.
+// land records that a replacement has a node.
 func (r *round) land(ctx context.Context, m *move) error {
 	if err := r.cordons.expect(ctx, m.to, objects.Arrival{}); err != nil {
 		return err
@@ -100,7 +99,6 @@ func (r *round) land(ctx context.Context, m *move) error {
 	message := "from " + m.from + " to " + pod.Node + ", in place of " + m.pod.Name
 	if pod.Node == m.to {
 		r.outcome.Hits++
-		r.window = min(r.window+1, maxWindow)
 	} else {
 		r.outcome.Misses++
 		r.window = 1
@@ -109,4 +107,13 @@ func (r *round) land(ctx context.Context, m *move) error {
 	}
 	r.events.onPod(ctx, pod, reasonMoved, message)
 	return r.updateMark(ctx, m.to)
+}
+
+// finish records that a replacement is ready. The window widens only now, in case new pods cannot start at all.
+func (r *round) finish(ctx context.Context, m *move) error {
+	m.stage = ready
+	if m.replacement.Node == m.to {
+		r.window = min(r.window+1, maxWindow)
+	}
+	return r.updateMark(ctx, m.from)
 }
