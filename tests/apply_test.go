@@ -131,7 +131,8 @@ func setTrap(p *controlplane.Plane) {
 func springTrap(t *testing.T, p *controlplane.Plane) (log string) {
 	t.Helper()
 	setTrap(p)
-	plan, log := applyToEnd(t, p.Admin, "--allow=sole-replicas")
+	// A published heuristic plans, since its order of moves will never change.
+	plan, log := applyToEnd(t, p.Admin, "--allow=sole-replicas", "--plan-policy=lr-mmt")
 	if len(plan.Moves) != 2 || !strings.Contains(plan.Moves[0].Task, "larger") {
 		t.Fatalf("the trap needs the larger pod to move first, and the plan is %+v", plan)
 	}

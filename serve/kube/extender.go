@@ -145,7 +145,7 @@ func (e *Extender) Destination(args *Args) int {
 	if owner == nil || !e.Watches() || e.Mode == Shadow {
 		return -1
 	}
-	node := e.mirror.destination(owner.UID, time.Now())
+	node := e.mirror.destination(owner.UID, args.Pod.UID, time.Now())
 	if node == "" {
 		return -1
 	}

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -21,11 +22,17 @@ type mirror struct {
 	mu        sync.Mutex
 	inventory *objects.Inventory
 	// arrivals is by node, and has only the nodes that expect a pod.
-	arrivals map[string]objects.Arrival
+	arrivals map[string]*arrival
+}
+
+// arrival is a node's request for a pod, and the pod that has taken it up, if any has.
+type arrival struct {
+	objects.Arrival
+	pod types.UID
 }
 
 func newMirror(c *clusters.Cluster, log *slog.Logger) *mirror {
-	return &mirror{cluster: c, log: log, inventory: objects.NewInventory(), arrivals: map[string]objects.Arrival{}}
+	return &mirror{cluster: c, log: log, inventory: objects.NewInventory(), arrivals: map[string]*arrival{}}
 }
 
 func (m *mirror) Set(object objects.Object) {
@@ -60,14 +67,11 @@ func (m *mirror) Reset(kind *objects.Kind, all []objects.Object) {
 func (m *mirror) refresh(e clusters.Editor) {
 	stale := m.inventory.TakeStale()
 	for name := range stale.Nodes {
-		delete(m.arrivals, name)
 		node := m.inventory.Node(name)
+		m.noteArrival(name, node)
 		if node == nil {
 			e.RemoveHost(name)
 			continue
-		}
-		if node.Expects.Controller != "" {
-			m.arrivals[name] = node.Expects
 		}
 		resources, host := m.inventory.Host(node)
 		m.report(e.SetHost(resources, &host))
@@ -96,18 +100,28 @@ func (m *mirror) task(pod *objects.Pod) (resources []string, task *cluster.Task)
 	return m.inventory.Task(pod)
 }
 
-// destination returns the node that expects a controller's next pod, or "". Of several, the latest request counts.
-func (m *mirror) destination(controller types.UID, now time.Time) (node string) {
+// noteArrival records which pod a node expects. node is nil if it has gone.
+func (m *mirror) noteArrival(name string, node *objects.Node) {
+	if node == nil || node.Expects.Controller == "" {
+		delete(m.arrivals, name)
+	} else if known := m.arrivals[name]; known == nil || known.Arrival != node.Expects {
+		m.arrivals[name] = &arrival{Arrival: node.Expects}
+	}
+}
+
+// destination returns the node that expects a pod of a controller, or "". A request is good for one pod only, or a
+// service that grew just then would pile up on that node.
+func (m *mirror) destination(controller, pod types.UID, now time.Time) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	latest := now
-	for name, arrival := range m.arrivals {
-		if arrival.Controller == controller && arrival.Until.After(latest) {
-			node = name
-			latest = arrival.Until
+	for _, name := range slices.Sorted(maps.Keys(m.arrivals)) {
+		a := m.arrivals[name]
+		if a.Controller == controller && a.Until.After(now) && (a.pod == "" || a.pod == pod) {
+			a.pod = pod
+			return name
 		}
 	}
-	return node
+	return ""
 }
 
 // objects returns every summary, as of one moment.

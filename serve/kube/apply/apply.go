@@ -87,7 +87,11 @@ func (c Config) Run(ctx context.Context) (Outcome, error) {
 		return Outcome{}, err
 	}
 	r := newRun(c, v)
-	err = r.playRounds(ctx)
+	first, err := r.newRound(ctx)
+	if err != nil {
+		return Outcome{}, err // with no plan to go by, it leaves even an earlier run's marks as they are
+	}
+	err = r.playRounds(ctx, first)
 	err = errors.Join(err, r.settle(ctx))
 	return r.outcome, err
 }
@@ -108,21 +112,24 @@ func newRun(c Config, v *view) *run {
 	return r
 }
 
-func (r *run) playRounds(ctx context.Context) error {
-	for fruitless := 0; fruitless < maxFruitlessRounds; fruitless++ {
+func (r *run) playRounds(ctx context.Context, current *round) error {
+	for fruitless := 1; ; fruitless++ {
 		evicted := r.outcome.Evicted
-		round, err := r.newRound(ctx)
-		if err != nil {
+		if err := current.play(ctx); err != nil || current.surprise == "" {
 			return err
 		}
-		if err := round.play(ctx); err != nil || round.surprise == "" {
-			return err
-		}
-		r.Log.Info("planning again", "because", round.surprise)
 		if r.outcome.Evicted > evicted {
 			fruitless = 0
 		}
+		if fruitless == maxFruitlessRounds {
+			return fmt.Errorf("the cluster keeps changing: %d plans in a row moved no pod, the last because %s",
+				fruitless, current.surprise)
+		}
+		r.Log.Info("planning again", "because", current.surprise)
+		next, err := r.newRound(ctx)
+		if err != nil {
+			return err
+		}
+		current = next
 	}
-	return fmt.Errorf("the cluster keeps changing: %d plans in a row were out of date before a pod could move",
-		maxFruitlessRounds)
 }

@@ -60,7 +60,7 @@ func (r *round) steer(ctx context.Context, m *move) error {
 		return r.waitFor(m, obstacle)
 	}
 	m.stage = steered // first, since a call that seems to fail may have worked
-	until := m.deadline.Add(steeringMargin)
+	until := time.Now().Add(r.Timeout + steeringMargin)
 	err := r.cordons.expect(ctx, m.to, objects.Arrival{Controller: m.service, Until: until})
 	m.notBefore = time.Now().Add(headStart)
 	return err

@@ -18,6 +18,9 @@ const (
 	hitsPerMiss = 4
 )
 
+// hasStuckSibling is a reason to stay: the sibling could take the room that was meant for the replacement.
+const hasStuckSibling = "has a sibling that has found no node"
+
 func (r *run) snapshot() drain.Snapshot { return drain.Snapshot{Inventory: r.view.Inventory} }
 
 // nodesToReconsider returns the marked nodes that the next plan may use. A node that an earlier run freed may be about
@@ -59,17 +62,24 @@ func (r *run) plan(ctx context.Context, open []string) (*advisor.PlanResult, err
 	return plan, drain.Undrained(plan, request.Drain)
 }
 
-// pins returns the pods that stay because of what has happened in this run.
+// pins returns the pods that stay because of what has happened in this run. The first plan has none, so that it is
+// the one that the operator has seen.
 func (r *run) pins() map[types.UID]string {
 	pins := map[types.UID]string{}
 	if r.outcome.Plans == 0 {
 		return pins
 	}
-	for pod := range objects.All[*objects.Pod](r.view.Inventory, objects.Pods) {
-		if !r.original[pod.UID] {
-			pins[pod.UID] = "has only just arrived"
-		} else if r.failedChecks[pod.Controller.UID] >= maxFailedChecks {
-			pins[pod.UID] = "has a controller whose moves keep failing their check"
+	for service, pods := range r.view.replicas {
+		starved := r.view.hasStuckPod(service)
+		for _, pod := range pods {
+			switch {
+			case !r.original[pod.UID]:
+				pins[pod.UID] = "has only just arrived"
+			case starved:
+				pins[pod.UID] = hasStuckSibling
+			case r.failedChecks[service] >= maxFailedChecks:
+				pins[pod.UID] = "has a controller whose moves keep failing their check"
+			}
 		}
 	}
 	return pins
@@ -106,10 +116,8 @@ func (r *run) check(m *move) (objection string, err error) {
 	if pod := r.view.Pod(m.pod.Key()); pod != nil && pod.Node != m.from {
 		return "the pod is not on node " + m.from, nil
 	}
-	for key, sibling := range r.view.replicas[m.service] {
-		if r.view.stuck(key) {
-			return "pod " + sibling.Name + " of the same controller has found no node", nil
-		}
+	if r.view.hasStuckPod(m.service) {
+		return "the pod " + hasStuckSibling, nil
 	}
 	// The plan was made with the marked nodes open, and a rule of spread may count only those that are.
 	options := drain.Options{Allow: r.Allow, Open: r.cordons.marked(), Expected: map[types.UID]string{}}

@@ -214,6 +214,15 @@ func (v *view) unboundFor(key string) time.Duration {
 // stuck reports whether the scheduler has had its time, and has found no node for the pod with a key.
 func (v *view) stuck(key string) bool { return v.unboundFor(key) >= schedulerPatience }
 
+func (v *view) hasStuckPod(controller types.UID) bool {
+	for key := range v.replicas[controller] {
+		if v.stuck(key) {
+			return true
+		}
+	}
+	return false
+}
+
 // awaitScheduler waits until each pod that has no node now either has one or is stuck.
 func (v *view) awaitScheduler(ctx context.Context) {
 	v.catchUp()

@@ -63,7 +63,7 @@ const arrivalSeparator = " until "
 
 // String returns the value of ExpectsAnnotation.
 func (a Arrival) String() string {
-	return string(a.Controller) + arrivalSeparator + a.Until.UTC().Format(time.RFC3339)
+	return string(a.Controller) + arrivalSeparator + a.Until.UTC().Format(time.RFC3339Nano)
 }
 
 // arrivalOf returns zero if the annotation is missing, or is not one that Berth wrote.
