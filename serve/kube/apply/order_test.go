@@ -140,7 +140,7 @@ func TestEveryPlanEndsAndOverfillsNoNodeWhateverTheTiming(t *testing.T) {
 			}
 			m := moves[rng.IntN(len(moves))]
 			happen(rng, m, load)
-			sameService := func(other *move) bool { return other != m && other.underWay() && other.service == m.service }
+			sameService := func(o *move) bool { return o != m && o.underWay() && o.service == m.service }
 			switch {
 			case load[m.to] > testRoom:
 				t.Fatalf("seed %d: node %s has %d pods", seed, m.to, load[m.to])
