@@ -13,14 +13,15 @@ import (
 )
 
 // The Deployment that is drained has so many replicas, and its budget lets 12 − 7 = 5 of them be down.
-const (
-	drainedReplicas = 12
-	drainBudget     = 5
-)
+const drainedReplicas = 12
 
-func cordonedNodes(p *controlplane.Plane) []string {
-	const names = "jsonpath={.items[*].metadata.name}"
-	return strings.Fields(p.Kubectl("", "get", "nodes", "--field-selector=spec.unschedulable=true", "-o", names))
+func cordonedNodes(p *controlplane.Plane) (names []string) {
+	for _, node := range p.Nodes() {
+		if node.Spec.Unschedulable {
+			names = append(names, node.Name)
+		}
+	}
+	return names
 }
 
 func awaitFullBudget(t *testing.T, p *controlplane.Plane) {
@@ -55,6 +56,10 @@ func TestAPlanAppliedFreesItsNodesAndBreaksNoBudget(t *testing.T) {
 	p := controlplane.StartWithControllers(t)
 	p.AddNodes(6)
 	p.Schedule(controlplane.DefaultScheduler, p.Admin, controlplane.DefaultQPS)
+	agent := controlplane.DaemonSet(controlplane.Pod("agent", 100, 128))
+	agent.Namespace = "kube-system" // a list with no pod there looks partial, and gets a warning
+	controlplane.Create(p, agent)
+	controlplane.Await(t, "the daemons to run", func() bool { return len(p.Pods("status.phase=Running")) == 6 })
 	controlplane.Create(p, controlplane.Deployment(controlplane.Pod("web", 2000, 1000), drainedReplicas))
 	p.Kubectl("", "create", "pdb", "web", "--selector=app=web", "--min-available=7")
 	awaitFullBudget(t, p)
@@ -75,7 +80,8 @@ func TestAPlanAppliedFreesItsNodesAndBreaksNoBudget(t *testing.T) {
 	awaitFullBudget(t, p)
 
 	plan, fewestRunning := applyPlan(t, p)
-	if len(plan.FreedHosts) < 2 || len(plan.Moves) > drainBudget {
+	// The budget paces the plan and does not cap it. The spread floor keeps 12 replicas on 2 of the 6 nodes.
+	if len(plan.FreedHosts) != 4 {
 		t.Errorf("the plan is %+v", plan)
 	}
 	if fewestRunning != drainedReplicas-1 {
@@ -84,7 +90,7 @@ func TestAPlanAppliedFreesItsNodesAndBreaksNoBudget(t *testing.T) {
 	if cordoned := cordonedNodes(p); !slices.Equal(cordoned, plan.FreedHosts) {
 		t.Errorf("%q are cordoned, and %q were to be freed", cordoned, plan.FreedHosts)
 	}
-	for node, pods := range p.Settle() {
+	for node, pods := range controlplane.PerNode(p.AwaitRunning(drainedReplicas)) {
 		if slices.Contains(plan.FreedHosts, node) {
 			t.Errorf("%s still has %d pods", node, pods)
 		}

@@ -1,14 +1,11 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"os"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -31,8 +28,7 @@ type planFlags struct {
 	request advisor.PlanRequest
 	allow   []string
 	summary bool
-	apply   bool
-	applier drain.Applier
+	apply   applyFlags
 }
 
 func planCommand() *cobra.Command {
@@ -72,16 +68,13 @@ func (p *planFlags) bind(cmd *cobra.Command) {
 	f.StringSliceVar(&p.allow, "allow", nil,
 		"kinds of pod that may move although they stay by default: "+strings.Join(drain.Allowances, ", "))
 	f.BoolVar(&p.summary, "summary", false, "print a summary, or with =false the JSON (default: true on a terminal)")
-	f.BoolVar(&p.apply, "apply", false, "cordon the nodes to be freed, and evict their pods one at a time")
-	f.DurationVar(&p.applier.Timeout, "ready-timeout", 5*time.Minute,
-		"how long each evicted pod's replacement has to become ready")
-	requirePositive(f, "ready-timeout")
+	p.apply.bind(f)
 }
 
 func (p *planFlags) check(args []string) error {
 	limits := &p.request.Limits
 	switch {
-	case len(args) == 1 && p.apply:
+	case len(args) == 1 && p.apply.wanted:
 		return errors.New("--apply needs a live cluster and no FILE, since a file may be out of date")
 	case len(args) == 0 && !p.target.Given():
 		return errors.New("give a FILE, or a cluster as --kubeconfig")
@@ -103,11 +96,7 @@ func (p *planFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if len(args) == 0 {
-		snapshot, err := p.take(cmd.Context(), converter)
-		if err != nil {
-			return err
-		}
-		return p.planSnapshot(cmd, snapshot)
+		return p.planLive(cmd, converter)
 	}
 	body, err := p.read(cmd, args[0])
 	if err != nil {
@@ -124,15 +113,23 @@ func (p *planFlags) run(cmd *cobra.Command, args []string) error {
 	return p.planSnapshot(cmd, snapshot)
 }
 
-func (p *planFlags) take(ctx context.Context, converter *objects.Converter) (_ drain.Snapshot, err error) {
-	p.applier.Client, err = p.target.Connect(converter)
+// planLive prints the plan for the cluster that the flags name, and carries it out if asked to.
+func (p *planFlags) planLive(cmd *cobra.Command, converter *objects.Converter) error {
+	client, err := p.target.Connect(converter)
 	if err != nil {
-		return drain.Snapshot{}, err
+		return err
 	}
-	return drain.Take(ctx, p.applier.Client)
+	if p.apply.wanted {
+		return p.carryOut(cmd, client)
+	}
+	snapshot, err := drain.Take(cmd.Context(), client)
+	if err != nil {
+		return err
+	}
+	return p.planSnapshot(cmd, snapshot)
 }
 
-// planSnapshot prints the plan for a Kubernetes cluster, and carries it out if asked to.
+// planSnapshot prints the plan for a Kubernetes cluster.
 func (p *planFlags) planSnapshot(cmd *cobra.Command, snapshot drain.Snapshot) error {
 	a, err := p.advisor(cmd)
 	if err != nil {
@@ -142,11 +139,7 @@ func (p *planFlags) planSnapshot(cmd *cobra.Command, snapshot drain.Snapshot) er
 	if err != nil {
 		return err
 	}
-	if err := p.printForSnapshot(cmd, a, snapshot, result); err != nil || !p.apply {
-		return err
-	}
-	p.applier.Log = slog.Default()
-	return p.applier.Apply(cmd.Context(), snapshot, result)
+	return p.printForSnapshot(cmd, a, snapshot, result)
 }
 
 // planRequest prints the plan for a body of POST /v1/plans.
@@ -186,7 +179,7 @@ func (p *planFlags) printForSnapshot(
 		for _, doubt := range snapshot.Doubts() {
 			cmd.PrintErrln("berth: warning:", doubt)
 		}
-	} else if !p.apply { // more plans would only let the snapshot grow old
+	} else if !p.apply.wanted { // more plans would only let the snapshot grow old
 		summary.gains, err = snapshot.Gains(cmd.Context(), a, p.request, drain.Options{Allow: p.allow}, result)
 		if err != nil {
 			return err

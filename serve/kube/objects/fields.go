@@ -29,6 +29,9 @@ var metadata = only(fields{
 		scaleDownDisabled:                 whole,
 		doNotDisrupt:                      whole,
 		FloorAnnotation:                   whole,
+		CordonAnnotation:                  whole,
+		RunAnnotation:                     whole,
+		ExpectsAnnotation:                 whole,
 		selectedNodeAnnotation:            whole,
 		corev1.BetaStorageClassAnnotation: whole,
 
