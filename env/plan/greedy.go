@@ -16,6 +16,8 @@ type greedy struct {
 	risk risk
 	// makesRoom lets it move other tasks out of the way of those of a host that it empties.
 	makesRoom bool
+	// hasty lets it settle for fewer targets on a large fleet, since a search will follow.
+	hasty bool
 	// With byRelief, what emptying a host is worth comes before the policy's score. relief has that for each host.
 	byRelief bool
 	relief   []int

@@ -29,7 +29,7 @@ func (p *searching) Plan(ctx context.Context, s *cluster.State, request Request)
 	// Where use varies, packing every gap only leads to overloads. The policy's judgement of risk then rules.
 	searches := !p.risk.applies() && !p.Direct
 	p.byRelief = searches || p.priced()
-	p.makesRoom = false
+	p.hasty = searches
 	for range maxRounds {
 		start := p.mark()
 		p.relief = nil

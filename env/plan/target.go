@@ -22,6 +22,8 @@ const (
 	maxWindows          = 4
 	// lookBack is how far the cursor stays behind the first host with room.
 	lookBack = 128
+	// hastyScan is how many hosts a hasty scan looks at, unless none of them has room.
+	hastyScan = 512
 )
 
 // targetInUse returns the best host in use for a task that leaves another, or NoHost.
@@ -35,6 +37,9 @@ func (g *greedy) targetInUse(t *cluster.Task, from cluster.HostIndex) cluster.Ho
 	for round := range maxWindows {
 		decision := g.newDecision(&g.offered)
 		for ; scanned < len(g.hosts) && len(decision.Actions) < size; scanned++ {
+			if g.hasty && scanned >= hastyScan && len(decision.Actions) > 0 {
+				break
+			}
 			at := start + scanned
 			if at >= len(g.hosts) {
 				at -= len(g.hosts)

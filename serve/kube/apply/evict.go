@@ -77,7 +77,7 @@ func (r *round) obstacle(m *move) error {
 			return fmt.Errorf("pod %s of the same controller has no node", sibling.Name)
 		}
 	}
-	for budget := range objects.All[*objects.DisruptionBudget](r.view.Inventory, objects.Budgets) {
+	for budget := range objects.All[*objects.Budget](r.view.Inventory, objects.Budgets) {
 		if budget.Allowed <= 0 && !m.pod.Unready() && slices.Contains(m.budgets, budget.Key()) {
 			return fmt.Errorf("the disruption budget %s allows no eviction", budget.Key())
 		}

@@ -19,7 +19,7 @@ type pins struct {
 	// families is by controller.
 	families map[types.UID]*family
 	// budgets is by namespace, in the order of their names.
-	budgets map[string][]*objects.DisruptionBudget
+	budgets map[string][]*objects.Budget
 	// kept says why each node is never freed, if it is not. It continues the words "the node".
 	kept map[string]string
 }
@@ -38,7 +38,7 @@ func newPins(s Snapshot, options Options) *pins {
 		snapshot: s,
 		Options:  options,
 		families: map[types.UID]*family{},
-		budgets:  map[string][]*objects.DisruptionBudget{},
+		budgets:  map[string][]*objects.Budget{},
 		kept:     map[string]string{},
 	}
 	for node := range objects.All[*objects.Node](s.Inventory, objects.Nodes) {
@@ -55,7 +55,7 @@ func newPins(s Snapshot, options Options) *pins {
 			f.stalledAt++
 		}
 	}
-	for _, b := range sorted[*objects.DisruptionBudget](s, objects.Budgets) {
+	for _, b := range sorted[*objects.Budget](s, objects.Budgets) {
 		p.budgets[b.Namespace] = append(p.budgets[b.Namespace], b)
 	}
 	return p
@@ -199,7 +199,7 @@ func (p *pins) jobReason(pod *objects.Pod) string {
 }
 
 // budgetsOf returns the disruption budgets that cover a pod.
-func (p *pins) budgetsOf(pod *objects.Pod) (covering []*objects.DisruptionBudget) {
+func (p *pins) budgetsOf(pod *objects.Pod) (covering []*objects.Budget) {
 	for _, b := range p.budgets[pod.Namespace()] {
 		if b.Selector.Matches("", pod.Constraints.Labels) {
 			covering = append(covering, b)

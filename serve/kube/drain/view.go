@@ -89,7 +89,7 @@ func holdRoom(listing *cluster.Listing, departing map[*cluster.Task]bool) {
 }
 
 // Budgets returns the disruption budgets that cover a pod, in the order of their names.
-func (v *View) Budgets(pod *objects.Pod) []*objects.DisruptionBudget { return v.budgetsOf(pod) }
+func (v *View) Budgets(pod *objects.Pod) []*objects.Budget { return v.budgetsOf(pod) }
 
 // Check returns why a pod may not be evicted to a node, or "" if it may. The pod can be from an earlier snapshot. Its
 // disruption budget may still make the eviction wait, if that is among those spent.

@@ -41,13 +41,13 @@ const maxTemplates = 1 << 15
 func (c *Converter) Summarise(object runtime.Object) Object {
 	switch o := object.(type) {
 	case *corev1.Node:
-		return heedAutoscalers(c.Node(o), o)
+		return c.Node(o)
 	case *corev1.Pod:
 		return c.Pod(o)
 	case *corev1.Namespace:
 		return &namespace{identity{Namespaces, o.Name}, LabelsOf(o.Labels)}
 	case *policyv1.PodDisruptionBudget:
-		return summariseDisruptionBudget(o)
+		return summariseBudget(o)
 	case *batchv1.Job:
 		return summariseJob(o)
 	case *corev1.PersistentVolumeClaim:

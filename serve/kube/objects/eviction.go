@@ -9,12 +9,15 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// More of the annotations that the autoscalers read. Karpenter's last two are from before its version 1.
+// The annotations that the autoscalers read. Karpenter's last two are from before its version 1.
 const (
-	safeToLose       = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"
-	daemonSetPod     = "cluster-autoscaler.kubernetes.io/daemonset-pod"
-	doNotEvict       = "karpenter.sh/do-not-evict"
-	doNotConsolidate = "karpenter.sh/do-not-consolidate"
+	safeToEvict       = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	scaleDownDisabled = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+	safeToLose        = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"
+	daemonSetPod      = "cluster-autoscaler.kubernetes.io/daemonset-pod"
+	doNotDisrupt      = "karpenter.sh/do-not-disrupt"
+	doNotEvict        = "karpenter.sh/do-not-evict"
+	doNotConsolidate  = "karpenter.sh/do-not-consolidate"
 )
 
 // criticalPriority is the priority of the class system-cluster-critical. No user's class can be as high.
@@ -112,29 +115,4 @@ func isInline(v corev1.Volume) bool {
 	cloudDisk := v.AWSElasticBlockStore != nil || v.GCEPersistentDisk != nil || v.AzureDisk != nil || v.Cinder != nil
 	otherDisk := v.VsphereVolume != nil || v.PortworxVolume != nil || v.ISCSI != nil || v.FC != nil || v.RBD != nil
 	return cloudDisk || otherDisk || v.CSI != nil || v.FlexVolume != nil
-}
-
-// removalTaints is the taints of a node that an autoscaler or its cloud has begun to remove.
-var removalTaints = []string{
-	"ToBeDeletedByClusterAutoscaler",
-	"karpenter.sh/disrupted",
-	"karpenter.sh/disruption",
-	"node.cloudprovider.kubernetes.io/shutdown",
-	corev1.TaintNodeOutOfService,
-}
-
-const beingRemoved = "is already being removed"
-
-// Leaving reports whether something other than Berth has begun to remove the node.
-func (n *Node) Leaving() bool { return n.Kept == beingRemoved }
-
-// heedAutoscalers adds to a node's summary the further reasons for which a plan leaves it alone.
-func heedAutoscalers(n *Node, from *corev1.Node) *Node {
-	removal := func(t corev1.Taint) bool { return slices.Contains(removalTaints, t.Key) }
-	if from.DeletionTimestamp != nil || slices.ContainsFunc(from.Spec.Taints, removal) {
-		n.Kept = beingRemoved
-	} else if from.Annotations[doNotConsolidate] == "true" {
-		n.Kept = "is annotated " + doNotConsolidate
-	}
-	return n
 }

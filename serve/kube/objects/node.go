@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 
 	"github.com/berth/berth/env/cluster"
 )
@@ -27,13 +26,6 @@ type Node struct {
 	Expects Arrival
 }
 
-// The annotations by which the autoscalers are told to leave things alone.
-const (
-	safeToEvict       = "cluster-autoscaler.kubernetes.io/safe-to-evict"
-	scaleDownDisabled = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
-	doNotDisrupt      = "karpenter.sh/do-not-disrupt"
-)
-
 // Node returns the summary of a node.
 func (c *Converter) Node(from *corev1.Node) *Node {
 	n := &Node{
@@ -55,11 +47,29 @@ func (c *Converter) Node(from *corev1.Node) *Node {
 	return n
 }
 
+// removalTaints is the taints of a node that an autoscaler or its cloud has begun to remove.
+var removalTaints = []string{
+	"ToBeDeletedByClusterAutoscaler",
+	"karpenter.sh/disrupted",
+	"karpenter.sh/disruption",
+	"node.cloudprovider.kubernetes.io/shutdown",
+	corev1.TaintNodeOutOfService,
+}
+
+const beingRemoved = "is already being removed"
+
+// Leaving reports whether something other than Berth has begun to remove the node.
+func (n *Node) Leaving() bool { return n.Kept == beingRemoved }
+
 func whyKept(node *corev1.Node) string {
+	removal := func(t corev1.Taint) bool { return slices.Contains(removalTaints, t.Key) }
+	if node.DeletionTimestamp != nil || slices.ContainsFunc(node.Spec.Taints, removal) {
+		return beingRemoved
+	}
 	if _, ok := node.Labels["node-role.kubernetes.io/control-plane"]; ok {
 		return "is part of the control plane"
 	}
-	for _, key := range []string{scaleDownDisabled, doNotDisrupt} {
+	for _, key := range []string{scaleDownDisabled, doNotDisrupt, doNotConsolidate} {
 		if node.Annotations[key] == "true" {
 			return "is annotated " + key
 		}
@@ -71,26 +81,4 @@ func whyKept(node *corev1.Node) string {
 type namespace struct {
 	identity
 	labels cluster.Labels
-}
-
-// Budget is the summary of a disruption budget. Its key is its namespace and name.
-type Budget struct {
-	identity
-	Namespace string
-	Selector  cluster.Selector
-	// Allowed is how many of its pods may be evicted now.
-	Allowed int
-}
-
-func summariseBudget(from *policyv1.PodDisruptionBudget) *Budget {
-	b := &Budget{
-		identity:  identity{Budgets, qualified(from.Namespace, from.Name)},
-		Namespace: from.Namespace,
-		Selector:  selectorOf(from.Spec.Selector),
-	}
-	// A budget whose status is out of date allows nothing, as in Kubernetes.
-	if from.Status.ObservedGeneration >= from.Generation {
-		b.Allowed = int(from.Status.DisruptionsAllowed)
-	}
-	return b
 }
