@@ -18,6 +18,7 @@ type exchange struct {
 // chooser draws exchanges from the hosts that are most worth closing, and those most worth opening.
 type chooser struct {
 	*packing
+	demand             []float64
 	closable, openable []int
 	// nothing is the exchange of no hosts.
 	nothing exchange
@@ -26,7 +27,9 @@ type chooser struct {
 	// failures counts, for each host and for each whole exchange, the repairs that have failed.
 	hostFailures     []int
 	exchangeFailures map[uint64]int
-	failuresInARow   int
+	// tight is true if the spare room in some resource is a small share of all the room.
+	tight          bool
+	failuresInARow int
 	// mostEvicted is MaxAway, less some moves that are kept for the repair.
 	mostEvicted int
 }
@@ -38,10 +41,16 @@ const (
 	draws = 300
 	// mostChanged bounds the hosts that one exchange opens, and those that it closes.
 	mostChanged = 12
+	tightShare  = 0.02
 )
 
 func newChooser(p *packing) *chooser {
-	c := &chooser{packing: p, hostFailures: make([]int, len(p.Hosts)), exchangeFailures: map[uint64]int{}}
+	c := &chooser{
+		packing:          p,
+		demand:           p.demand(),
+		hostFailures:     make([]int, len(p.Hosts)),
+		exchangeFailures: map[uint64]int{},
+	}
 	for _, host := range p.Hosts {
 		c.moveCost += 1e-7 * host.Cost / float64(len(p.Hosts))
 	}
@@ -65,6 +74,10 @@ func (c *chooser) survey() {
 		default:
 			c.nothing.evicted += len(c.natives[h])
 		}
+	}
+	c.tight = false
+	for r, spare := range c.nothing.spare {
+		c.tight = c.tight || spare > 0 && spare < tightShare*c.demand[r]
 	}
 	slices.Reverse(c.openable)
 	c.closable = c.shorten(c.closable)
@@ -135,6 +148,10 @@ func (c *chooser) promise(e *exchange) float64 {
 	doubt := 1 + 4*float64(c.exchangeFailures[e.key()])
 	for _, h := range slices.Concat(e.close, e.open) {
 		doubt += float64(c.hostFailures[h]) / 4
+	}
+	// Where little of the fleet's room is spare, it is in small pieces, and a repair of many tasks would take too long.
+	if c.tight {
+		doubt *= float64(len(e.close))
 	}
 	return e.gain * math.Pow((left+leastChance)/doubt, 2)
 }
