@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/serve/guard"
+	"github.com/berth/berth/serve/kube"
 	"github.com/berth/berth/serve/wire"
 )
 
@@ -40,10 +41,11 @@ func (s *Server) guarded(level guard.Level) echo.MiddlewareFunc {
 // its reply may keep any of it past the response.
 type call struct {
 	echo.Context
-	ctx     context.Context
-	body    bytes.Buffer
-	meter   guard.Body
-	decoder wire.Decoder
+	ctx          context.Context
+	body         bytes.Buffer
+	meter        guard.Body
+	decoder      wire.Decoder
+	extenderArgs kube.Args
 	// scratch is for a reply that is encoded by hand.
 	scratch []byte
 }

@@ -15,8 +15,8 @@ const kubernetesName = "kubernetes"
 
 // kubernetes answers kube-scheduler's prioritize call.
 func (s *Server) kubernetes(c *call) (any, error) {
-	args, err := kube.ReadArgs(c.body.Bytes(), s.config.Limits.Hosts)
-	if err != nil {
+	args := &c.extenderArgs
+	if err := args.Read(c.body.Bytes(), s.config.Limits.Hosts); err != nil {
 		s.metrics.Called(kubernetesName, "bad_request")
 		return nil, fault.Invalid("the body is not kube-scheduler's ExtenderArgs: %v", err)
 	}

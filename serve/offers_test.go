@@ -81,5 +81,6 @@ func TestAMoveNamesItsCards(t *testing.T) {
 
 func TestADrainThatCannotBeDoneIsWarnedOf(t *testing.T) {
 	reply := plan(servetest.Start(t, serve.Config{}), `{"drain":["a"],"hosts":[`+dearHosts("")+`]}`)
-	expect(t, "the warning", strings.HasPrefix(fmt.Sprint(reply.Warnings), `[host "a" cannot be drained: no other`), true)
+	const want = `[host "a" cannot be drained: no other`
+	expect(t, "the warning", strings.HasPrefix(fmt.Sprint(reply.Warnings), want), true)
 }

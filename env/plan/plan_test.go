@@ -161,7 +161,9 @@ func TestAPlanSaysWhyAHostStays(t *testing.T) {
 		"load that is not listed cannot be moved":                         {unlisted, nil},
 		"its tasks request 6 cpu, and the other hosts in use have 5 free": {node("a", pod("x", 6)), nil},
 		`on "b", a soft rule or the spread floor would be less well met`:  {node("a", ruled(pod("x", 1), web)), web},
-		"has 1 of the tasks that it must avoid":                           {node("a", ruled(pod("x", 1), avoidsDB)), db},
+		"has 1 of the tasks that it must avoid": {
+			node("a", ruled(pod("x", 1), avoidsDB)), db,
+		},
 	} {
 		s := clustertest.State(t, "cpu", test.first, node("b", ruled(pinned(pod("p", 5)), test.other)))
 		made := planned(t, plan.For(heuristic("mean-headroom")), s, plan.Request{Limits: usual, Explain: true})

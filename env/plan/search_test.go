@@ -37,11 +37,10 @@ func TestSearchByHand(t *testing.T) {
 		saving, bound float64
 	}{
 		{
-			// Cut into pieces, the 6 cores would take 0.6 of the large host, at 1.8.
 			"an empty host is cheaper than two small ones",
 			hosts{small("a", 2, 3), small("b", 2, 3), priced(3, node("large"))}, plan.Unlimited, 2, 1, 1,
 		},
-		{"but not if it costs as much", hosts{small("a", 2, 3), small("b", 2, 3), priced(4, node("large"))}, 9, 0, 0, 0},
+		{"not if it costs as much", hosts{small("a", 2, 3), small("b", 2, 3), priced(4, node("large"))}, 9, 0, 0, 0},
 		{"with every move, both go", three, 4, 4, 5, 5},
 		// A third of the dear host for each move that is left: 2 + 2 × 1.
 		{"with three moves, the dear one", three, 3, 3, 3, 4},
@@ -63,7 +62,8 @@ func TestSearchByHand(t *testing.T) {
 	} {
 		s := clustertest.State(t, "cpu", test.hosts...)
 		made := searched(t, s, test.budget)
-		if len(made.Moves) != test.moves || math.Abs(made.Saving-test.saving) > 1e-9 || math.Abs(made.Bound-test.bound) > 0.01 {
+		asExpected := math.Abs(made.Saving-test.saving) < 1e-9 && math.Abs(made.Bound-test.bound) < 0.01
+		if len(made.Moves) != test.moves || !asExpected {
 			t.Errorf("%s: %q saves %v of at most %v; want %d moves, %v and %v",
 				test.name, routes(s, made), made.Saving, made.Bound, test.moves, test.saving, test.bound)
 		}
@@ -211,7 +211,8 @@ func TestASearchIsRepeatableAndLeavesNothingToDo(t *testing.T) {
 		for _, host := range reversed {
 			slices.Reverse(host.Tasks)
 		}
-		if again := clustertest.State(t, "cpu memory", reversed...); routes(again, searched(t, again, plan.Unlimited)) != routes(s, made) {
+		mirrored := clustertest.State(t, "cpu memory", reversed...)
+		if routes(mirrored, searched(t, mirrored, plan.Unlimited)) != routes(s, made) {
 			t.Errorf("seed %d: the plan depends on the order of hosts and tasks", seed)
 		}
 		after := carryOut(t, s, made)

@@ -36,10 +36,7 @@ func (g *greedy) targetInUse(t *cluster.Task, from cluster.HostIndex) cluster.Ho
 	start, scanned := g.cursor, 0
 	for round := range maxWindows {
 		decision := g.newDecision(&g.offered)
-		for ; scanned < len(g.hosts) && len(decision.Actions) < size; scanned++ {
-			if g.hasty && scanned >= hastyScan && len(decision.Actions) > 0 {
-				break
-			}
+		for ; scanned < len(g.hosts) && len(decision.Actions) < g.enough(size, scanned); scanned++ {
 			at := start + scanned
 			if at >= len(g.hosts) {
 				at -= len(g.hosts)
@@ -58,6 +55,14 @@ func (g *greedy) targetInUse(t *cluster.Task, from cluster.HostIndex) cluster.Ho
 		}
 	}
 	return cluster.NoHost
+}
+
+// enough is how many targets end a scan that has looked at so many hosts.
+func (g *greedy) enough(usually, scanned int) int {
+	if g.hasty && scanned >= hastyScan {
+		return 1
+	}
+	return usually
 }
 
 // anyTarget is targetInUse, and failing that the best empty host.

@@ -39,7 +39,8 @@ func withOffers(s *cluster.State, offers []Offer) (*cluster.State, map[cluster.H
 		host := cluster.NewRenaming(offer.Resources, s.Resources).Host(offer.Host)
 		count := min(offer.Most, mostUseful(s, host.Capacity))
 		if len(offered)+count > maxOffered {
-			return nil, nil, fault.Unprocessable("offers: they stand for more than %d hosts; lower max_count", maxOffered)
+			return nil, nil, fault.Unprocessable(
+				"offers: they stand for more than %d hosts; lower max_count", maxOffered)
 		}
 		for number := 1; count > 0; number++ {
 			host.ID = offer.Host.ID + "-" + strconv.Itoa(number)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-faster/jx"
 	corev1 "k8s.io/api/core/v1"
@@ -20,17 +21,17 @@ type Args struct {
 	maxNodes int
 }
 
-// ReadArgs decodes a prioritize call with at most so many nodes. Its errors quote nothing of the
+// Read decodes a prioritize call with at most so many nodes, reusing a's memory. Its errors quote nothing of the
 // pod, whose environment may hold secrets.
-func ReadArgs(body []byte, maxNodes int) (*Args, error) {
-	args := &Args{Nodes: [][]byte{}, maxNodes: maxNodes} // nil would offer every node
-	if err := jx.DecodeBytes(body).ObjBytes(args.readField); err != nil {
-		return nil, err
+func (a *Args) Read(body []byte, maxNodes int) error {
+	*a = Args{Nodes: slices.Grow(a.Nodes[:0], 1), maxNodes: maxNodes} // never nil, which would offer every node
+	if err := jx.DecodeBytes(body).ObjBytes(a.readField); err != nil {
+		return err
 	}
-	if args.Pod == nil {
-		return nil, errors.New("it has no Pod")
+	if a.Pod == nil {
+		return errors.New("it has no Pod")
 	}
-	return args, nil
+	return nil
 }
 
 func (a *Args) readField(d *jx.Decoder, key []byte) error {

@@ -81,7 +81,9 @@ func (p *Problem) largestShapes() (shapes [][]float64) {
 			shapes = append(shapes, task.Size)
 		}
 	}
-	slices.SortFunc(shapes, func(a, b []float64) int { return cmp.Or(cmp.Compare(share(b), share(a)), slices.Compare(b, a)) })
+	slices.SortFunc(shapes, func(a, b []float64) int {
+		return cmp.Or(cmp.Compare(share(b), share(a)), slices.Compare(b, a))
+	})
 	shapes = slices.CompactFunc(shapes, slices.Equal)
 	return shapes[:min(len(shapes), mostShapes)]
 }

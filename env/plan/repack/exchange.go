@@ -1,7 +1,6 @@
 package repack
 
 import (
-	"math"
 	"slices"
 )
 
@@ -153,7 +152,8 @@ func (c *chooser) promise(e *exchange) float64 {
 	if c.tight {
 		doubt *= float64(len(e.close))
 	}
-	return e.gain * math.Pow((left+leastChance)/doubt, 2)
+	chance := (left + leastChance) / doubt
+	return e.gain * chance * chance
 }
 
 // key is the same for exchanges of the same hosts, in any order.
