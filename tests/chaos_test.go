@@ -96,8 +96,10 @@ func (c *chaos) churn() {
 			_ = c.Delete(&pods[i]) // Berth may have evicted it first
 		}
 	case len(c.bare) < 3:
-		c.bare = append(c.bare, c.pod(fmt.Sprint("bare-", len(c.sizes)), 1))
-		controlplane.Create(c.Plane, c.bare[len(c.bare)-1])
+		pod := c.pod(fmt.Sprint("bare-", len(c.sizes)), 1)
+		pod.Spec.Containers[0].Resources.Requests = controlplane.Resources(5000, 0) // it will often need a freed node
+		controlplane.Create(c.Plane, pod)
+		c.bare = append(c.bare, pod)
 	default:
 		c.sizes[c.bare[0].Name] = 0
 		if err := c.Delete(c.bare[0]); err != nil {
