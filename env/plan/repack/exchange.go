@@ -1,8 +1,6 @@
 package repack
 
-import (
-	"slices"
-)
+import "slices"
 
 // exchange closes some hosts and opens others.
 type exchange struct {
@@ -17,20 +15,22 @@ type exchange struct {
 // chooser draws exchanges from the hosts that are most worth closing, and those most worth opening.
 type chooser struct {
 	*packing
-	demand             []float64
-	closable, openable []int
-	// nothing is the exchange of no hosts.
-	nothing exchange
+	demand []float64
 	// moveCost is so small that it only tells apart exchanges that save the same.
 	moveCost float64
-	// failures counts, for each host and for each whole exchange, the repairs that have failed.
+
+	// survey sets these. nothing is the exchange of no hosts.
+	closable, openable []int
+	nothing            exchange
+	// tight is true if the spare room in some resource is under tightShare of the demand for it.
+	tight bool
+	// mostEvicted is MaxAway, less some moves that are kept for the repair once exchanges fail.
+	mostEvicted int
+
+	// These count failed repairs: for each host, for each whole exchange, and since the last saving.
 	hostFailures     []int
 	exchangeFailures map[uint64]int
-	// tight is true if the spare room in some resource is a small share of all the room.
-	tight          bool
-	failuresInARow int
-	// mostEvicted is MaxAway, less some moves that are kept for the repair.
-	mostEvicted int
+	failuresInARow   int
 }
 
 const (
@@ -61,17 +61,15 @@ func (c *chooser) survey() {
 	c.nothing = exchange{spare: make([]float64, c.resources())}
 	c.closable, c.openable = c.closable[:0], c.openable[:0]
 	for h, host := range c.Hosts {
-		switch {
-		case c.open.has(h):
+		if c.open.has(h) {
 			addTo(c.nothing.spare, c.excess[h], -1)
-			if !host.Fixed {
-				c.closable = append(c.closable, h)
-			}
-		case !host.Sealed:
-			c.openable = append(c.openable, h)
-			fallthrough
-		default:
+		} else {
 			c.nothing.evicted += len(c.natives[h])
+		}
+		if c.open.has(h) && !host.Fixed {
+			c.closable = append(c.closable, h)
+		} else if !c.open.has(h) && !host.Sealed {
+			c.openable = append(c.openable, h)
 		}
 	}
 	c.tight = false
