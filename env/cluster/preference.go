@@ -48,9 +48,12 @@ func (f *Filter) Preference(h HostIndex) (preference int64) {
 
 // NoWorse reports whether a host meets each soft rule at least as well as the host that the task is leaving.
 // It is also false if the move would widen a spread past its MaxSkew, or take another task's last peer from it.
-func (f *Filter) NoWorse(h HostIndex) bool {
+func (f *Filter) NoWorse(h HostIndex) bool { return f.from == NoHost || f.NoWorseThan(h, f.from) }
+
+// NoWorseThan is NoWorse against any host, such as one that the task was on before.
+func (f *Filter) NoWorseThan(h, other HostIndex) bool {
 	for _, w := range f.wishes {
-		if f.from != NoHost && w.miss(h) > w.miss(f.from) {
+		if w.miss(h) > w.miss(other) {
 			return false
 		}
 	}

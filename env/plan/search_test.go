@@ -70,6 +70,20 @@ func TestSearchByHand(t *testing.T) {
 	}
 }
 
+func TestATaskGivesUpAHostThatItPrefersToOneThatNeedsIt(t *testing.T) {
+	onB := clustertest.Select(clustertest.Hostname + "=b")
+	prefers := &cluster.Constraints{PreferredHosts: []cluster.PreferredHosts{{Selector: onB, Weight: 100}}}
+	notOnC := cluster.Selector{cluster.Require(clustertest.Hostname, cluster.NotIn, "c")}
+	needs := &cluster.Constraints{HostSelector: notOnC}
+	s := clustertest.State(t, "cpu",
+		node("a", ruled(pod("x", 3), prefers), ruled(pod("y", 2), needs)),
+		node("b", pinned(pod("p", 7))),
+		node("c", pinned(pod("q", 6))))
+	if got := routes(s, searched(t, s, plan.Unlimited)); got != "x>c y>b" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestABrokenHardRuleIsMended(t *testing.T) {
 	apart := &cluster.Constraints{
 		Labels:       clustertest.Labels("app=web"),

@@ -41,7 +41,9 @@ func (w *world) Allows(task, host int) (ok bool, work int) {
 		}
 	}
 	filter, work := w.filterFor(task)
-	return filter.Admits(w.hosts[host]) && filter.NoWorse(w.hosts[host]), work
+	h, m := w.hosts[host], w.tasks[task]
+	// A task that has gained by an earlier step may give that up again, since the plan moves it straight from home.
+	return filter.Admits(h) && (filter.NoWorse(h) || m.From != m.To && filter.NoWorseThan(h, m.From)), work
 }
 
 func (w *world) filterFor(task int) (_ *cluster.Filter, work int) {
