@@ -16,7 +16,7 @@ func (p *Problem) CountBulky() {
 		// tightness is how many tasks are that large, over the places for them.
 		tightness float64
 	}
-	usual := p.tightness()
+	usual := slices.Max(append(p.tightness(), 0))
 	var found []bulky
 	for _, shape := range p.largestShapes() {
 		var tasks, places float64
@@ -31,7 +31,8 @@ func (p *Problem) CountBulky() {
 		}
 	}
 	slices.SortStableFunc(found, func(a, b bulky) int { return cmp.Compare(b.tightness, a.tightness) })
-	for _, b := range found[:min(len(found), mostAdded)] {
+	p.bulky = min(len(found), mostAdded)
+	for _, b := range found[:p.bulky] {
 		for t := range p.Tasks {
 			task := &p.Tasks[t]
 			task.Size = append(slices.Clip(task.Size), min(timesWithin(b.shape, task.Size), 1))
@@ -52,18 +53,6 @@ func timesWithin(shape, amounts []float64) float64 {
 		}
 	}
 	return times
-}
-
-// tightness is the tasks' share of all the room, in the resource of which that is highest.
-func (p *Problem) tightness() (highest float64) {
-	demand, room := p.demand(), make([]float64, p.resources())
-	for _, host := range p.Hosts {
-		addTo(room, host.Room, 1)
-	}
-	for r := range room {
-		highest = max(highest, demand[r]/max(room[r], 1))
-	}
-	return highest
 }
 
 // largestShapes returns the largest different sizes, of those that take a good part of a mean host.

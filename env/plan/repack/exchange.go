@@ -15,7 +15,7 @@ type exchange struct {
 // chooser draws exchanges from the hosts that are most worth closing, and those most worth opening.
 type chooser struct {
 	*packing
-	demand []float64
+	totals
 	// moveCost is so small that it only tells apart exchanges that save the same.
 	moveCost float64
 
@@ -46,7 +46,7 @@ const (
 func newChooser(p *packing) *chooser {
 	c := &chooser{
 		packing:          p,
-		demand:           p.demand(),
+		totals:           p.totals(),
 		hostFailures:     make([]int, len(p.Hosts)),
 		exchangeFailures: map[uint64]int{},
 	}
@@ -58,11 +58,12 @@ func newChooser(p *packing) *chooser {
 
 // survey sums up the packing as it is, and makes the two shortlists.
 func (c *chooser) survey() {
-	c.nothing = exchange{spare: make([]float64, c.resources())}
+	c.nothing = exchange{spare: make([]float64, len(c.demand))}
+	addTo(c.nothing.spare, c.demand, -1)
 	c.closable, c.openable = c.closable[:0], c.openable[:0]
 	for h, host := range c.Hosts {
 		if c.open.has(h) {
-			addTo(c.nothing.spare, c.excess[h], -1)
+			addTo(c.nothing.spare, c.supply[h], 1)
 		} else {
 			c.nothing.evicted += len(c.natives[h])
 		}
@@ -212,7 +213,7 @@ func (c *chooser) possible(e *exchange) bool {
 }
 
 func (c *chooser) roomToClose(e *exchange, h int) bool {
-	for r, room := range c.Hosts[h].Room {
+	for r, room := range c.supply[h] {
 		if room > e.spare[r] {
 			return false
 		}
@@ -244,5 +245,5 @@ func (c *chooser) count(e *exchange, h, sign int) {
 	natives := len(c.natives[h])
 	e.gain += float64(sign) * (c.Hosts[h].Cost - c.moveCost*float64(natives))
 	e.evicted += sign * natives
-	addTo(e.spare, c.Hosts[h].Room, float64(-sign))
+	addTo(e.spare, c.supply[h], float64(-sign))
 }

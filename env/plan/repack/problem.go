@@ -16,6 +16,9 @@ type Problem struct {
 	// MaxAway is the most tasks that may end away from their homes.
 	MaxAway int
 	World   World
+
+	// bulky counts the resources, at the end, that CountBulky has added.
+	bulky int
 }
 
 // Host is somewhere to put tasks.

@@ -30,12 +30,12 @@ func (p *Problem) roundUp(least float64) float64 {
 	return each * math.Ceil(least/each-rounding)
 }
 
-// relaxation is a linear program. The hosts that are on must have enough of each resource in all, and those that are
+// relaxation is a linear program. The hosts that are on must have enough of each of the totals, and those that are
 // emptied must not have more tasks than may be away. Its dual gives each of those needs a price, and any such prices
 // give a lower bound on the cost. Every need is scaled to 1, and so is the present cost.
 type relaxation struct {
 	hosts []relaxedHost
-	// needs counts the resources that some task takes. The price of a move follows their prices.
+	// needs counts the totals that are above zero. The price of a move follows their prices.
 	needs int
 	// inUse counts the hosts that are on now, and unit is their cost.
 	inUse int
@@ -52,12 +52,12 @@ type relaxedHost struct {
 }
 
 func newRelaxation(p *Problem) *relaxation {
-	demand, tasks := p.demand(), make([]int, len(p.Hosts))
+	totals, tasks := p.totals(), make([]int, len(p.Hosts))
 	for _, task := range p.Tasks {
 		tasks[task.Host]++
 	}
 	var needed []int
-	for r, amount := range demand {
+	for r, amount := range totals.demand {
 		if amount > 0 {
 			needed = append(needed, r)
 		}
@@ -72,7 +72,8 @@ func newRelaxation(p *Problem) *relaxation {
 			fixed:  host.Fixed || tasks[h] > p.MaxAway,
 		}
 		for need, r := range needed {
-			x.hosts[h].supply[need] = min(host.Room[r]/demand[r], 1) // more than all that is needed is of no use
+			// More than all that is needed is of no use.
+			x.hosts[h].supply[need] = min(totals.supply[h][r]/totals.demand[r], 1)
 		}
 		if host.Fixed || tasks[h] > 0 {
 			x.inUse++
@@ -116,12 +117,13 @@ func (x *relaxation) dual(prices, slope []float64) (bound float64) {
 
 // solve returns the best prices that it finds, and the least that the hosts can cost.
 func (x *relaxation) solve() (prices []float64, least float64) {
-	const radius, stepsPerSquare, mostSteps = 4, 20, 600
+	const radius, stepsPerSquare, fewestSteps, work = 4, 30, 600, 5_000_000
 	size := x.needs + 1
+	steps := min(stepsPerSquare*size*size, max(work/(size*(len(x.hosts)+size)), fewestSteps))
 	within := newEllipsoid(size, radius)
 	prices, slope := make([]float64, size), make([]float64, size)
 	least = x.dual(prices, slope)
-	for range min(stepsPerSquare*size*size, mostSteps) {
+	for range steps {
 		if negative := slices.IndexFunc(within.centre, func(price float64) bool { return price < 0 }); negative >= 0 {
 			clear(slope)
 			slope[negative] = 1

@@ -75,19 +75,29 @@ func TestAPackingThatIsRefusedIsTakenBack(t *testing.T) {
 }
 
 func TestTheRelaxationByHand(t *testing.T) {
-	// The tasks need 12 of each. At the optimum, 8a + 2b = 12 = 2a + 8b, so a = b = 1.2 hosts of the first two kinds,
-	// which cost 1.2 × 1 + 1.2 × 2. The third kind is too dear to be of use.
-	p := &Problem{MaxAway: 99}
-	for _, host := range []Host{
-		{Room: []float64{8, 2}, Cost: 1}, {Room: []float64{2, 8}, Cost: 2}, {Room: []float64{8, 8}, Cost: 4},
+	for _, test := range []struct {
+		name  string
+		sizes [2][]float64
+		least float64
+	}{
+		// The tasks need 15 of each. At the optimum 8a + 2b = 15 = 2a + 8b, so a = b = 1.5 hosts of the first two
+		// kinds, which cost 1.5 × 1 + 1.5 × 2. The third kind is too dear to be of use.
+		{"tasks that suit the cheap hosts", [2][]float64{{4, 1}, {1, 4}}, 4.5},
+		// Now they need 12 of each, but a cheap host can use only 2 of each. The first and the third kind then cost 1
+		// for each of the six tasks.
+		{"tasks that would strand their room", [2][]float64{{2, 2}, {2, 2}}, 6},
 	} {
-		for range 2 {
-			p.Tasks = append(p.Tasks, Task{Size: []float64{2, 2}, Host: len(p.Hosts), Home: len(p.Hosts)})
-			p.Hosts = append(p.Hosts, host)
+		p := &Problem{MaxAway: 99}
+		for _, kind := range []Host{
+			{Room: []float64{8, 2}, Cost: 1}, {Room: []float64{2, 8}, Cost: 2}, {Room: []float64{8, 8}, Cost: 4},
+		} {
+			p.Hosts = append(p.Hosts, kind, kind)
 		}
-	}
-	least, reliefs := p.Relax()
-	if math.Abs(least-3.6) > 1e-3 || math.Abs(reliefs[0]) > 0.01 || reliefs[4] < 0.5 {
-		t.Errorf("the least cost is %v, and the reliefs are %v", least, reliefs)
+		for h, size := range []int{0, 0, 1, 1, 0, 1} {
+			p.Tasks = append(p.Tasks, Task{Size: test.sizes[size], Host: h, Home: h})
+		}
+		if least, _ := p.Relax(); math.Abs(least-test.least) > 1e-3 {
+			t.Errorf("%s: the least cost is %v, want %v", test.name, least, test.least)
+		}
 	}
 }

@@ -1,0 +1,97 @@
+package repack
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// totals is what any set of open hosts must have in all: for each need, their supplies must add up to the demand.
+// The needs are the resources, and then a few blends of two of them.
+type totals struct {
+	demand []float64
+	// supply is [host][need].
+	supply [][]float64
+}
+
+// blend is the lesser of two resources, at a rate of exchange. The tasks on a host never have more of it together than
+// the host has. Counting it shows that the cores of one host cannot be used with the memory of another.
+type blend struct {
+	first, second int
+	rate          float64
+}
+
+func (b blend) of(amounts []float64) float64 { return min(amounts[b.first], b.rate*amounts[b.second]) }
+
+func (p *Problem) totals() totals {
+	blends := p.blends()
+	t := totals{demand: p.demand(), supply: make([][]float64, len(p.Hosts))}
+	for h, host := range p.Hosts {
+		t.supply[h] = slices.Grow(slices.Clip(host.Room), len(blends))
+		for _, b := range blends {
+			t.supply[h] = append(t.supply[h], math.Ceil(b.of(host.Room)))
+		}
+	}
+	for _, b := range blends {
+		var demand float64
+		for _, task := range p.Tasks {
+			demand += math.Floor(b.of(task.Size))
+		}
+		t.demand = append(t.demand, demand)
+	}
+	return t
+}
+
+// blends returns blends of the two tightest common resources, at rates between those in which the hosts have them.
+// Where all hosts have about one shape, a blend would add nothing.
+func (p *Problem) blends() (blends []blend) {
+	const wanted, leastSpread = 3, 1.3
+	order, tightness := p.commonResources(), p.tightness()
+	if len(order) < 2 {
+		return nil
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(tightness[b], tightness[a]) })
+	first, second := order[0], order[1]
+	var rates []float64
+	for _, host := range p.Hosts {
+		if host.Room[first] > 0 && host.Room[second] > 0 {
+			rates = append(rates, host.Room[first]/host.Room[second])
+		}
+	}
+	if len(rates) == 0 {
+		return nil
+	}
+	slices.Sort(rates)
+	outliers := len(rates) / 20
+	low, high := rates[outliers], rates[len(rates)-1-outliers]
+	for i := 1; i <= wanted && high > leastSpread*low; i++ {
+		blends = append(blends, blend{first, second, low * math.Pow(high/low, float64(i)/(wanted+1))})
+	}
+	return blends
+}
+
+// commonResources lists those that most tasks take.
+func (p *Problem) commonResources() (common []int) {
+	for r := range p.resources() - p.bulky {
+		takers := 0
+		for _, task := range p.Tasks {
+			takers += count(task.Size[r] > 0)
+		}
+		if 2*takers > len(p.Tasks) {
+			common = append(common, r)
+		}
+	}
+	return common
+}
+
+// tightness is the tasks' share of all the room, in each resource.
+func (p *Problem) tightness() []float64 {
+	shares, room := p.demand(), make([]float64, p.resources())
+	for _, host := range p.Hosts {
+		addTo(room, host.Room, 1)
+	}
+	for r := range shares {
+		shares[r] /= max(room[r], 1)
+	}
+	return shares
+}
