@@ -51,6 +51,9 @@ func (c *Constraints) barringTaint(h *Host) *Taint {
 	return nil
 }
 
+// Tolerates reports whether no taint of a host keeps the task off it.
+func (t *Task) Tolerates(h *Host) bool { return t.constraints().barringTaint(h) == nil }
+
 // expelledFrom reports whether a host has a NoExecute taint that the task does not tolerate.
 func (c *Constraints) expelledFrom(h *Host) bool {
 	return slices.ContainsFunc(h.restrictions().Taints, func(taint Taint) bool {

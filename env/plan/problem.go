@@ -45,6 +45,7 @@ func (d *draft) problem(hosts []cluster.HostIndex, moves []Move) *problem {
 		p.tasks = append(p.tasks, tasks...)
 		p.addHost(d, h, load, len(tasks))
 	}
+	p.markReserved(d.state)
 	p.CountBulky()
 	return p
 }
@@ -107,6 +108,32 @@ func (p *problem) addHost(d *draft, h cluster.HostIndex, load []float64, movable
 	}
 	p.Hosts = append(p.Hosts, described)
 	p.full = append(p.full, full)
+}
+
+// markReserved marks the hosts whose taints keep most tasks off, and the tasks that they do not.
+func (p *problem) markReserved(s *cluster.State) {
+	const mostKinds = 16
+	var plain cluster.Task
+	var kinds []*cluster.Host // one host for each list of taints
+	for i, h := range p.hosts {
+		host := s.Host(h)
+		if plain.Tolerates(host) {
+			continue
+		}
+		known := slices.ContainsFunc(kinds, func(other *cluster.Host) bool {
+			return slices.Equal(other.Restrictions.Taints, host.Restrictions.Taints)
+		})
+		if !known && len(kinds) < mostKinds {
+			kinds = append(kinds, host)
+			known = true
+		}
+		p.Hosts[i].Reserved = known
+	}
+	for i, m := range p.tasks {
+		task := &p.Tasks[i]
+		onOne := p.Hosts[task.Host].Reserved || p.Hosts[task.Home].Reserved
+		task.Privileged = onOne || slices.ContainsFunc(kinds, m.Task.Tolerates)
+	}
 }
 
 // reliefs returns, by HostIndex, what emptying each host is worth. It is in coarse steps, so that the policy orders

@@ -24,6 +24,8 @@ func TestSearchByHand(t *testing.T) {
 	small := func(id string, price float64, cores int64) cluster.Listing {
 		return priced(price, clustertest.Host(id, cluster.Vector{4 * cluster.Unit}, pod(id+"1", cores)))
 	}
+	reserved := node("reserved", pinned(pod("p", 1)))
+	reserved.Restrictions = &cluster.Restrictions{Taints: []cluster.Taint{{Key: "k", Effect: cluster.NoSchedule}}}
 	three := hosts{
 		priced(3, node("dear", pod("d1", 1), pod("d2", 1), pod("d3", 1))),
 		priced(2, node("fair", pod("f1", 1))),
@@ -54,6 +56,10 @@ func TestSearchByHand(t *testing.T) {
 			"tasks change places",
 			hosts{node("a", pod("6", 6), pod("3", 3)), node("b", pod("5", 5), pod("2", 2)), node("c", pod("4", 4))},
 			plan.Unlimited, 2, 1, 1,
+		},
+		{
+			"the room of a tainted host is not for others",
+			hosts{node("a", pod("x", 5), pod("y", 1)), node("b", pod("z", 5)), reserved}, plan.Unlimited, 0, 0, 0,
 		},
 		{
 			"bulky tasks cannot share, whatever the sum of the room",

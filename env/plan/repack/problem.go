@@ -31,6 +31,8 @@ type Host struct {
 	Fixed bool
 	// Sealed is true if it takes no further task.
 	Sealed bool
+	// Reserved is true if only privileged tasks may be on it. World.Allows must see to that.
+	Reserved bool
 }
 
 // Task is something that may be moved.
@@ -38,6 +40,8 @@ type Task struct {
 	Size []float64
 	// Host is where it is at the start, and Home where it needs no move to be.
 	Host, Home int
+	// Privileged is true if it may be on some reserved host.
+	Privileged bool
 }
 
 // World is what the search does not know. It follows each move that the search makes.

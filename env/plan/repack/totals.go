@@ -7,7 +7,7 @@ import (
 )
 
 // totals is what any set of open hosts must have in all: for each need, their supplies must add up to the demand.
-// The needs are the resources, and then a few blends of two of them.
+// The needs are the resources, and then a few that tell which room cannot really be used.
 type totals struct {
 	demand []float64
 	// supply is [host][need].
@@ -24,37 +24,47 @@ type blend struct {
 func (b blend) of(amounts []float64) float64 { return min(amounts[b.first], b.rate*amounts[b.second]) }
 
 func (p *Problem) totals() totals {
-	blends := p.blends()
 	t := totals{demand: p.demand(), supply: make([][]float64, len(p.Hosts))}
 	for h, host := range p.Hosts {
-		t.supply[h] = slices.Grow(slices.Clip(host.Room), len(blends))
-		for _, b := range blends {
-			t.supply[h] = append(t.supply[h], math.Ceil(b.of(host.Room)))
-		}
+		t.supply[h] = slices.Clip(host.Room)
 	}
-	for _, b := range blends {
-		var demand float64
-		for _, task := range p.Tasks {
-			demand += math.Floor(b.of(task.Size))
+	for _, b := range p.blends() {
+		t.add(p, b.of)
+	}
+	if slices.ContainsFunc(p.Hosts, func(host Host) bool { return host.Reserved }) {
+		for _, r := range p.tightestTwo() {
+			t.add(p, func(amounts []float64) float64 { return amounts[r] })
 		}
-		t.demand = append(t.demand, demand)
 	}
 	return t
+}
+
+// add adds the need of the tasks that have no privilege for some measure, which reserved hosts do not supply.
+func (t *totals) add(p *Problem, measure func([]float64) float64) {
+	var demand float64
+	for _, task := range p.Tasks {
+		if !task.Privileged {
+			demand += math.Floor(measure(task.Size))
+		}
+	}
+	t.demand = append(t.demand, demand)
+	for h, host := range p.Hosts {
+		t.supply[h] = append(t.supply[h], math.Ceil(measure(host.Room))*float64(count(!host.Reserved)))
+	}
 }
 
 // blends returns blends of the two tightest common resources, at rates between those in which the hosts have them.
 // Where all hosts have about one shape, a blend would add nothing.
 func (p *Problem) blends() (blends []blend) {
 	const wanted, leastSpread = 3, 1.3
-	order, tightness := p.commonResources(), p.tightness()
-	if len(order) < 2 {
+	pair := p.tightestTwo()
+	if len(pair) < 2 {
 		return nil
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(tightness[b], tightness[a]) })
-	first, second := order[0], order[1]
+	first, second := pair[0], pair[1]
 	var rates []float64
 	for _, host := range p.Hosts {
-		if host.Room[first] > 0 && host.Room[second] > 0 {
+		if !host.Reserved && host.Room[first] > 0 && host.Room[second] > 0 {
 			rates = append(rates, host.Room[first]/host.Room[second])
 		}
 	}
@@ -70,8 +80,8 @@ func (p *Problem) blends() (blends []blend) {
 	return blends
 }
 
-// commonResources lists those that most tasks take.
-func (p *Problem) commonResources() (common []int) {
+// tightestTwo returns up to two resources, of those that most tasks take.
+func (p *Problem) tightestTwo() (common []int) {
 	for r := range p.resources() - p.bulky {
 		takers := 0
 		for _, task := range p.Tasks {
@@ -81,7 +91,9 @@ func (p *Problem) commonResources() (common []int) {
 			common = append(common, r)
 		}
 	}
-	return common
+	tightness := p.tightness()
+	slices.SortStableFunc(common, func(a, b int) int { return cmp.Compare(tightness[b], tightness[a]) })
+	return common[:min(len(common), 2)]
 }
 
 // tightness is the tasks' share of all the room, in each resource.
