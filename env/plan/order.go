@@ -48,11 +48,16 @@ func (d *draft) makeWhatFits(moves []Move) (blocked []Move) {
 }
 
 func (d *draft) hasRoom(m Move) bool {
-	if !m.Task.Request.Within(d.state.Free(m.To)) {
-		return false // this is far quicker to tell than the rest
+	// A task's second move must wait for its first.
+	if !m.Task.Request.Within(d.state.Free(m.To)) || m.From != cluster.NoHost && !d.isOn(m.Task, m.From) {
+		return false
 	}
 	d.aim(m.Task, m.From)
 	return d.room(m.To)
+}
+
+func (d *draft) isOn(t *cluster.Task, h cluster.HostIndex) bool {
+	return slices.ContainsFunc(d.state.Tasks(h), func(running cluster.Running) bool { return running.Task == t })
 }
 
 // reach makes one move for each of some tasks, in an order in which each fits. Where tasks block each other, it parks
@@ -107,4 +112,45 @@ func (d *draft) park(blocked []Move, hosts []cluster.HostIndex, reserved int) bo
 		}
 	}
 	return false
+}
+
+// joinMoves takes each task that moves twice straight to its end, where the other moves can still be made.
+func (d *draft) joinMoves() {
+	const mostReplayed = 200_000
+	moves := slices.Clone(d.moves)
+	if len(shorten(moves)) == len(moves) {
+		return
+	}
+	d.rewind(d.origin)
+	d.origin = d.mark()
+	for i, replayed := 0, 0; i < len(moves) && replayed < mostReplayed; i++ {
+		next := slices.IndexFunc(moves[i+1:], func(m Move) bool { return m.Task == moves[i].Task })
+		replayed += len(moves) / 64 // the search for it is about so much quicker than a replay
+		if next < 0 {
+			continue
+		}
+		replayed += len(moves)
+		if joined := d.withoutStop(moves, i, i+1+next); joined != nil {
+			moves = joined
+			i--
+		}
+	}
+	for _, m := range moves {
+		d.apply(m)
+	}
+}
+
+// withoutStop returns moves in which two of one task are one, in an order that fits, or nil.
+func (d *draft) withoutStop(moves []Move, first, second int) []Move {
+	defer d.rewind(d.mark())
+	joined := slices.Clone(moves)
+	joined[second].From = joined[first].From
+	if joined[second].From == joined[second].To {
+		joined = slices.Delete(joined, second, second+1)
+	}
+	joined = slices.Delete(joined, first, first+1)
+	if len(d.makeWhatFits(joined)) > 0 {
+		return nil
+	}
+	return slices.Clone(d.moves)
 }

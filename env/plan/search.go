@@ -42,6 +42,7 @@ func (p *searching) Plan(ctx context.Context, s *cluster.State, request Request)
 			break
 		}
 	}
+	p.joinMoves()
 	return p.finish()
 }
 
