@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/berth/berth/baselines"
 	"github.com/berth/berth/models/store"
@@ -18,7 +19,10 @@ var (
 	ErrRefused  = errors.New("refused")
 )
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+// validName is compiled when it is first needed, which spares every other command the time.
+var validName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+})
 
 // Add stores a model under a name once it has passed its checks, and returns its version. It takes
 // no traffic until it is activated.
@@ -26,7 +30,7 @@ func (c *Catalog) Add(ctx context.Context, name string, file []byte) (string, er
 	if c.config.Dir == "" {
 		return "", ErrNoFolder
 	}
-	if _, isBaseline := baselines.Find("", name); isBaseline || !validName.MatchString(name) {
+	if _, isBaseline := baselines.Find("", name); isBaseline || !validName().MatchString(name) {
 		return "", fmt.Errorf("%w: the name %.80q must be up to 64 letters, digits, dots, dashes and underscores, "+
 			"and no baseline's", ErrRefused, name)
 	}

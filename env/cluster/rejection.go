@@ -98,6 +98,10 @@ func (f *Filter) Summary() string {
 	var counts [len(causes)]int
 	shortages := make([]shortage, len(s.Resources))
 	for _, h := range s.order {
+		if f.Fits(h) { // this is quicker to tell than a reason
+			counts[Fits]++
+			continue
+		}
 		r := f.Check(h)
 		counts[r.Cause]++
 		if r.Cause == Lacking {

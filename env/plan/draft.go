@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -21,7 +20,9 @@ type draft struct {
 	ctx   context.Context
 	state *cluster.State
 	// err is the first fault. After it no decision has scores, so every search ends.
-	err   error
+	err error
+	// asked counts the questions to the policy.
+	asked int
 	moves []Move
 	// origin is the moment before the first move.
 	origin mark
@@ -80,9 +81,11 @@ func (d *draft) newDecision(decision *decide.Decision) *decide.Decision {
 
 // scores asks the policy, and returns nil after a fault.
 func (d *draft) scores(decision *decide.Decision) (scores []float32) {
-	if d.err == nil {
+	const checkEvery = 32 // questions between looks at the context
+	if d.err == nil && d.asked%checkEvery == 0 {
 		d.err = d.ctx.Err()
 	}
+	d.asked++
 	if d.err == nil {
 		scores, d.err = decision.Scores(d.ctx, d.policy)
 	}
@@ -150,16 +153,23 @@ func (d *draft) aim(t *cluster.Task, from cluster.HostIndex) {
 // room reports whether the aimed task may move to a host. The host must pass the feasibility check, meet the task's
 // soft rules as well as its present host does, and keep the plan's headroom and its bound on measured use.
 func (d *draft) room(h cluster.HostIndex) bool {
-	return d.aimed.Request.Within(d.state.Free(h)) && !d.closed[h] && d.keepsMargins(h) &&
-		!d.state.Host(h).Unschedulable && d.filter.Fits(h) && d.filter.NoWorse(h) && !d.overused(h)
+	return d.aimed.Request.Within(d.state.Free(h)) && d.welcomes(h)
+}
+
+// welcomes is room for a host that is known to have enough free.
+func (d *draft) welcomes(h cluster.HostIndex) bool {
+	return !d.closed[h] && d.keepsMargins(h) && !d.state.Host(h).Unschedulable &&
+		d.filter.Admits(h) && d.filter.NoWorse(h)
 }
 
 func (d *draft) keepsMargins(h cluster.HostIndex) bool {
 	s, t := d.state, d.aimed
 	if s.Measured() {
-		usage, capacity := s.Usage(h), s.Host(h).Capacity
-		for r, use := range t.Use() {
-			if use > 0 && float64(usage[r]+use) > d.Overload*float64(capacity[r]) {
+		capacity, adds, judged := s.Host(h).Capacity, t.Use(), s.HostMeasured(h)
+		for r, use := range s.Usage(h) {
+			// A measured host must not be overloaded even in a resource that the task does not use.
+			counts := adds[r] > 0 || judged && capacity[r] > 0
+			if counts && float64(use+adds[r]) > d.Overload*float64(capacity[r]) {
 				return false
 			}
 		}
@@ -219,9 +229,8 @@ func (d *draft) stay(h cluster.HostIndex, why func() string) {
 // sized is a task and its dominant share of the largest host.
 type sized struct {
 	*cluster.Task
-	size float64
-	// pin is why it may not be moved, or "".
-	pin string
+	size   float64
+	pinned bool
 }
 
 func (d *draft) sizeOf(t *cluster.Task) sized {
@@ -235,18 +244,21 @@ func (d *draft) sizeOf(t *cluster.Task) sized {
 }
 
 func largerFirst(a, b sized) int {
-	if a.size != b.size {
-		return cmp.Compare(b.size, a.size)
+	switch {
+	case a.size > b.size:
+		return -1
+	case a.size < b.size:
+		return 1
 	}
 	return strings.Compare(a.ID, b.ID)
 }
 
 // largestFirst lists a host's tasks by size, and then by ID.
 func (d *draft) largestFirst(h cluster.HostIndex) []sized {
-	tasks := make([]sized, len(d.state.Tasks(h)))
+	host, tasks := d.state.Host(h), make([]sized, len(d.state.Tasks(h)))
 	for i, running := range d.state.Tasks(h) {
 		tasks[i] = d.sizeOf(running.Task)
-		tasks[i].pin = d.pin(running, d.state.Host(h))
+		tasks[i].pinned = d.pin(running, host) != ""
 	}
 	slices.SortFunc(tasks, largerFirst)
 	return tasks

@@ -112,9 +112,9 @@ func (g *greedy) obstacle(h cluster.HostIndex, try effort) (why func() string) {
 	switch {
 	case g.hasPinned(h):
 		return func() string {
-			stuck := slices.DeleteFunc(g.largestFirst(h), func(t sized) bool { return t.pin == "" })
+			stuck := slices.DeleteFunc(g.largestFirst(h), func(t sized) bool { return !t.pinned })
 			return fmt.Sprintf("task %q %s (%d of its %d tasks cannot move)",
-				stuck[0].ID, stuck[0].pin, len(stuck), tasks)
+				stuck[0].ID, g.pin(s.Record(stuck[0].Task, h), s.Host(h)), len(stuck), tasks)
 		}
 	case s.HasUnlisted(h):
 		return func() string {

@@ -14,7 +14,7 @@ func (g *greedy) mend() {
 			ranked = true
 		}
 		for _, t := range g.largestFirst(h) {
-			if g.movesLeft() <= 0 || t.pin != "" || !g.broken(t.Task, h) {
+			if g.movesLeft() <= 0 || t.pinned || !g.broken(t.Task, h) {
 				continue
 			}
 			if to := g.anyTarget(t.Task, h); to != cluster.NoHost {

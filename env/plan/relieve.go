@@ -41,7 +41,7 @@ func (g *greedy) needsRelief(h cluster.HostIndex) bool {
 func (g *greedy) evictOne(h cluster.HostIndex) bool {
 	decision := g.newDecision(&g.ranking)
 	for _, t := range g.largestFirst(h) {
-		if t.pin == "" && g.eases(t.Task, h) {
+		if !t.pinned && g.eases(t.Task, h) {
 			decision.Offer(cluster.Evict, t.Task, h)
 		}
 	}

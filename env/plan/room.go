@@ -87,7 +87,7 @@ func (g *greedy) lowest(key func(cluster.HostIndex) float64) []cluster.HostIndex
 func (g *greedy) clearWay(wanted Move, reserved int) bool {
 	h, before := wanted.To, g.mark()
 	for _, other := range g.largestFirst(h) {
-		if !g.inTheWay(other.Task, wanted) || other.pin != "" {
+		if !g.inTheWay(other.Task, wanted) || other.pinned {
 			continue
 		}
 		if len(g.state.Tasks(h)) == 1 || g.movesLeft() <= reserved {

@@ -42,7 +42,7 @@ func (g *greedy) targetInUse(t *cluster.Task, from cluster.HostIndex) cluster.Ho
 				at -= len(g.hosts)
 			}
 			h := g.hosts[at]
-			if !t.Request.Within(g.state.Free(h)) || h == from || g.state.Empty(h) || !g.room(h) {
+			if !t.Request.Within(g.state.Free(h)) || h == from || g.state.Empty(h) || !g.welcomes(h) {
 				continue
 			}
 			if round == 0 && len(decision.Actions) == 0 {
@@ -105,24 +105,34 @@ func (g *greedy) bestSafe(decision *decide.Decision) cluster.HostIndex {
 }
 
 // descending yields the indexes of scores from the highest, the earliest of equals first. Callers mostly want only
-// the first, so it does not sort.
+// the first, so it sorts only after that.
 func descending(scores []float32) func(yield func(int) bool) {
 	return func(yield func(int) bool) {
 		if len(scores) == 0 {
 			return
 		}
-		last := decide.Best(scores)
-		if !yield(last) {
+		if !yield(decide.Best(scores)) {
 			return
 		}
-		// Scores are finite, so those that have been yielded can be struck out with minus infinity.
-		left := slices.Clone(scores)
-		for range len(left) - 1 {
-			left[last] = float32(math.Inf(-1))
-			last = decide.Best(left)
-			if !yield(last) {
+		// Each key has a score above its index, since plain integers sort several times faster than pairs.
+		keys := make([]uint64, 0, riskyWindow)
+		for i, score := range scores {
+			keys = append(keys, uint64(sortable(-score))<<32|uint64(i))
+		}
+		slices.Sort(keys)
+		for _, key := range keys[1:] {
+			if !yield(int(uint32(key))) {
 				return
 			}
 		}
 	}
+}
+
+// sortable returns integers that are in the same order as the numbers.
+func sortable(number float32) uint32 {
+	const sign = 1 << 31
+	if number >= 0 {
+		return math.Float32bits(number) | sign // −0 and 0 become the same
+	}
+	return ^math.Float32bits(number)
 }

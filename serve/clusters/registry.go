@@ -83,7 +83,10 @@ func (r *Registry) Find(name string) (*Cluster, error) {
 		"register it with PUT /v1/clusters/{name}", name)
 }
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
+// validName is compiled when it is first needed, which spares every other command the time.
+var validName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
+})
 
 // Put registers a cluster, or replaces its hosts. Held advice and learned lifetimes are kept.
 func (r *Registry) Put(name string, change *wire.Change) (*Cluster, error) {
@@ -105,7 +108,7 @@ func (r *Registry) Watch(name string) (*Cluster, error) {
 }
 
 func (r *Registry) add(c *Cluster) error {
-	if !validName.MatchString(c.name) {
+	if !validName().MatchString(c.name) {
 		return fault.Invalid("cluster: the name %.80q must be up to 128 letters, digits, dots, dashes and underscores",
 			c.name)
 	}

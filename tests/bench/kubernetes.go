@@ -110,7 +110,8 @@ func kubernetesPod(name string, app int, node string) string {
 func (in inputs) fullVolcanoCall(nodes int) string {
 	const (
 		task = `{"Name":"p","Resreq":{"MilliCPU":200,"Memory":1e9,"ScalarResources":{"pods":1}},"Other":[%s],"Pod":%s}`
-		node = `{"Name":"node-%d","Node":%s,"Allocatable":{"MilliCPU":16000,"Memory":64e9,"ScalarResources":{"pods":110}},
+		node = `{"Name":"node-%d","Node":%s,
+			"Allocatable":{"MilliCPU":16000,"Memory":64e9,"ScalarResources":{"pods":110}},
 			"Idle":{"MilliCPU":%d,"Memory":34e9,"ScalarResources":{"pods":80}},"Tasks":{%s}}`
 		pods = 30
 	)
