@@ -111,15 +111,22 @@ type recent struct {
 	texts   [6][]byte
 	vectors [6]vector
 	next    int
+	// misses counts the maps in a row that were not among them.
+	misses int
 }
 
 // shared is resources for a map whose vector nothing will change.
 func (d *Decoder) shared(r *recent, direction rounding) vector {
-	for i, text := range &r.texts {
-		if d.textIs(text) {
-			return r.vectors[i]
+	const patience, lookEvery = 8, 16 // where maps are all different, looking is only a cost
+	if r.misses < patience || r.misses%lookEvery == 0 {
+		for i, text := range &r.texts {
+			if d.textIs(text) {
+				r.misses = 0
+				return r.vectors[i]
+			}
 		}
 	}
+	r.misses++
 	from := d.at
 	v := d.resources(direction)
 	r.texts[r.next] = d.text[from:d.at]

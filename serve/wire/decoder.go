@@ -76,7 +76,8 @@ func extend[T any](list *[]T) *T {
 		*list = append(make([]T, 0, 2*n+1), *list...)
 	}
 	*list = (*list)[:n+1]
-	clear((*list)[n:])
+	var zero T
+	(*list)[n] = zero
 	return &(*list)[n]
 }
 

@@ -89,7 +89,7 @@ func (r *reader) object(known fields, field func(key string)) {
 	var said [maxFields]presence
 	for read, i := 0, 0; r.more(read, '}'); read, i = read+1, i+1 {
 		if i == len(known.names) || !r.keyIs(known.names[i]) {
-			i = r.field(known.names)
+			i = r.field(known.names, i+1)
 		}
 		switch {
 		case i < 0:
@@ -115,8 +115,11 @@ func (r *reader) object(known fields, field func(key string)) {
 	}
 }
 
-// field reads a key and returns its index, or -1 after a fault.
-func (r *reader) field(names []string) int {
+// field reads a key and returns its index, or -1 after a fault. It tries a likely index first.
+func (r *reader) field(names []string, likely int) int {
+	if likely < len(names) && r.keyIs(names[likely]) {
+		return likely
+	}
 	key, _ := r.key()
 	if !r.ok() {
 		return -1
