@@ -134,6 +134,7 @@ func watching(t *testing.T, cluster kubetest.Cluster) *servetest.Server {
 	if err != nil {
 		t.Fatal(err)
 	}
+	s.URL = "http://" + listener.Addr().String() // a server takes no call before Run has prepared it
 	go func(ctx context.Context) { _ = s.Handler.Run(ctx, listener) }(t.Context())
 	for {
 		if status, _ := s.Do("GET", "/readyz", ""); status == http.StatusOK {
