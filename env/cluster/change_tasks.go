@@ -93,6 +93,9 @@ func (s *State) countConstraints(h HostIndex, c *Constraints, sign int32) {
 	if len(c.Affinity)+len(c.AntiAffinity) > 0 {
 		s.wary += int(sign)
 	}
+	if s.replicas != nil {
+		s.replicas.file(c, h, sign > 0)
+	}
 	switch {
 	case s.groups == nil:
 	case sign > 0:

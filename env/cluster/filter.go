@@ -27,6 +27,8 @@ type Filter struct {
 	rules  []func(HostIndex) Rejection
 	wishes []wish
 	counts []int32
+	// others is the host of each other replica of the task's service.
+	others []HostIndex
 }
 
 // Filter returns the check for a task that is not running.

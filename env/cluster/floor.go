@@ -5,6 +5,29 @@ type service struct{ namespace, name string }
 
 func (c *Constraints) service() service { return service{c.Namespace, c.Service} }
 
+// replicas lists the host of each replica of each service. A host with two replicas is listed twice.
+type replicas map[service][]HostIndex
+
+// file enters a replica on a host. If present is false, it takes the replica out.
+func (r replicas) file(c *Constraints, h HostIndex, present bool) {
+	if c.Service != "" && !c.Terminating {
+		shelve(r, c.service(), h, present)
+	}
+}
+
+// replicasOf returns the hosts of a service's replicas. It makes their index if there is none.
+func (s *State) replicasOf(of service) []HostIndex {
+	if s.replicas == nil {
+		s.replicas = replicas{}
+		for _, h := range s.Hosts() {
+			for c := range s.residents(h) {
+				s.replicas.file(c, h, true)
+			}
+		}
+	}
+	return s.replicas[of]
+}
+
 // prepareFloor keeps the replicas of the task's service apart. The size of the service is the replicas that run now
 // plus this task, and not the number that it will reach. So the floor also holds while a service grows.
 func (f *Filter) prepareFloor() {
@@ -12,33 +35,45 @@ func (f *Filter) prepareFloor() {
 	if c.Service == "" || c.Floor == FloorOff {
 		return
 	}
-	others := f.otherReplicas()
-	if len(others) == 0 {
+	f.others = append(f.others[:0], f.state.replicasOf(c.service())...)
+	if f.from != NoHost && !c.Terminating {
+		f.others = without(f.others, f.from)
+	}
+	if len(f.others) == 0 {
 		return
 	}
-	onHost := f.scratch(f.state.Slots())
-	for _, h := range others {
-		onHost[h]++
+	size := len(f.others) + 1
+	most := (size + 1) / 2 // half, rounded up
+	// A host that has so many has over half of the other replicas, so there is at most one.
+	if crowded, count := majority(f.others); count >= most {
+		excess := int64(count + 1 - most)
+		f.prefer(floorWeight, func(h HostIndex) int64 { return excess * oneUnless(h != crowded) })
 	}
-	replicas := len(others) + 1
-	most := int32(replicas+1) / 2 // half, rounded up
-	f.prefer(floorWeight, func(h HostIndex) int64 { return int64(max(onHost[h]+1-most, 0)) })
 	if c.Floor == FloorZones {
-		f.preferSecondZone(others)
+		f.preferSecondZone(f.others)
 	}
 }
 
-// otherReplicas lists the host of each other replica of the task's service.
-func (f *Filter) otherReplicas() (hosts []HostIndex) {
-	for _, g := range f.state.peers().byService[f.constraints.service()] {
-		if !g.Terminating {
-			hosts = append(hosts, g.hosts...)
+// majority returns the host that is over half of a list, and how often it is listed. If none is, it returns any host
+// of the list. This is Boyer and Moore's vote.
+func majority(hosts []HostIndex) (leader HostIndex, count int) {
+	lead := 0
+	for _, h := range hosts {
+		if lead == 0 {
+			leader = h
+		}
+		if h == leader {
+			lead++
+		} else {
+			lead--
 		}
 	}
-	if f.from != NoHost && !f.constraints.Terminating {
-		hosts = without(hosts, f.from)
+	for _, h := range hosts {
+		if h == leader {
+			count++
+		}
 	}
-	return hosts
+	return leader, count
 }
 
 // preferSecondZone prefers another zone if all the other replicas are in one.

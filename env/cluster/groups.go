@@ -14,9 +14,8 @@ type groups struct {
 	all map[*Constraints]*group
 	// byLabel is by key and then by value. It has only the keys that selectors have used, since a key such as a
 	// pod's own name would take an entry for every task.
-	byLabel   map[string]shelves[string]
-	byService shelves[service]
-	byVolume  shelves[claim]
+	byLabel  map[string]shelves[string]
+	byVolume shelves[claim]
 	// affinity and antiAffinity have the terms of the running tasks.
 	affinity, antiAffinity termIndex
 }
@@ -54,7 +53,6 @@ func (s *State) peers() *groups {
 	s.groups = &groups{
 		all:          map[*Constraints]*group{},
 		byLabel:      map[string]shelves[string]{},
-		byService:    shelves[service]{},
 		byVolume:     shelves[claim]{},
 		affinity:     termIndex{},
 		antiAffinity: termIndex{},
@@ -108,9 +106,6 @@ func (gs *groups) file(g *group, present bool) {
 		if byValue, indexed := gs.byLabel[label.Key]; indexed {
 			shelve(byValue, label.Value, g, present)
 		}
-	}
-	if g.Service != "" {
-		shelve(gs.byService, g.service(), g, present)
 	}
 	for _, volume := range g.Volumes {
 		shelve(gs.byVolume, claim{volume.ID, volume.Exclusive}, g, present)

@@ -44,6 +44,7 @@ type State struct {
 	// Each of these is made when it is first needed, and then follows every change.
 	census     *Census
 	groups     *groups
+	replicas   replicas
 	topologies map[string]*topology
 	outlooks   []outlook
 }

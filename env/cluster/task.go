@@ -12,10 +12,11 @@ type Task struct {
 	Lifetime Lifetime
 	// Born is when the task was created.
 	Born Optional
+	// Pin, if not empty, says why the task may not be moved. It continues the words "the task".
+	Pin string
 
 	// Each of these may be nil. Tasks may share them.
 	Constraints *Constraints
-	Mobility    *Mobility
 	Usage       *Usage
 	Work        *Work
 }
@@ -43,20 +44,6 @@ func Lasting(seconds float64) Lifetime { return Lifetime{seconds, Stated} }
 
 // Known reports whether there is a figure, stated or learned.
 func (l Lifetime) Known() bool { return l.Source != Unknown }
-
-// Mobility limits the moves of a running task.
-type Mobility struct {
-	// Pin, if not empty, says why the task may not be moved. It continues the words "the task".
-	Pin string
-}
-
-// Pin returns why the task may not be moved, or "".
-func (t *Task) Pin() string {
-	if t.Mobility == nil {
-		return ""
-	}
-	return t.Mobility.Pin
-}
 
 // Work describes a task for hosts that run one at a time.
 type Work struct {

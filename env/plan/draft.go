@@ -16,8 +16,8 @@ import (
 type draft struct {
 	Request
 	policy decide.Policy
-	// movesCards lets tasks that use GPU cards move.
-	movesCards bool
+	// searches is true in the searching planner. It moves tasks that use GPU cards, and works harder to save moves.
+	searches bool
 
 	ctx   context.Context
 	state *cluster.State
@@ -48,14 +48,14 @@ func (d *draft) begin(ctx context.Context, s *cluster.State, request Request) {
 	d.state.Copy(s)
 	d.state.Measure(request.Arrivals)
 	*d = draft{
-		Request:    request,
-		policy:     d.policy,
-		movesCards: d.movesCards,
-		ctx:        ctx,
-		state:      d.state,
-		moves:      d.moves[:0],
-		closed:     make([]bool, s.Slots()),
-		filter:     d.filter,
+		Request:  request,
+		policy:   d.policy,
+		searches: d.searches,
+		ctx:      ctx,
+		state:    d.state,
+		moves:    d.moves[:0],
+		closed:   make([]bool, s.Slots()),
+		filter:   d.filter,
 	}
 	if d.Goal == nil {
 		d.Goal = cost.Of(s)
@@ -134,9 +134,9 @@ func (d *draft) movesLeft() int { return d.MaxMoves - (len(d.moves) - d.started)
 // pin returns why a task on a host may never be moved, or "".
 func (d *draft) pin(t cluster.Running, host *cluster.Host) string {
 	switch {
-	case t.Pin() != "" || !d.state.HasCards() || t.Request[d.state.GPU] == 0:
-		return t.Pin()
-	case !d.movesCards:
+	case t.Pin != "" || !d.state.HasCards() || t.Request[d.state.GPU] == 0:
+		return t.Pin
+	case !d.searches:
 		return "uses a GPU, and only a search moves such a task"
 	case host.Cards > 0 && t.Cards == 0:
 		return "uses a GPU, and does not say which cards it would free"

@@ -26,7 +26,7 @@ func (g *greedy) mend() {
 
 func (g *greedy) anyBroken(h cluster.HostIndex) bool {
 	for _, running := range g.state.Tasks(h) {
-		if running.Pin() == "" && g.broken(running.Task, h) {
+		if running.Pin == "" && g.broken(running.Task, h) {
 			return true
 		}
 	}

@@ -6,28 +6,6 @@ import (
 	"github.com/berth/berth/env/cluster"
 )
 
-// shorten joins each task's moves into one, at the turn of its last.
-func shorten(moves []Move) (direct []Move) {
-	type route struct {
-		from cluster.HostIndex
-		last int
-	}
-	routes := make(map[*cluster.Task]route, len(moves))
-	for i, m := range moves {
-		r, seen := routes[m.Task]
-		if !seen {
-			r.from = m.From
-		}
-		routes[m.Task] = route{r.from, i}
-	}
-	for i, m := range moves {
-		if r := routes[m.Task]; r.last == i && r.from != m.To {
-			direct = append(direct, Move{Task: m.Task, From: r.from, To: m.To})
-		}
-	}
-	return direct
-}
-
 // makeWhatFits makes moves, putting off those that have no room yet. It returns those that never found any.
 func (d *draft) makeWhatFits(moves []Move) (blocked []Move) {
 	for len(moves) > 0 {
@@ -112,45 +90,4 @@ func (d *draft) park(blocked []Move, hosts []cluster.HostIndex, reserved int) bo
 		}
 	}
 	return false
-}
-
-// joinMoves takes each task that moves twice straight to its end, where the other moves can still be made.
-func (d *draft) joinMoves() {
-	const mostReplayed = 200_000
-	moves := slices.Clone(d.moves)
-	if len(shorten(moves)) == len(moves) {
-		return
-	}
-	d.rewind(d.origin)
-	d.origin = d.mark()
-	for i, replayed := 0, 0; i < len(moves) && replayed < mostReplayed; i++ {
-		next := slices.IndexFunc(moves[i+1:], func(m Move) bool { return m.Task == moves[i].Task })
-		replayed += len(moves) / 64 // the search for it is about so much quicker than a replay
-		if next < 0 {
-			continue
-		}
-		replayed += len(moves)
-		if joined := d.withoutStop(moves, i, i+1+next); joined != nil {
-			moves = joined
-			i--
-		}
-	}
-	for _, m := range moves {
-		d.apply(m)
-	}
-}
-
-// withoutStop returns moves in which two of one task are one, in an order that fits, or nil.
-func (d *draft) withoutStop(moves []Move, first, second int) []Move {
-	defer d.rewind(d.mark())
-	joined := slices.Clone(moves)
-	joined[second].From = joined[first].From
-	if joined[second].From == joined[second].To {
-		joined = slices.Delete(joined, second, second+1)
-	}
-	joined = slices.Delete(joined, first, first+1)
-	if len(d.makeWhatFits(joined)) > 0 {
-		return nil
-	}
-	return slices.Clone(d.moves)
 }

@@ -84,5 +84,5 @@ func Searching(policy decide.Policy) Planner {
 	if _, assigns := decide.As[Assigner](policy); assigns {
 		return For(policy)
 	}
-	return &searching{greedy{draft: draft{policy: policy, movesCards: true}}}
+	return &searching{greedy{draft: draft{policy: policy, searches: true}}}
 }

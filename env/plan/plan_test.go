@@ -39,7 +39,7 @@ func ruled(t *cluster.Task, c *cluster.Constraints) *cluster.Task {
 }
 
 func pinned(t *cluster.Task) *cluster.Task {
-	t.Mobility = &cluster.Mobility{Pin: "is a job"}
+	t.Pin = "is a job"
 	return t
 }
 

@@ -78,7 +78,7 @@ func checkLimits(t *testing.T, made *plan.Plan, limits plan.Limits) {
 		t.Errorf("it makes %d moves of %d", len(made.Moves), limits.MaxMoves)
 	}
 	for _, m := range made.Moves {
-		if m.Task.Pin() != "" || slices.Contains(limits.Drain, m.To) {
+		if m.Task.Pin != "" || slices.Contains(limits.Drain, m.To) {
 			t.Errorf("%s is pinned, or goes to a host that is drained", m.Task.ID)
 		}
 	}

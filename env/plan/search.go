@@ -27,22 +27,21 @@ func (p *searching) Plan(ctx context.Context, s *cluster.State, request Request)
 	defer p.end()
 	p.risk = riskFor(&p.draft)
 	// Where use varies, packing every gap only leads to overloads. The policy's judgement of risk then rules.
-	searches := !p.risk.applies() && !p.Direct
-	p.byRelief = searches || p.priced()
-	p.hasty = searches
+	repacks := !p.risk.applies() && !p.Direct
+	p.byRelief = repacks || p.priced()
+	p.hasty = repacks
 	for range maxRounds {
 		start := p.mark()
 		p.relief = nil
 		p.mend()
 		order := p.settle()
-		if searches && p.err == nil {
+		if repacks && p.err == nil {
 			p.improve(start, order)
 		}
 		if len(p.moves) == start.moves || p.err != nil {
 			break
 		}
 	}
-	p.joinMoves()
 	return p.finish()
 }
 

@@ -11,6 +11,7 @@ func (d *draft) finish() (*Plan, error) {
 	if d.err != nil {
 		return nil, d.err
 	}
+	d.joinMoves()
 	s, plan := d.state, &Plan{Moves: slices.Clone(d.moves), Stays: d.stays}
 	on := make([]bool, s.Slots())
 	for _, h := range s.Hosts() {
@@ -45,23 +46,8 @@ func (d *draft) finish() (*Plan, error) {
 	if d.Explain {
 		plan.Bound = d.bound()
 	}
-	plan.Moves = d.fewest(plan.Moves)
 	plan.Cards = d.cardsTaken(plan.Moves)
 	return plan, nil
-}
-
-// fewest returns moves with the same end, in which no task moves twice if it can find an order for that.
-// The draft must be at its origin.
-func (d *draft) fewest(moves []Move) []Move {
-	direct := shorten(moves)
-	if len(direct) == len(moves) {
-		return moves
-	}
-	defer d.rewind(d.mark())
-	if len(d.makeWhatFits(direct)) == 0 {
-		return slices.Clone(d.moves)
-	}
-	return moves
 }
 
 // cardsTaken returns the GPU cards that each move takes, or nil if no host lists any. The draft must be at its origin.

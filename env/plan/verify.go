@@ -40,8 +40,8 @@ func forbidden(filter *cluster.Filter, m Move, overBudget bool) string {
 	switch {
 	case overBudget:
 		return "the move budget is spent"
-	case m.From != cluster.NoHost && m.Task.Pin() != "":
-		return "the task " + m.Task.Pin()
+	case m.From != cluster.NoHost && m.Task.Pin != "":
+		return "the task " + m.Task.Pin
 	case !filter.NoWorse(m.To):
 		return "a soft rule would be less well met"
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/plan/repack"
 )
 
 // world is the repack.World of one round. The search moves tasks in the world's own state, and may overload hosts
@@ -91,9 +92,8 @@ func (w *world) Keep() bool {
 	if d.MinGainWatts > 0 && wattsBefore-d.fleetWatts() < d.MinGainWatts*float64(max(inUse-d.state.Active(), 1)) {
 		return false
 	}
-	const rounding = 1e-9
 	cost, moves := w.Cost(), d.moves[start.moves:]
-	if cost < w.toBeat*(1-rounding) || cost <= w.toBeat*(1+rounding) && len(moves) < len(w.best) {
+	if repack.Better(cost, len(moves), w.toBeat, len(w.best)) {
 		w.best = slices.Clone(moves)
 		w.toBeat = cost
 	}

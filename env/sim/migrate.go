@@ -16,12 +16,12 @@ type migration struct {
 	lands       float64
 }
 
-var migrating = &cluster.Mobility{Pin: "is migrating"}
+const migrating = "is migrating"
 
 // Migrate moves r to another host over so many seconds. Until then both hosts are charged for it.
 func (s *Sim) Migrate(r *Run, to cluster.HostIndex, seconds float64) {
 	s.release(r)
-	reservation := cluster.Task{ID: r.Task.ID, Request: r.Task.Request, Mobility: migrating}
+	reservation := cluster.Task{ID: r.Task.ID, Request: r.Task.Request, Pin: migrating}
 	if r.Task.Usage != nil {
 		use := slices.Clone(r.Task.Use())
 		use[s.State.CPU] = int64(MigrationCost * float64(use[s.State.CPU]))

@@ -215,8 +215,8 @@ func TestHeldAdviceIsPinnedInASnapshotAlone(t *testing.T) {
 	f.check(f.advise(newTask("t", 1), "a", Ask{}, nil))
 	s, _, err := f.Snapshot()
 	f.check(err)
-	if pin := s.Tasks(0)[0].Pin(); pin != "has been advised and has not started" || f.tasks["t"].Pin() != "" {
-		t.Errorf("the snapshot's pin is %q, and the cluster's %q", pin, f.tasks["t"].Pin())
+	if pin := s.Tasks(0)[0].Pin; pin != "has been advised and has not started" || f.tasks["t"].Pin != "" {
+		t.Errorf("the snapshot's pin is %q, and the cluster's %q", pin, f.tasks["t"].Pin)
 	}
 }
 

@@ -116,10 +116,10 @@ func (c *Cluster) Snapshot() (s *cluster.State, warnings []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	notStarted := &cluster.Mobility{Pin: "has been advised and has not started"}
+	const notStarted = "has been advised and has not started"
 	for _, t := range p.tasks {
 		if p.advised[t.ID] {
-			t.Mobility = notStarted
+			t.Pin = notStarted
 		}
 	}
 	if len(p.stale) > 0 {

@@ -10,7 +10,7 @@ import (
 )
 
 // adopt copies a task whose clock stands at zero now onto the cluster's clock, and into its resources and its memory.
-// The Constraints and the Mobility are shared.
+// The Constraints are shared.
 func (c *Cluster) adopt(renaming cluster.Renaming, from *cluster.Task) *task {
 	now := c.state.Now
 	t := &task{Task: *from, since: now}

@@ -9,7 +9,7 @@ import (
 )
 
 // Decoder reads one body at a time, on a clock that stands at zero. What it returns is valid until its next use.
-// Only a task's Constraints and Mobility, and a host's Restrictions, last beyond that.
+// Only a task's Constraints and Pin, and a host's Restrictions, last beyond that.
 type Decoder struct {
 	Limits Limits
 	// Prices, which may be nil, prices the hosts that state no price of their own.

@@ -87,7 +87,7 @@ func Task(s *cluster.State, t *cluster.Task) api.Task {
 		Request:      Amounts(s.Resources, Asked(t)),
 		Assumed:      Amounts(s.Resources, t.Assumed),
 		UsageHistory: Quantities(t.Samples()),
-		Pinned:       t.Pin() != "",
+		Pinned:       t.Pin != "",
 	}
 	if t.Usage != nil {
 		task.Usage = Amounts(s.Resources, t.Usage.Now)
@@ -105,8 +105,8 @@ func Task(s *cluster.State, t *cluster.Task) api.Task {
 			task.DeadlineSeconds = new(t.Work.Deadline.Value - s.Now)
 		}
 	}
-	if t.Pin() != plainPin {
-		task.PinReason = t.Pin()
+	if t.Pin != plainPin {
+		task.PinReason = t.Pin
 	}
 	if t.Constraints != nil {
 		writeTaskConstraints(&task, *t.Constraints)

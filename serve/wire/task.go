@@ -103,8 +103,8 @@ const plainPin = "is pinned"
 
 func (d *Decoder) mobilityField(t *cluster.Task, key string) {
 	if key == "pin_reason" {
-		t.Mobility = &cluster.Mobility{Pin: d.ownName()}
-	} else if d.bool() && t.Mobility == nil {
-		t.Mobility = &cluster.Mobility{Pin: plainPin}
+		t.Pin = d.ownName()
+	} else if d.bool() && t.Pin == "" {
+		t.Pin = plainPin
 	}
 }

@@ -1,7 +1,7 @@
 // Command bench times every feature of Berth through the interface that users call, on inputs that
 // are drawn at random, and beside its peers. It prints a Markdown table, and needs Linux.
 //
-// To compare two binaries on the same inputs, run it once with -berth for each, and the same -seed.
+// With -against, it times two binaries by turns on the same inputs. Whole runs drift too much to be compared.
 package main
 
 import (
@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"log"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -24,6 +25,8 @@ import (
 type bench struct {
 	ctx   context.Context
 	berth harness.Binary
+	// other, if not empty, is the binary to compare it with.
+	other harness.Binary
 	// dir is for scratch files, and python has the peers' packages or is empty.
 	dir, python string
 	only        *regexp.Regexp
@@ -37,6 +40,7 @@ func main() {
 	python := flag.String("python", "", "a Python with the peers' packages (default: no peers)")
 	binary := flag.String("berth", "", "the path of a binary to time (default: build one); "+
 		"the simulator's and the PPO update's rows always time this source")
+	other := flag.String("against", "", "the path of another binary, such as a release, to compare CPU times with")
 	seed := flag.Uint64("seed", rand.Uint64(), "the seed of every row's inputs; the default is random")
 	flag.Parse()
 	b := &bench{ctx: context.Background(), python: *python, only: must(regexp.Compile(*only)), each: *each, seed: *seed}
@@ -48,6 +52,13 @@ func main() {
 		b.berth = harness.Binary(must(filepath.Abs(*binary)))
 	}
 	fmt.Fprintln(os.Stderr, "Inputs are drawn with -seed", b.seed)
+	if *other != "" {
+		b.other = harness.Binary(must(filepath.Abs(*other)))
+		fmt.Println("| Operation | Size | CPU | The other's | Ratio |\n|---|--:|--:|--:|--:|")
+		b.routes()
+		b.commands()
+		return
+	}
 	fmt.Println("| Operation | Size | CPU | p50 | p99 | Peak MB |\n|---|--:|--:|--:|--:|--:|")
 	b.routes()
 	b.commands()
@@ -82,8 +93,30 @@ func (b *bench) rows(name string, sizes []int, measure func(in inputs, size int)
 		return
 	}
 	for _, size := range sizes {
-		printRow(name, size, measure(b.inputs(name, size), size))
+		once := func() harness.Timing { return measure(b.inputs(name, size), size) }
+		if b.other == "" {
+			printRow(name, size, once())
+		} else {
+			b.compare(name, size, once)
+		}
 	}
+}
+
+// compare measures each binary by turns, and prints the least CPU time of each. Noise only ever adds to a time, so a
+// row that looks slower gets more turns.
+func (b *bench) compare(name string, size int, once func() harness.Timing) {
+	const mostTurns, level = 4, 1.05
+	own, others := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
+	for range mostTurns {
+		own = min(own, once().CPU)
+		b.berth, b.other = b.other, b.berth
+		others = min(others, once().CPU)
+		b.berth, b.other = b.other, b.berth
+		if own.Seconds() < level*others.Seconds() {
+			break
+		}
+	}
+	fmt.Printf("| %s | %d | %s | %s | %.2f |\n", name, size, short(own), short(others), own.Seconds()/others.Seconds())
 }
 
 func printRow(name string, size int, t harness.Timing) {

@@ -56,6 +56,12 @@ type World interface {
 	Keep() bool
 }
 
+// Better reports whether a packing costs less than another, or as much in fewer moves.
+func Better(cost float64, moves int, otherCost float64, otherMoves int) bool {
+	const rounding = 1e-9
+	return cost < otherCost*(1-rounding) || cost <= otherCost*(1+rounding) && moves < otherMoves
+}
+
 func (p *Problem) resources() int {
 	if len(p.Hosts) == 0 {
 		return 0

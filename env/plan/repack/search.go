@@ -97,8 +97,7 @@ func (s *search) try(e *exchange, patience, limit int) bool {
 	before, cost, moves := len(s.journal), s.cost, s.moves
 	if s.carryOut(e, patience, limit) {
 		s.measure()
-		const rounding = 1e-9
-		if s.cost < cost*(1-rounding) || s.cost <= cost*(1+rounding) && s.moves < moves {
+		if Better(s.cost, s.moves, cost, moves) {
 			return !s.offerIsDue() || s.offer()
 		}
 	}

@@ -38,7 +38,7 @@ func (s Snapshot) view(options Options, draining []string) (*View, error) {
 	resources, listings := s.Listings(func(pod *objects.Pod, _ *objects.Node, task *cluster.Task) {
 		task.ID = pod.QualifiedName()
 		if why := v.why(pod); why != "" {
-			task.Mobility = &cluster.Mobility{Pin: why}
+			task.Pin = why
 		}
 		if pod.Constraints.Terminating && replacedAtOnce(pod) && pod.Protection() == "" {
 			departing[task] = true

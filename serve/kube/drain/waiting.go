@@ -70,7 +70,7 @@ func (v *View) reserve(waiting []waiter, avoid []string) {
 func (v *View) placeholder(w waiter, why string) *cluster.Task {
 	task := cluster.NewRenaming(w.resources, v.state.Resources).Task(w.task)
 	task.ID = w.pod.QualifiedName()
-	task.Mobility = &cluster.Mobility{Pin: why}
+	task.Pin = why
 	return task
 }
 
@@ -113,7 +113,7 @@ func newChooser(s *cluster.State, avoid []string) *chooser {
 			c.tiers[h] = avoided
 		case s.Empty(h):
 			c.tiers[h] = empty
-		case !slices.ContainsFunc(s.Tasks(h), func(r cluster.Running) bool { return r.Pin() != "" }):
+		case !slices.ContainsFunc(s.Tasks(h), func(r cluster.Running) bool { return r.Pin != "" }):
 			c.tiers[h] = inUse
 		}
 	}
