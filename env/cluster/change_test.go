@@ -127,15 +127,13 @@ func (w *walk) afresh() *cluster.State {
 func TestAChangedStateEqualsOneBuiltAfresh(t *testing.T) {
 	for seed, hosts := range []int{2, 2, 4, 4, 6, 6, 8, 12, 70} {
 		w := newWalk(t, uint64(seed), hosts)
-		spare := new(cluster.State)
 		for step := range 4000 / (2 + hosts) {
 			for range 1 + w.IntN(4) {
 				w.step()
 			}
 			when, want := fmt.Sprintf("seed %d, step %d", seed, step), w.describe(w.afresh())
 			if w.OneIn(4) {
-				spare.Copy(w.state)
-				w.describe(spare).MustEqual(t, want, when+", in a copy")
+				w.describe(w.state.Clone()).MustEqual(t, want, when+", in a clone")
 			}
 			w.describe(w.state).MustEqual(t, want, when)
 		}

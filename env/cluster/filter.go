@@ -95,10 +95,15 @@ func (f *Filter) Check(h HostIndex) Rejection {
 	return Rejection{
 		Cause:   Lacking,
 		Subject: s.Resources[r],
-		Wanted:  f.task.Request[r] - f.task.Assumed.At(r),
+		Wanted:  f.asked(r),
 		Present: s.Used(h, r) - s.assumedOn(h, r),
 		Limit:   s.hosts[h].Capacity[r],
 	}
+}
+
+// asked is what the task asks for of a resource, without what is only assumed.
+func (f *Filter) asked(resource int) int64 {
+	return f.task.Request[resource] - f.task.Assumed.At(resource)
 }
 
 // Fits is Check without the reason.
@@ -227,8 +232,8 @@ func (f *Filter) FitsEver() bool {
 
 // largeEnough reports whether a host's whole capacity would hold what the task asks for.
 func (f *Filter) largeEnough(host *Host) bool {
-	for r, amount := range f.task.Request {
-		if amount-f.task.Assumed.At(r) > host.Capacity[r] {
+	for r := range f.task.Request {
+		if f.asked(r) > host.Capacity[r] {
 			return false
 		}
 	}

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -85,8 +84,8 @@ func (f *Filter) Why(h HostIndex) string {
 
 // shortage sums up the hosts that lack one resource.
 type shortage struct {
-	hosts            int
-	wanted, mostFree int64
+	hosts    int
+	mostFree int64
 }
 
 // Summary counts the hosts that can take the task, and the others by cause.
@@ -98,24 +97,20 @@ func (f *Filter) Summary() string {
 	var counts [len(causes)]int
 	shortages := make([]shortage, len(s.Resources))
 	for _, h := range s.order {
-		if f.Fits(h) { // this is quicker to tell than a reason
-			counts[Fits]++
+		r := f.lacking(h)
+		if r < 0 {
+			counts[f.barred(h).Cause]++
 			continue
 		}
-		r := f.Check(h)
-		counts[r.Cause]++
-		if r.Cause == Lacking {
-			short := &shortages[slices.Index(s.Resources, r.Subject)]
-			short.hosts++
-			short.wanted = r.Wanted
-			short.mostFree = max(short.mostFree, r.Limit-r.Present)
-		}
+		short := &shortages[r]
+		short.hosts++
+		short.mostFree = max(short.mostFree, s.Free(h)[r]+s.assumedOn(h, r))
 	}
 	var parts []string
 	for r, short := range shortages {
 		if short.hosts > 0 {
 			parts = append(parts, fmt.Sprintf("%d short of %s (needs %s, at most %s free)",
-				short.hosts, s.Resources[r], FormatAmount(short.wanted), FormatAmount(short.mostFree)))
+				short.hosts, s.Resources[r], FormatAmount(f.asked(r)), FormatAmount(short.mostFree)))
 		}
 	}
 	for cause, words := range causes {

@@ -127,37 +127,28 @@ func (s *State) list(h HostIndex, listing *Listing) {
 
 // Clone returns a state that can be changed apart from s. Every host keeps its index.
 func (s *State) Clone() *State {
-	clone := new(State)
-	clone.Copy(s)
+	s.settle()
+	clone := &State{
+		Resources: s.Resources, Now: s.Now, CPU: s.CPU, GPU: s.GPU, devices: s.devices,
+		active: s.active, tainted: s.tainted, carded: s.carded, cordoned: s.cordoned,
+		wary: s.wary, limited: s.limited,
+
+		hosts:   slices.Clone(s.hosts),
+		loads:   slices.Clone(s.loads),
+		vacant:  slices.Clone(s.vacant),
+		free:    slices.Clone(s.free),
+		assumed: slices.Clone(s.assumed),
+
+		fleet:        s.cloneFleet(),
+		ordering:     ordering{order: slices.Clone(s.order), distinct: slices.Clone(s.distinct)},
+		measurements: s.cloneMeasurements(),
+	}
+	for h := range clone.loads {
+		l := &clone.loads[h]
+		l.tasks = slices.Clone(l.tasks)
+		l.cards = slices.Clone(l.cards)
+	}
 	return clone
-}
-
-// Copy is Clone into s, whose memory it reuses.
-func (s *State) Copy(from *State) {
-	from.settle()
-	spare := *s
-	*s = State{
-		Resources: from.Resources, Now: from.Now, CPU: from.CPU, GPU: from.GPU, devices: from.devices,
-		active: from.active, tainted: from.tainted, carded: from.carded, cordoned: from.cordoned,
-		wary: from.wary, limited: from.limited,
-
-		hosts:   append(spare.hosts[:0], from.hosts...),
-		loads:   Resize(spare.loads, len(from.loads)),
-		vacant:  slices.Clone(from.vacant),
-		free:    append(spare.free[:0], from.free...),
-		assumed: slices.Clone(from.assumed),
-
-		fleet:        from.cloneFleet(),
-		ordering:     ordering{order: append(spare.order[:0], from.order...), distinct: slices.Clone(from.distinct)},
-		measurements: from.copyMeasurements(spare.measurements),
-		journal:      journal{undo: spare.undo[:0]},
-	}
-	for h := range from.loads {
-		tasks := append(s.loads[h].tasks[:0], from.loads[h].tasks...)
-		s.loads[h] = from.loads[h]
-		s.loads[h].tasks = tasks
-		s.loads[h].cards = slices.Clone(from.loads[h].cards)
-	}
 }
 
 // Slots is one more than the highest HostIndex, and so the length of a slice that is indexed by host.

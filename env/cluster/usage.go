@@ -44,11 +44,11 @@ type hostProfile struct {
 	guessed bool
 }
 
-func (m *measurements) copyMeasurements(spare measurements) measurements {
+func (m *measurements) cloneMeasurements() measurements {
 	clone := *m
 	clone.joining = nil
-	clone.usage = append(spare.usage[:0], m.usage...)
-	clone.profiles = append(spare.profiles[:0], m.profiles...)
+	clone.usage = slices.Clone(m.usage)
+	clone.profiles = slices.Clone(m.profiles)
 	return clone
 }
 
@@ -88,11 +88,7 @@ func (s *State) Load(h HostIndex) float64 {
 // A task that has no measurement is replaced by a copy with its share of its host's, by request. A host that has
 // none takes the sum of its tasks'. Rewind does not take this back.
 func (s *State) Measure(joining []*Task) {
-	if s.measured || len(s.Resources) == 0 {
-		return
-	}
-	found := slices.ContainsFunc(joining, func(t *Task) bool { return t.Usage != nil })
-	if !found && !slices.ContainsFunc(s.Hosts(), s.hasMeasurement) {
+	if !s.NeedsMeasuring(joining) {
 		return
 	}
 	s.measurements = measurements{
@@ -104,6 +100,15 @@ func (s *State) Measure(joining []*Task) {
 	for _, h := range s.Hosts() {
 		s.measureHost(h)
 	}
+}
+
+// NeedsMeasuring reports whether Measure would change the State.
+func (s *State) NeedsMeasuring(joining []*Task) bool {
+	if s.measured || len(s.Resources) == 0 {
+		return false
+	}
+	found := slices.ContainsFunc(joining, func(t *Task) bool { return t.Usage != nil })
+	return found || slices.ContainsFunc(s.Hosts(), s.hasMeasurement)
 }
 
 func (s *State) hasMeasurement(h HostIndex) bool {

@@ -22,6 +22,9 @@ type Hints struct {
 	BacklogCPUSeconds cluster.Optional
 	// Foreseen is true if measured use is the demand of the coming interval, and not that of the last.
 	Foreseen bool
+	// RunsFull is true if demand is expected to reach the fleet's capacity, so that refusing nothing matters more
+	// than using few hosts.
+	RunsFull bool
 	// Population is the typical tasks. Without it, they are taken from those that run.
 	Population []cluster.TaskShape
 }

@@ -5,14 +5,13 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/cost"
 	"github.com/berth/berth/env/decide"
 )
 
-// draft is a plan in the making: a copy of the state, and the moves made on it so far. Every planner builds on it.
+// draft is a plan in the making: the state, and the moves made on it so far. Every planner builds on it.
 type draft struct {
 	Request
 	policy decide.Policy
@@ -21,6 +20,8 @@ type draft struct {
 
 	ctx   context.Context
 	state *cluster.State
+	// given is the moment at which the state was handed over.
+	given cluster.Mark
 	// err is the first fault. After it no decision has scores, so every search ends.
 	err error
 	// asked counts the questions to the policy.
@@ -39,20 +40,19 @@ type draft struct {
 	aimed  *cluster.Task
 }
 
-// spareStates has the memory of the copies that earlier plans were made on, whichever planner made them.
-var spareStates = sync.Pool{New: func() any { return new(cluster.State) }}
-
 // begin starts a new plan, reusing the draft's memory. The caller must end it.
 func (d *draft) begin(ctx context.Context, s *cluster.State, request Request) {
-	d.state = spareStates.Get().(*cluster.State)
-	d.state.Copy(s)
-	d.state.Measure(request.Arrivals)
+	if s.NeedsMeasuring(request.Arrivals) { // that cannot be taken back
+		s = s.Clone()
+		s.Measure(request.Arrivals)
+	}
 	*d = draft{
 		Request:  request,
 		policy:   d.policy,
 		searches: d.searches,
 		ctx:      ctx,
-		state:    d.state,
+		state:    s,
+		given:    s.Mark(),
 		moves:    d.moves[:0],
 		closed:   make([]bool, s.Slots()),
 		filter:   d.filter,
@@ -69,9 +69,9 @@ func (d *draft) begin(ctx context.Context, s *cluster.State, request Request) {
 	d.origin = d.mark()
 }
 
-// end gives up the draft's copy of the state.
+// end leaves the state as it was given.
 func (d *draft) end() {
-	spareStates.Put(d.state)
+	d.state.Rewind(d.given)
 	d.state = nil
 }
 

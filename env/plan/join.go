@@ -14,7 +14,6 @@ func (d *draft) joinMoves() {
 	}
 	moves := slices.Clone(d.moves)
 	d.rewind(d.origin)
-	d.origin = d.mark()
 	if ordered := d.inFittingOrder(direct); ordered != nil {
 		moves = ordered
 	} else if d.searches {

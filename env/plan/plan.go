@@ -15,6 +15,8 @@ import (
 type Limits struct {
 	// MaxMoves is the move budget.
 	MaxMoves int
+	// MoveCostHours is what a move costs, in hours of an average host. Only the planner of Paying heeds it.
+	MoveCostHours float64
 	// MinGainWatts is the least that emptying a host must save.
 	MinGainWatts float64
 	// Headroom is the share of each resource that a move must leave unrequested on its target.
@@ -64,7 +66,7 @@ type Plan struct {
 
 // Planner makes plans by one policy. It reuses its buffers, and is not safe for concurrent use.
 type Planner interface {
-	// Plan works on a copy, and leaves s as it is.
+	// Plan tries its moves on s, and takes them all back.
 	Plan(ctx context.Context, s *cluster.State, request Request) (*Plan, error)
 }
 

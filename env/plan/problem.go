@@ -28,7 +28,13 @@ func (d *draft) problem(hosts []cluster.HostIndex, moves []Move) *problem {
 	for i, h := range hosts {
 		placeOf[h] = i
 	}
-	homes := map[*cluster.Task]cluster.HostIndex{}
+	running := 0
+	for _, h := range hosts {
+		running += len(d.state.Tasks(h))
+	}
+	p.Tasks = make([]repack.Task, 0, running)
+	p.tasks = make([]Move, 0, running)
+	homes := make(map[*cluster.Task]cluster.HostIndex, len(moves))
 	for _, m := range slices.Backward(moves) {
 		homes[m.Task] = m.From
 	}

@@ -44,11 +44,16 @@ func newPins(s Snapshot, options Options) *pins {
 	for node := range objects.All[*objects.Node](s.Inventory, objects.Nodes) {
 		p.kept[node.Key()] = node.Kept
 	}
-	for _, pod := range sorted[*objects.Pod](s, objects.Pods) {
+	var protected []*objects.Pod
+	for pod := range objects.All[*objects.Pod](s.Inventory, objects.Pods) {
 		p.count(pod)
-		if protection := pod.Protection(); protection != "" && pod.Controller.Daemon() {
-			p.kept[pod.Node] = cmp.Or(p.kept[pod.Node], "has a daemon that "+protection)
+		if pod.Controller.Daemon() && pod.Protection() != "" {
+			protected = append(protected, pod)
 		}
+	}
+	slices.SortFunc(protected, byKey)
+	for _, daemon := range protected {
+		p.kept[daemon.Node] = cmp.Or(p.kept[daemon.Node], "has a daemon that "+daemon.Protection())
 	}
 	for _, f := range p.families {
 		for f.ordinals[f.stalledAt] {
@@ -80,7 +85,7 @@ func (p *pins) count(pod *objects.Pod) {
 		f.ordinals = map[int]bool{}
 		f.stalledAt = ordinal
 	}
-	f.ordinals[ordinal] = p.serves(pod)
+	f.ordinals[ordinal] = f.ordinals[ordinal] || p.serves(pod)
 	f.stalledAt = min(f.stalledAt, ordinal)
 }
 

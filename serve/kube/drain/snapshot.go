@@ -38,8 +38,9 @@ func Take(ctx context.Context, c *kube.Client) (Snapshot, error) {
 	return s, nil
 }
 
+func byKey[T objects.Object](a, b T) int { return strings.Compare(a.Key(), b.Key()) }
+
 // sorted returns the objects of a kind in the order of their keys.
 func sorted[T objects.Object](s Snapshot, kind *objects.Kind) []T {
-	byKey := func(a, b T) int { return strings.Compare(a.Key(), b.Key()) }
 	return slices.SortedFunc(objects.All[T](s.Inventory, kind), byKey)
 }

@@ -43,7 +43,7 @@ func (x index[K, T]) update(group K, object T, present bool) {
 	x[group][object.Key()] = object
 }
 
-// NewInventory returns an inventory of some objects.
+// NewInventory returns an inventory of some objects, none of which counts as stale.
 func NewInventory(objects ...Object) *Inventory {
 	inv := &Inventory{
 		objects:      map[*Kind]map[string]Object{},
@@ -53,13 +53,19 @@ func NewInventory(objects ...Object) *Inventory {
 		slicesByPool: index[pool, *deviceSlice]{},
 		heldDevices:  map[deviceID]int{},
 	}
+	counts := map[*Kind]int{}
+	for _, object := range objects {
+		counts[object.Kind()]++
+	}
 	for _, kind := range Kinds {
-		inv.objects[kind] = map[string]Object{}
+		inv.objects[kind] = make(map[string]Object, counts[kind])
 	}
 	inv.TakeStale()
 	for _, object := range objects {
 		inv.Set(object)
+		clear(inv.stale.Pods) // a large cluster would otherwise have a second map of all its pods
 	}
+	inv.TakeStale()
 	return inv
 }
 

@@ -30,27 +30,51 @@ func (inv *Inventory) Listings(
 		}
 	}
 
-	requested := map[*cluster.Task][]string{}
-	for _, key := range slices.Sorted(maps.Keys(inv.objects[Pods])) {
-		pod := inv.Pod(key)
-		at, onNode := slices.BinarySearch(nodes, pod.Node)
-		if !onNode || pod.Node == "" || pod.Controller.Daemon() {
-			continue
+	var requests []request
+	for i, pods := range inv.podsOn(nodes) {
+		node := inv.Node(nodes[i])
+		for _, pod := range pods {
+			names, task := inv.Task(pod)
+			for _, resource := range names {
+				wanted.add(resource, 0)
+			}
+			requests = append(requests, request{task, names})
+			edit(pod, node, task)
+			listings[i].Tasks = append(listings[i].Tasks, cluster.Running{Task: task})
 		}
-		names, task := inv.Task(pod)
-		for _, resource := range names {
-			wanted.add(resource, 0)
-		}
-		requested[task] = names
-		edit(pod, inv.Node(pod.Node), task)
-		listings[at].Tasks = append(listings[at].Tasks, cluster.Running{Task: task})
 	}
 
 	for i := range listings {
 		listings[i].Capacity = capacities[i].in(wanted.Names)
 	}
-	for task, names := range requested {
-		*task = *cluster.NewRenaming(names, wanted.Names).Task(task)
+	for _, r := range requests {
+		if !slices.Equal(r.resources, wanted.Names) {
+			*r.task = *cluster.NewRenaming(r.resources, wanted.Names).Task(r.task)
+		}
 	}
 	return wanted.Names, listings
+}
+
+// request is a task whose vectors are still in its own resources.
+type request struct {
+	task      *cluster.Task
+	resources []string
+}
+
+// podsOn returns the pods of each of some nodes, in the order of their keys. It leaves out daemons.
+func (inv *Inventory) podsOn(nodes []string) [][]*Pod {
+	places := make(map[string]int, len(nodes))
+	for i, name := range nodes {
+		places[name] = i
+	}
+	pods := make([][]*Pod, len(nodes))
+	for pod := range All[*Pod](inv, Pods) {
+		if at, onNode := places[pod.Node]; onNode && pod.Node != "" && !pod.Controller.Daemon() {
+			pods[at] = append(pods[at], pod)
+		}
+	}
+	for _, onNode := range pods {
+		slices.SortFunc(onNode, func(a, b *Pod) int { return strings.Compare(a.key, b.key) })
+	}
+	return pods
 }
