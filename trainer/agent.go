@@ -74,8 +74,8 @@ type sampler struct {
 	entropy float64
 }
 
-// draw adds Gumbel noise to scores, which makes their order a draw from the softmax.
-func (s *sampler) draw(d *decide.Decision, scores []float32) nn.Sample {
+// perturb adds Gumbel noise to scores, which makes their order a draw from the softmax. It keeps the logits.
+func (s *sampler) perturb(scores []float32) {
 	const tiny = 1e-30 // keeps the logarithm finite
 	s.logits = append(s.logits[:0], scores...)
 	s.probs = append(s.probs[:0], scores...)
@@ -83,6 +83,11 @@ func (s *sampler) draw(d *decide.Decision, scores []float32) nn.Sample {
 		s.logits[i] /= s.temperature
 		scores[i] = s.logits[i] - float32(math.Log(s.rng.ExpFloat64()+tiny))
 	}
+}
+
+// draw perturbs scores, and records the decision with the probability of each action that is then taken.
+func (s *sampler) draw(d *decide.Decision, scores []float32) nn.Sample {
+	s.perturb(scores)
 	sample := record(d, scores)
 	next := 0
 	for start, end := range d.Choices {

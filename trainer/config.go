@@ -30,6 +30,8 @@ type Config struct {
 
 	// Rate is the learning rate of the policy or the Q-function.
 	Rate float64
+	// RateDecay is the share of PPO's learning rates that is left at the end of its stage.
+	RateDecay float64
 	// ImitationRate is the first learning rate of imitation.
 	ImitationRate float64
 	// ESRate is the first learning rate of evolution strategies.
@@ -38,10 +40,18 @@ type Config struct {
 	Decay float64
 	// Discount is what a reward is multiplied by for each step that it lies ahead.
 	Discount float64
+	// Lambda is how far PPO's advantages rest on the rewards that followed (1) and not on the critic (0).
+	Lambda float64
 	// Temperature is what scores are divided by when actions are sampled.
 	Temperature float64
 	// Entropy is the weight of the entropy bonus. Zero means none.
 	Entropy float64
+	// EntropyDecay is the share of that weight that is left at the end of PPO's stage.
+	EntropyDecay float64
+	// MaxGradient is the greatest length of one of PPO's gradients. Zero means any.
+	MaxGradient float64
+	// Rivals is the most candidates, besides the one taken, that PPO keeps of a choice to learn from.
+	Rivals int
 	// Clip is PPO's clipping range. Zero means no clipping.
 	Clip float64
 	// Batch is the number of decisions in one update.
@@ -92,6 +102,11 @@ func DefaultConfig() Config {
 		Discount:      0.99,
 		Temperature:   0.1,
 		Entropy:       0.001,
+		RateDecay:     1,
+		Lambda:        0.95,
+		EntropyDecay:  1,
+		MaxGradient:   1,
+		Rivals:        7,
 		Clip:          0.2,
 		Batch:         1024,
 		Epochs:        1,
@@ -114,10 +129,11 @@ const (
 
 // check reports the first setting that is out of its range, by the name of its flag.
 func (c *Config) check() error {
-	positive := []struct {
+	type setting struct {
 		flag  string
 		value float64
-	}{
+	}
+	positive := []setting{
 		{"steps", float64(c.Steps)},
 		{"validation-episodes", float64(c.Validation)},
 		{"validations", float64(c.Checks)},
@@ -134,12 +150,26 @@ func (c *Config) check() error {
 		{"epochs", float64(c.Epochs)},
 		{"episodes", float64(c.Episodes)},
 		{"pairs", float64(c.Pairs)},
+		{"rivals", float64(c.Rivals)},
 		{"siblings", float64(c.Siblings)},
 	}
 	for _, setting := range positive {
 		if setting.value <= 0 || math.IsNaN(setting.value) {
 			return fmt.Errorf("--%s must be above zero, not %v", setting.flag, setting.value)
 		}
+	}
+	shares := []setting{
+		{"lambda", c.Lambda},
+		{"rate-decay", c.RateDecay},
+		{"entropy-decay", c.EntropyDecay},
+	}
+	for _, share := range shares {
+		if share.value < 0 || share.value > 1 || math.IsNaN(share.value) {
+			return fmt.Errorf("--%s must be from 0 to 1, not %v", share.flag, share.value)
+		}
+	}
+	if c.MaxGradient < 0 || math.IsNaN(c.MaxGradient) {
+		return fmt.Errorf("--max-gradient must be above zero, or 0 for no limit, not %v", c.MaxGradient)
 	}
 	for _, width := range c.hiddenWidths() {
 		if width < 1 || width > maxWidth {

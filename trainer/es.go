@@ -26,11 +26,12 @@ type pair struct {
 // greedy policy's cost over whole episodes, so it needs no rewards and no discount. Each pair plays
 // its own episode, which makes every round a sample of the whole generator.
 func evolution(r *run) (learner, error) {
-	optimiser := r.optimiser(r.Current, nil, r.ESRate)
+	net := r.Scale.Unfold(r.Current)
+	optimiser := r.optimiser(net, nil, r.ESRate)
 	return func(ctx context.Context) (round, error) {
 		seeds := r.seeds(r.Pairs)
 		pairs, err := parallel.Map(ctx, len(seeds), func(ctx context.Context, i int) (pair, error) {
-			return r.playPair(ctx, seeds[i])
+			return r.playPair(ctx, net, seeds[i])
 		})
 		if err != nil {
 			return round{}, err
@@ -41,20 +42,23 @@ func evolution(r *run) (learner, error) {
 			return result, nil
 		}
 		optimiser.Rate = r.ESRate * (1 - esRateFall*r.done)
-		return result, optimiser.Apply(estimateGradient(r.Current, pairs, typical))
+		err = optimiser.Apply(estimateGradient(net, pairs, typical))
+		r.Current = r.Scale.Fold(net)
+		return result, err
 	}, nil
 }
 
-// playPair draws noise, and plays one episode with it added to the network and with it taken away.
-func (r *run) playPair(ctx context.Context, seed uint64) (pair, error) {
+// playPair draws noise, and plays one episode with it added to net and with it taken away.
+// The net is over standardised inputs.
+func (r *run) playPair(ctx context.Context, net nn.Net, seed uint64) (pair, error) {
 	episode, err := r.Training(seed)
 	if err != nil {
 		return pair{}, err
 	}
 	rng := workload.NewRand(seed, learnerStream)
 	sigma := float32(r.Sigma * math.Pow(r.SigmaDecay, r.done))
-	noise := nn.Zeros(r.Current)
-	plusNet, minusNet := r.Current.Clone(), r.Current.Clone()
+	noise := nn.Zeros(net)
+	plusNet, minusNet := net.Clone(), net.Clone()
 	for layer, values := range noise {
 		for i := range values {
 			values[i] = float32(rng.NormFloat64())
@@ -62,11 +66,11 @@ func (r *run) playPair(ctx context.Context, seed uint64) (pair, error) {
 			minusNet[layer].Params[i] -= sigma * values[i]
 		}
 	}
-	plus, err := episode.Play(ctx, Greedy(r.Schema, plusNet), scenario.Options{})
+	plus, err := episode.Play(ctx, Greedy(r.Schema, r.Scale.Fold(plusNet)), scenario.Options{})
 	if err != nil {
 		return pair{}, err
 	}
-	minus, err := episode.Play(ctx, Greedy(r.Schema, minusNet), scenario.Options{})
+	minus, err := episode.Play(ctx, Greedy(r.Schema, r.Scale.Fold(minusNet)), scenario.Options{})
 	if err != nil {
 		return pair{}, err
 	}

@@ -27,11 +27,12 @@ func imitation(r *run) (learner, error) {
 	if err != nil {
 		return nil, err
 	}
-	var loss nn.Loss = nn.Policy{Temperature: float32(r.Temperature)}
+	var loss nn.Loss = &nn.Policy{Temperature: float32(r.Temperature)}
 	if r.Regress {
 		loss = nn.Value{}
 	}
-	optimiser := r.optimiser(r.Current, loss, r.ImitationRate)
+	net := r.Scale.Unfold(r.Current)
+	optimiser := r.optimiser(net, loss, r.ImitationRate)
 	return func(ctx context.Context) (result round, err error) {
 		seeds := r.seeds(r.Episodes)
 		lessons, err := parallel.Map(ctx, len(seeds), func(ctx context.Context, i int) (*rollout, error) {
@@ -49,6 +50,7 @@ func imitation(r *run) (learner, error) {
 		}
 		optimiser.Rate = r.ImitationRate * (1 - imitationRateFall*r.done)
 		result.Loss, err = r.descend(optimiser, samples)
+		r.Current = r.Scale.Fold(net)
 		return result, err
 	}, nil
 }
@@ -88,6 +90,7 @@ func (r *run) label(d *decide.Decision, taught, scores []float32, rng workload.R
 	for _, row := range rows {
 		sample.Input = append(sample.Input, m.Row(row)...)
 	}
+	r.Scale.Standardise(sample.Input)
 	if r.Regress {
 		for i, row := range rows {
 			sample.Choices = append(sample.Choices, nn.Choice{Taken: i, Target: taught[row]})

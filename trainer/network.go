@@ -35,8 +35,8 @@ func (r *run) newNet(in, out int) nn.Net {
 }
 
 // policyLoss is the policy gradient's loss, with the entropy bonus and no clipping.
-func (r *run) policyLoss() nn.Policy {
-	return nn.Policy{Temperature: float32(r.Temperature), Entropy: float32(r.Entropy)}
+func (r *run) policyLoss() *nn.Policy {
+	return &nn.Policy{Temperature: float32(r.Temperature), Entropy: float32(r.Entropy)}
 }
 
 // optimiser returns an optimiser that splits large batches among the cores.

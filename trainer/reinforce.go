@@ -9,7 +9,7 @@ import (
 func reinforce(r *run) (learner, error) {
 	optimiser := r.optimiser(r.Current, r.policyLoss(), r.Rate)
 	return func(ctx context.Context) (round, error) {
-		groups, err := r.collect(ctx)
+		groups, err := playSiblings(ctx, r, r.rollOut)
 		if err != nil {
 			return round{}, err
 		}

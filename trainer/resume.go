@@ -66,6 +66,11 @@ func (r *run) begin(ctx context.Context) error {
 	if r.Current == nil {
 		r.Current = r.firstNet()
 	}
+	if !r.Schema.Flat() {
+		if err := r.standardise(ctx); err != nil {
+			return err
+		}
+	}
 	if err := r.probe(ctx); err != nil {
 		return err
 	}

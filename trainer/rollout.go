@@ -30,8 +30,11 @@ func (r *run) seeds(n int) []uint64 {
 	return seeds
 }
 
-// collect plays Episodes episodes, each Siblings times on identical arrivals, and groups them by episode.
-func (r *run) collect(ctx context.Context) ([][]*rollout, error) {
+// playSiblings draws Episodes episodes, and has each played Siblings times. It groups the results by episode.
+// The plays are numbered in that order, and each has a random generator of its own.
+func playSiblings[T any](
+	ctx context.Context, r *run, play func(context.Context, int, scenario.Episode, workload.Rand) (T, error),
+) ([][]T, error) {
 	seeds := r.seeds(r.Episodes)
 	episodes, err := parallel.Map(ctx, len(seeds), func(_ context.Context, i int) (scenario.Episode, error) {
 		return r.Training(seeds[i])
@@ -39,18 +42,20 @@ func (r *run) collect(ctx context.Context) ([][]*rollout, error) {
 	if err != nil {
 		return nil, err
 	}
-	rollouts, err := parallel.Map(ctx, r.Episodes*r.Siblings, func(ctx context.Context, i int) (*rollout, error) {
+	results, err := parallel.Map(ctx, r.Episodes*r.Siblings, func(ctx context.Context, i int) (T, error) {
 		group := i / r.Siblings
-		return r.rollOut(ctx, episodes[group], workload.NewRand(seeds[group], uint64(learnerStream+i)))
+		return play(ctx, i, episodes[group], workload.NewRand(seeds[group], uint64(learnerStream+i)))
 	})
 	if err != nil {
 		return nil, err
 	}
-	return slices.Collect(slices.Chunk(rollouts, r.Siblings)), nil
+	return slices.Collect(slices.Chunk(results, r.Siblings)), nil
 }
 
 // rollOut plays an episode once, drawing each action from the present policy.
-func (r *run) rollOut(ctx context.Context, episode scenario.Episode, rng workload.Rand) (_ *rollout, err error) {
+func (r *run) rollOut(
+	ctx context.Context, _ int, episode scenario.Episode, rng workload.Rand,
+) (_ *rollout, err error) {
 	out := new(rollout)
 	s := sampler{rng: rng, temperature: float32(r.Temperature)}
 	policy := r.agent(r.Current, func(_ context.Context, d *decide.Decision, scores []float32) error {
@@ -59,7 +64,7 @@ func (r *run) rollOut(ctx context.Context, episode scenario.Episode, rng workloa
 		return nil
 	})
 	addReward := func(reward float64) { out.rewards = append(out.rewards, reward) }
-	out.Result, err = episode.Play(ctx, policy, scenario.Options{Reward: addReward})
+	out.Result, err = episode.Play(ctx, policy, scenario.Options{Reward: addReward, Sampled: true})
 	out.entropy = s.entropy
 	return out, err
 }

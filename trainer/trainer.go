@@ -51,7 +51,7 @@ type round struct {
 // learners builds each learner at the start of its stage.
 var learners = map[string]func(*run) (learner, error){
 	"imitation":  imitation,
-	"ppo":        ppo,
+	"ppo":        proximalPolicy,
 	"a2c":        actorCritic,
 	"reinforce":  reinforce,
 	"dqn":        deepQ,

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -94,23 +92,18 @@ func (r *run) probe(ctx context.Context) error {
 // measureRange records the lowest and highest value of each feature that the best network meets on the
 // validation episodes.
 func (r *run) measureRange(ctx context.Context) error {
-	empty := [2]float32{math.MaxFloat32, -math.MaxFloat32}
-	spans := slices.Repeat([][2]float32{empty}, len(r.Schema.Columns))
+	seen := newColumns(len(r.Schema.Columns))
 	err := r.watchValidation(ctx, r.Best, func(m *feature.Matrix) error {
-		for row := range slices.Chunk(m.Data, len(spans)) {
-			for i, value := range row {
-				if span := &spans[i]; value < span[0] || value > span[1] {
-					span[0] = min(span[0], value)
-					span[1] = max(span[1], value)
-				}
-			}
-		}
+		seen.add(m.Data)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	r.Model.Range = spans
+	r.Model.Range = make([][2]float32, len(seen))
+	for i, c := range seen {
+		r.Model.Range[i] = [2]float32{c.lowest, c.highest}
+	}
 	return nil
 }
 

@@ -90,6 +90,8 @@ type Options struct {
 	Reward func(reward float64)
 	// Report asks for the metrics and series that training has no use for.
 	Report bool
+	// Sampled is true if the policy draws its actions at random, as a learner does that explores.
+	Sampled bool
 	// Batch is the most tasks that arrive at one instant and are placed as one request. At 0 or 1, each is a request
 	// of its own, as schedulers send them. Scenarios that have rounds of their own do not use it.
 	Batch int

@@ -34,6 +34,8 @@ type Checkpoint struct {
 	// Current is the network being trained, and Critic its critic if the learner has one.
 	Current nn.Net `json:"current"`
 	Critic  nn.Net `json:"critic,omitempty"`
+	// Scale standardises the inputs for the learners. Current and Best have it folded in, and so take raw inputs.
+	Scale *nn.Scale `json:"scale,omitempty"`
 	// Best is the network with the lowest validation cost so far.
 	Best     nn.Net  `json:"best"`
 	BestCost float64 `json:"best_cost"`
@@ -88,6 +90,9 @@ func decode(data []byte) (*Checkpoint, error) {
 		return nil, err
 	}
 	if err := errors.Join(c.Best.Check(), c.Current.Check()); err != nil {
+		return nil, err
+	}
+	if err := c.Scale.Check(c.Current.In()); err != nil {
 		return nil, err
 	}
 	if len(c.Probe) == 0 || len(c.Probe)%c.Best.In() != 0 {

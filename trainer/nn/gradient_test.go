@@ -58,7 +58,7 @@ func referenceChoice(loss Loss, c Choice, input, output []float64) float64 {
 		probs, entropy := referenceSoftmax(output, 1)
 		value := referenceForward(loss.Net, slices.Concat(input, probs))[0]
 		return -value - float64(loss.Entropy)*entropy
-	case Policy:
+	case *Policy:
 		probs, entropy := referenceSoftmax(options, loss.Temperature)
 		gain := target * math.Log(probs[c.Taken])
 		if clip := float64(loss.Clip); clip > 0 {
@@ -157,9 +157,9 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		loss    Loss
 		outputs int
 	}{
-		{"cross-entropy", Policy{Temperature: 1}, 1},
-		{"ppo", Policy{Temperature: 0.5, Entropy: 0.1, Clip: 0.2}, 1},
-		{"masked and flat", Policy{Temperature: 1, Entropy: 0.1}, 6},
+		{"cross-entropy", &Policy{Temperature: 1}, 1},
+		{"ppo", &Policy{Temperature: 0.5, Entropy: 0.1, Clip: 0.2}, 1},
+		{"masked and flat", &Policy{Temperature: 1, Entropy: 0.1}, 6},
 		{"value", Value{}, 6},
 		{"actor", Critic{Net: livelyNet(rng, 5+6, 8, 1), Entropy: 0.1}, 6},
 	} {

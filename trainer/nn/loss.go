@@ -42,7 +42,7 @@ type Loss interface {
 type Policy struct {
 	// Temperature divides scores before the softmax.
 	Temperature float32
-	// Entropy weighs a bonus for staying undecided.
+	// Entropy weighs a bonus for staying undecided. It may be changed between steps.
 	Entropy float32
 	// Clip, if not zero, makes it PPO's clipped surrogate (Schulman et al. 2017, equation 7).
 	Clip float32
@@ -59,7 +59,7 @@ type Critic struct {
 	Entropy float32
 }
 
-func (p Policy) build(w *worker, scores *G.Node) *G.Node {
+func (p *Policy) build(w *worker, scores *G.Node) *G.Node {
 	logProb, entropy := logProbAndEntropy(w, scores, p.Temperature)
 	advantage := w.field("advantage", func(c *Choice) float32 { return c.Target })
 	gain := G.Must(G.HadamardProd(logProb, advantage))
@@ -70,7 +70,8 @@ func (p Policy) build(w *worker, scores *G.Node) *G.Node {
 		bound := w.field("bound", func(c *Choice) float32 { return c.Target + p.Clip*max(c.Target, -c.Target) })
 		gain = G.Must(G.MinBetween(G.Must(G.HadamardProd(ratio, advantage)), bound))
 	}
-	bonus := G.Must(G.Mul(entropy, G.NewConstant(p.Entropy)))
+	weight := w.field("entropy weight", func(*Choice) float32 { return p.Entropy })
+	bonus := G.Must(G.HadamardProd(entropy, weight))
 	return negatedSum(G.Must(G.Add(gain, bonus)))
 }
 

@@ -17,6 +17,8 @@ type Optimiser struct {
 	Rate float64
 	// Decay is AdamW's decoupled weight decay.
 	Decay float64
+	// MaxNorm, if not zero, is the greatest length of a gradient. A longer one is shortened to it.
+	MaxNorm float64
 	// Shares is how many parts a batch is split into, to be worked on in parallel. Results depend
 	// on it and not on the number of cores. Zero means one.
 	Shares int
@@ -119,8 +121,25 @@ func (o *Optimiser) Apply(grads [][]float32) error {
 			add(l.Params, l.Params, float32(-o.Rate*o.Decay))
 		}
 	}
+	if o.MaxNorm > 0 {
+		clipNorm(o.grads, o.MaxNorm)
+	}
 	G.WithLearnRate(o.Rate)(o.solver)
 	return o.solver.Step(o.params)
+}
+
+// clipNorm shortens the gradient of all layers together to a length of at most limit.
+func clipNorm(grads [][]float32, limit float64) {
+	norm := 0.0
+	for _, grad := range grads {
+		norm = math.Hypot(norm, float64(blas32.Implementation().Snrm2(len(grad), grad, 1)))
+	}
+	if norm <= limit {
+		return
+	}
+	for _, grad := range grads {
+		blas32.Implementation().Sscal(len(grad), float32(limit/norm), grad, 1)
+	}
 }
 
 // add adds scale times x to sum.
