@@ -183,9 +183,14 @@ func exchange(s *servetest.Server, method, route string, body any) string {
 	return fmt.Sprintln(status, laterFields.ReplaceAllString(reply, ""))
 }
 
+// withRecordedModels is the settings of a server that has the first release's models.
+func withRecordedModels(t *testing.T) serve.Config {
+	return serve.Config{Catalog: servetest.Catalog(t, golden.ModelFolder(t))}
+}
+
 // The recording was made by the first release.
 func TestRepliesAreAsRecorded(t *testing.T) {
-	s := servetest.Start(t, serve.Config{})
+	s := servetest.Start(t, withRecordedModels(t))
 	recording := golden.Open(t, "testdata/replies.golden")
 	offered := servetest.Call[api.Models](s, "GET", "/v1/models", "")
 	policies := offered.Baselines
@@ -226,7 +231,7 @@ func (d *draws) change() (change api.ClusterChange) {
 
 func TestAKeptClusterAnswersAsRecorded(t *testing.T) {
 	recording := golden.Open(t, "testdata/kept.golden")
-	s, wait := clocked(t, serve.Config{})
+	s, wait := clocked(t, withRecordedModels(t))
 	for seed := range 12 {
 		d, name := newDraws(seed), fmt.Sprint("c", seed)
 		replies := exchange(s, "PUT", "/v1/clusters/"+name, api.ClusterChange{Hosts: d.hosts()})

@@ -14,12 +14,14 @@ type File struct {
 	t        testing.TB
 	path     string
 	recorded map[string]string
+	checked  map[string]bool
 	seen     strings.Builder
 }
 
 // Open reads a recording. If there is none, the test writes it and fails, so that a person looks at it.
+// The test also fails if it ends without having checked every result that was recorded.
 func Open(t testing.TB, path string) *File {
-	f := &File{t: t, path: path}
+	f := &File{t: t, path: path, checked: map[string]bool{}}
 	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Cleanup(func() { t.Errorf("wrote %s: %v", path, os.WriteFile(path, []byte(f.seen.String()), 0o644)) })
@@ -30,15 +32,26 @@ func Open(t testing.TB, path string) *File {
 		digest, name, _ := strings.Cut(strings.TrimSpace(line), " ")
 		f.recorded[name] = digest
 	}
+	t.Cleanup(f.reportUnchecked)
 	return f
 }
 
-// Check fails the test if a result is not the one that was recorded under its name.
+func (f *File) reportUnchecked() {
+	for name := range f.recorded {
+		if !f.checked[name] {
+			f.t.Errorf("%s is in %s, and was not checked", name, f.path)
+		}
+	}
+}
+
+// Check fails the test if a result is not the one that was recorded under its name. A name that the recording lacks,
+// such as that of a later policy, passes.
 func (f *File) Check(name, result string) {
 	f.t.Helper()
 	digest := fmt.Sprintf("%.6x", sha256.Sum256([]byte(result)))
 	f.seen.WriteString(digest + " " + name + "\n")
-	if f.recorded != nil && f.recorded[name] != digest {
+	f.checked[name] = true
+	if want, recorded := f.recorded[name]; recorded && digest != want {
 		f.t.Errorf("%s is not as %s has it: %.2000s", name, f.path, result)
 	}
 }
