@@ -76,13 +76,17 @@ type sampler struct {
 
 // perturb adds Gumbel noise to scores, which makes their order a draw from the softmax. It keeps the logits.
 func (s *sampler) perturb(scores []float32) {
-	const tiny = 1e-30 // keeps the logarithm finite
 	s.logits = append(s.logits[:0], scores...)
 	s.probs = append(s.probs[:0], scores...)
 	for i := range scores {
 		s.logits[i] /= s.temperature
-		scores[i] = s.logits[i] - float32(math.Log(s.rng.ExpFloat64()+tiny))
+		scores[i] = s.logits[i] + s.gumbel()
 	}
+}
+
+func (s *sampler) gumbel() float32 {
+	const tiny = 1e-30 // keeps the logarithm finite
+	return -float32(math.Log(s.rng.ExpFloat64() + tiny))
 }
 
 // draw perturbs scores, and records the decision with the probability of each action that is then taken.

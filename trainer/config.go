@@ -52,6 +52,10 @@ type Config struct {
 	MaxGradient float64
 	// Rivals is the most candidates, besides the one taken, that PPO keeps of a choice to learn from.
 	Rivals int
+	// Ranks is how many places PPO learns from where a policy orders waiting tasks.
+	Ranks int
+	// Vetoes has PPO learn the signs of a plan's scores, as planners read a negative one as a risk.
+	Vetoes bool
 	// Clip is PPO's clipping range. Zero means no clipping.
 	Clip float64
 	// Batch is the number of decisions in one update.
@@ -103,9 +107,10 @@ func DefaultConfig() Config {
 		Temperature:   0.1,
 		Entropy:       0.001,
 		RateDecay:     1,
-		Lambda:        0.95,
+		Lambda:        0.98,
 		EntropyDecay:  1,
 		MaxGradient:   1,
+		Ranks:         1,
 		Rivals:        7,
 		Clip:          0.2,
 		Batch:         1024,
@@ -151,6 +156,7 @@ func (c *Config) check() error {
 		{"episodes", float64(c.Episodes)},
 		{"pairs", float64(c.Pairs)},
 		{"rivals", float64(c.Rivals)},
+		{"ranks", float64(c.Ranks)},
 		{"siblings", float64(c.Siblings)},
 	}
 	for _, setting := range positive {

@@ -23,7 +23,7 @@ const (
 // imitation copies a heuristic, so that later stages start from it. The network drives every other
 // episode, and so also learns what to do after its own mistakes (DAgger; Ross et al. 2011).
 func imitation(r *run) (learner, error) {
-	teacher, err := r.Teachers(cmp.Or(r.Teacher, r.Rules.Heuristic))
+	teacher, err := r.teacher()
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +53,11 @@ func imitation(r *run) (learner, error) {
 		r.Current = r.Scale.Fold(net)
 		return result, err
 	}, nil
+}
+
+// teacher returns the heuristic that imitation copies, as a function from an episode's seed to a policy.
+func (r *run) teacher() (func(seed uint64) decide.Policy, error) {
+	return r.Teachers(cmp.Or(r.Teacher, r.Rules.Heuristic))
 }
 
 // lesson plays one episode and labels its decisions with the teacher's choices.

@@ -88,12 +88,12 @@ func (p *ppo) computeTargets(ctx context.Context) (result round, err error) {
 	p.forCritic = p.forCritic[:0]
 	drawn := 0
 	for _, played := range p.plays {
-		p.forActor = played.appendChoices(p.forActor)
+		p.forActor = played.choices.appendSamples(p.forActor, played.states)
 		p.forCritic = played.appendStates(p.forCritic)
 		result.decisions += played.result.Decisions
 		result.Cost += played.result.Cost / float64(len(p.plays))
-		result.Entropy += played.sampler.entropy
-		drawn += played.drawn
+		result.Entropy += played.choices.entropy
+		drawn += played.choices.drawn
 	}
 	result.Entropy /= float64(max(drawn, 1))
 	return result, nil

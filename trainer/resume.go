@@ -20,7 +20,7 @@ import (
 // open resumes the run in Dir, or begins a new one. The folder stays locked until release.
 func (r *run) open(ctx context.Context, stages []stage) (release func(), err error) {
 	if r.Dir == "" {
-		return func() {}, r.begin(ctx)
+		return func() {}, r.begin(ctx, stages)
 	}
 	if err := os.MkdirAll(r.Dir, 0o755); err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func (r *run) open(ctx context.Context, stages []stage) (release func(), err err
 func (r *run) resumeOrBegin(ctx context.Context, stages []stage) error {
 	saved, err := checkpoint.Load(r.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return r.begin(ctx)
+		return r.begin(ctx, stages)
 	}
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func (r *run) resumeOrBegin(ctx context.Context, stages []stage) error {
 }
 
 // begin makes the first checkpoint.
-func (r *run) begin(ctx context.Context) error {
+func (r *run) begin(ctx context.Context, stages []stage) error {
 	r.Checkpoint = &checkpoint.Checkpoint{
 		Format:  checkpoint.Format,
 		Current: r.Start,
@@ -67,7 +67,7 @@ func (r *run) begin(ctx context.Context) error {
 		r.Current = r.firstNet()
 	}
 	if !r.Schema.Flat() {
-		if err := r.standardise(ctx); err != nil {
+		if err := r.standardise(ctx, stages[0]); err != nil {
 			return err
 		}
 	}

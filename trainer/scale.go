@@ -83,8 +83,8 @@ func (all columns) scale() *nn.Scale {
 }
 
 // standardise measures the run's scale. A new network was drawn for standardised inputs, so it has the scale folded in.
-func (r *run) standardise(ctx context.Context) error {
-	all, err := r.measureColumns(ctx)
+func (r *run) standardise(ctx context.Context, first stage) error {
+	all, err := r.measureColumns(ctx, first)
 	if err != nil {
 		return err
 	}
@@ -92,18 +92,44 @@ func (r *run) standardise(ctx context.Context) error {
 	if r.Start != nil {
 		return nil
 	}
-	first := r.Current[0]
+	layer := r.Current[0]
 	for i := range all {
 		if !all[i].varies() { // training could never correct a random weight for it
-			clear(first.Params[i*first.Out:][:first.Out])
+			clear(layer.Params[i*layer.Out:][:layer.Out])
 		}
 	}
 	r.Current = r.Scale.Fold(r.Current)
 	return nil
 }
 
-// measureColumns sums up the rows that the first network meets on training episodes, as it explores.
-func (r *run) measureColumns(ctx context.Context) (columns, error) {
+// guide returns what drives an episode on which the columns are measured, so that they have the values that the first
+// learner will meet. That is the network to be tuned, or the teacher, or else the new network as it explores.
+func (r *run) guide(first stage) (func(seed uint64) scoreHook, error) {
+	if r.Start != nil {
+		return func(uint64) scoreHook {
+			return func(context.Context, *decide.Decision, []float32) error { return nil }
+		}, nil
+	}
+	if first.learner == "imitation" {
+		teacher, err := r.teacher()
+		return func(seed uint64) scoreHook { return teacher(seed).Score }, err
+	}
+	return func(seed uint64) scoreHook {
+		s := sampler{rng: workload.NewRand(seed, learnerStream), temperature: float32(r.Temperature)}
+		return func(_ context.Context, _ *decide.Decision, scores []float32) error {
+			s.perturb(scores)
+			return nil
+		}
+	}, nil
+}
+
+// measureColumns sums up the rows of some training episodes.
+func (r *run) measureColumns(ctx context.Context, first stage) (columns, error) {
+	guide, err := r.guide(first)
+	if err != nil {
+		return nil, err
+	}
+	explores := r.Start == nil && first.learner != "imitation"
 	width := len(r.Schema.Columns)
 	measure := func(ctx context.Context, i int) (columns, error) {
 		seed := trainingSeeds + uint64(i)
@@ -112,13 +138,12 @@ func (r *run) measureColumns(ctx context.Context) (columns, error) {
 			return nil, err
 		}
 		seen := newColumns(width)
-		s := sampler{rng: workload.NewRand(seed, learnerStream), temperature: float32(r.Temperature)}
-		policy := r.agent(r.Current, func(_ context.Context, d *decide.Decision, scores []float32) error {
+		drive := guide(seed)
+		policy := r.agent(r.Current, func(ctx context.Context, d *decide.Decision, scores []float32) error {
 			seen.add(d.Encoded().Data)
-			s.perturb(scores)
-			return nil
+			return drive(ctx, d, scores)
 		})
-		_, err = episode.Play(ctx, policy, scenario.Options{Sampled: true})
+		_, err = episode.Play(ctx, policy, scenario.Options{Sampled: explores})
 		return seen, err
 	}
 	parts, err := parallel.Map(ctx, min(r.Config.Validation, scaleEpisodes), measure)

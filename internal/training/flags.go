@@ -35,6 +35,8 @@ func bindConfig(f *config.Flags, c *trainer.Config) {
 	f.Float64Var(&c.EntropyDecay, "entropy-decay", c.EntropyDecay, "share of PPO's entropy bonus left at the end")
 	f.Float64Var(&c.MaxGradient, "max-gradient", c.MaxGradient, "greatest length of PPO's gradients, or 0 for any")
 	f.IntVar(&c.Rivals, "rivals", c.Rivals, "likeliest candidates that PPO compares with the one taken")
+	f.IntVar(&c.Ranks, "ranks", c.Ranks, "first places that PPO learns from, where a policy orders waiting tasks")
+	f.BoolVar(&c.Vetoes, "vetoes", c.Vetoes, "have PPO learn which steps of a plan to call risky, by a negative score")
 	f.IntVar(&c.Batch, "batch", c.Batch, "decisions in one update")
 	f.IntVar(&c.Epochs, "epochs", c.Epochs, "passes over each round's decisions")
 	f.IntVar(&c.Episodes, "episodes", c.Episodes, "different episodes in a round")

@@ -23,6 +23,9 @@ type Choice struct {
 	Target float32
 }
 
+// Zero is an option that is not an output: its score is always zero. Only a Policy loss takes it.
+const Zero = -1
+
 // Output returns the index among the sample's outputs of one of the options.
 func (c *Choice) Output(option int) int {
 	if c.Options == nil {

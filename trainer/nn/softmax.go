@@ -58,7 +58,10 @@ func (s *choiceSoftmax) forward(out []float32, in [][]float32) {
 		scores := in[0][c.row*width:]
 		logs := s.logs[at:][:c.count]
 		for option := range logs {
-			logs[option] = scores[c.Output(option)] / temperature
+			logs[option] = 0
+			if output := c.Output(option); output != Zero {
+				logs[option] = scores[output] / temperature
+			}
 		}
 		out[w.maxChoices+i] = Softmax(logs, s.probs[at:][:c.count])
 		out[i] = logs[c.Taken]
@@ -79,9 +82,13 @@ func (s *choiceSoftmax) backward(dst []float32, in [][]float32) {
 		scoreGrads := dst[c.row*width:]
 		logs := s.logs[at:][:c.count]
 		for option, p := range s.probs[at:][:c.count] {
-			scoreGrads[c.Output(option)] -= p * (logProbGrad + entropyGrad*(logs[option]+entropy))
+			if output := c.Output(option); output != Zero {
+				scoreGrads[output] -= p * (logProbGrad + entropyGrad*(logs[option]+entropy))
+			}
 		}
-		scoreGrads[c.Output(c.Taken)] += logProbGrad
+		if output := c.Output(c.Taken); output != Zero {
+			scoreGrads[output] += logProbGrad
+		}
 		at += c.count
 	}
 }
