@@ -68,12 +68,14 @@ func (c *choices) draw(d *decide.Decision, scores []float32, state int) {
 	switch {
 	case c.run.Schema.Flat():
 		c.drawFlat(d, scores)
-	case vetoes && (verb == cluster.Keep || verb == cluster.Drain):
+	case vetoes && verb == cluster.Keep:
 		c.drawSigns(scores)
+	case vetoes && verb == cluster.Drain:
+		c.drawOrder(scores, c.run.Ranks, true)
+	case vetoes && verb == cluster.Place && !d.State.Empty(d.Actions[0].Host): // an empty host is the last resort
+		c.drawOrder(scores, 1, true)
 	case c.run.Ranks > 1 && (verb == cluster.Next || verb == cluster.Drain):
-		c.drawOrder(scores)
-	case vetoes && verb == cluster.Place && !d.State.Empty(d.Actions[0].Host):
-		c.drawOneOrNone(scores)
+		c.drawOrder(scores, c.run.Ranks, false)
 	default:
 		for start, end := range d.Choices {
 			c.drawOne(scores, start, end)
@@ -120,11 +122,24 @@ func (c *choices) drawOne(scores []float32, start, end int) {
 }
 
 // drawOrder keeps the first places of an order. Each is a choice among the rows not yet placed (Plackett 1975).
-func (c *choices) drawOrder(scores []float32) {
+// With vetoes, a score of zero takes part too, and the rows that come after it are left with negative scores.
+func (c *choices) drawOrder(scores []float32, places int, vetoes bool) {
 	order := firstRows(len(scores))
 	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(scores[b], scores[a]) })
-	for place := range min(c.run.Ranks, len(order)-1) {
-		c.choose(order[place:], 0)
+	if vetoes {
+		zero := c.gumbel()
+		accepted := 0
+		for row := range scores {
+			scores[row] -= zero
+			if scores[row] >= 0 {
+				accepted++
+			}
+		}
+		order = slices.Insert(order, accepted, nn.Zero)
+		places = min(places, accepted+1)
+	}
+	for place := range min(places, len(order)-1) {
+		c.chooseFirst(order[place:])
 	}
 	c.endSampleOf(c.matrix.Data)
 }
@@ -154,22 +169,8 @@ func (c *choices) drawSigns(scores []float32) {
 	}
 }
 
-// drawOneOrNone has the rows compete with a score of zero. If that wins, every score is left negative.
-func (c *choices) drawOneOrNone(scores []float32) {
-	zero := c.gumbel()
-	for row := range scores {
-		scores[row] -= zero
-	}
-	taken := decide.Best(scores)
-	if scores[taken] < 0 {
-		taken = len(scores)
-	}
-	c.choose(append(firstRows(len(scores)), nn.Zero), taken)
-	c.endSampleOf(c.matrix.Data)
-}
-
-// choose adds a choice among some of the decision's rows to the present sample, unless it was certain.
-func (c *choices) choose(options []int32, taken int) {
+// chooseFirst adds to the present sample the choice of the first of some rows, unless that was certain.
+func (c *choices) chooseFirst(options []int32) {
 	c.contenders = cluster.Resize(c.contenders, len(options))
 	for i, row := range options {
 		c.contenders[i] = 0
@@ -177,8 +178,8 @@ func (c *choices) choose(options []int32, taken int) {
 			c.contenders[i] = c.logits[row]
 		}
 	}
-	if c.weigh(c.contenders, taken) {
-		c.made = append(c.made, nn.Choice{Options: options, Taken: taken, LogProb: c.contenders[taken]})
+	if c.weigh(c.contenders, 0) {
+		c.made = append(c.made, nn.Choice{Options: options, LogProb: c.contenders[0]})
 	}
 }
 
