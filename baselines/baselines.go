@@ -53,10 +53,12 @@ type heuristic struct {
 	score      scorer
 	shortlist  shortlist
 	positional bool
+	trades     bool
 }
 
 func (h *heuristic) Name() string                                 { return h.name }
 func (h *heuristic) Positional() bool                             { return h.positional }
+func (h *heuristic) Trades() bool                                 { return h.trades }
 func (h *heuristic) Shortlist(in *feature.Input) []cluster.Action { return h.shortlist(in) }
 
 func (h *heuristic) Score(_ context.Context, d *decide.Decision, scores []float32) error {

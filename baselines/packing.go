@@ -12,6 +12,9 @@ var packing = []Baseline{
 	pure("pack", "best-fit", bestFit),
 	pure("pack", "first-fit", firstFit),
 	pure("pack", "align-by-end-time", alignByEndTime),
+	pure("pack", "align-by-age", alignByAge),
+	pure("pack", "cheapest-fit", cheapestFit),
+	trader(ExpectedTime, leastExtension, outlastsMoves),
 	pure("pack", "least-stranded", leastStranded),
 	pure("pack", "fgd", fgd),
 	pure("pack", "dot-product", dotProduct),
@@ -77,6 +80,36 @@ func alignByEndTime(d *decide.Decision, scores []float32) {
 		if end := d.State.LastEnd(a.Host); end.Known && a.Task.Lifetime.Known() {
 			scores[i] -= max(0, feature.LogSeconds(a.Task.Lifetime.Seconds)-feature.LogSeconds(end.Value-d.State.Now))
 		}
+	}
+}
+
+// alignByAge is alignByEndTime with a leaning to hosts whose tasks are old, since what has run long will run on.
+func alignByAge(d *decide.Decision, scores []float32) {
+	alignByEndTime(d, scores)
+	s := d.State
+	for i, a := range d.Actions {
+		if born := s.Oldest(a.Host); born.Known && !s.AllTimed(a.Host) {
+			scores[i] += feature.LogSeconds(s.Now-born.Value) / 2
+		}
+	}
+}
+
+// cheapestFit is best-fit among the hosts in use. Failing those, it opens the host that would carry the fleet's present
+// mix of demand at the lowest price.
+func cheapestFit(d *decide.Decision, scores []float32) {
+	bestFit(d, scores)
+	s := d.State
+	for i, a := range d.Actions {
+		if !s.Empty(a.Host) {
+			continue
+		}
+		var hostsNeeded float64
+		for r, perUnit := range s.Shape(a.Host).PerUnit {
+			hostsNeeded = max(hostsNeeded, (s.TotalUsed(r)+float64(a.Task.Request[r]))*float64(perUnit))
+		}
+		const belowHostsInUse = -2 * cluster.MaxResources
+		bill := hostsNeeded * s.Host(a.Host).Price.Or(1)
+		scores[i] = belowHostsInUse - float32(math.Log(max(bill, 1e-30)))
 	}
 }
 

@@ -17,7 +17,7 @@ const (
 	Assign
 	// Next starts Task before the others that wait. Host is unused.
 	Next
-	// Wait leaves Task for a later round. Host is unused.
+	// Wait leaves Task, or with none the hosts that could be emptied, for a later round. Host is unused.
 	Wait
 )
 

@@ -60,6 +60,9 @@ func (s *State) count(h HostIndex, running Running, sign int32) {
 	if running.Lifetime.Source == Stated {
 		l.timed += sign
 	}
+	if running.Born.Known {
+		l.countBirth(running.Born.Value, sign)
+	}
 	if running.Constraints != nil {
 		l.constrained += sign
 		s.countConstraints(h, running.Constraints, sign)
@@ -123,6 +126,14 @@ func (s *State) charge(h HostIndex, amounts Vector, sign int64) {
 		s.spare[r].add(max(free[r], 0)-max(before, 0), 1)
 		s.used[r].add(amount, sign)
 		pool[r].add(amount, sign)
+	}
+}
+
+func (l *load) countBirth(born float64, sign int32) {
+	l.aged += sign
+	l.births += float64(sign) * born
+	if l.aged == 0 {
+		l.births = 0 // so that errors of rounding cannot pile up
 	}
 }
 

@@ -141,6 +141,15 @@ func (s *State) EmptyLike(h HostIndex) int { return s.kinds[s.loads[h].kind].emp
 // Alike reports whether two hosts have the same offer, and are both schedulable or both not.
 func (s *State) Alike(a, b HostIndex) bool { return s.loads[a].kind == s.loads[b].kind }
 
+// Kind numbers the hosts that are Alike. The numbers are below Kinds, and may change when hosts come or go.
+func (s *State) Kind(h HostIndex) int { return int(s.loads[h].kind) }
+
+// Kinds is one more than the highest Kind.
+func (s *State) Kinds() int {
+	s.settle()
+	return len(s.kinds)
+}
+
 // Pools is one more than the highest Shape.Pool.
 func (s *State) Pools() int {
 	s.settle()

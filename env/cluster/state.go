@@ -56,6 +56,9 @@ type load struct {
 	cards           []int64
 	lastEnd, oldest Optional
 	busyUntil       float64
+	// births adds up the Born of the tasks that have one, and aged counts those.
+	births float64
+	aged   int32
 
 	kind int32
 	// rank is the host's place in the order of IDs, and member its place among the hosts of its kind.
@@ -185,6 +188,12 @@ func (s *State) LastEnd(h HostIndex) Optional { return s.loads[h].lastEnd }
 
 // Oldest is the earliest Born among a host's tasks that have one.
 func (s *State) Oldest(h HostIndex) Optional { return s.loads[h].oldest }
+
+// TotalAge adds up the ages of a host's tasks that have one, in seconds.
+func (s *State) TotalAge(h HostIndex) float64 {
+	l := &s.loads[h]
+	return float64(l.aged)*s.Now - l.births
+}
 
 // AllTimed reports whether everything on a host has a stated lifetime.
 func (s *State) AllTimed(h HostIndex) bool {

@@ -9,6 +9,14 @@ import (
 // Typical is what a host costs at a typical load. A search compares hosts by it before it knows their loads.
 func (o *Objective) Typical(host *cluster.Host) float64 { return o.at(host, typicalLoad) }
 
+// Average is what the fleet's average host costs at a typical load.
+func (o *Objective) Average(s *cluster.State) (mean float64) {
+	for _, h := range s.Hosts() {
+		mean += o.Typical(s.Host(h)) / float64(len(s.Hosts()))
+	}
+	return mean
+}
+
 // Floor returns a cost that is linear, and never above the real one: a host that is on costs at least its entry of
 // standing, which is by HostIndex, plus perCPU for each thousandth of a core in use. Only watts depend on use.
 func (o *Objective) Floor(s *cluster.State) (standing []float64, perCPU float64) {

@@ -31,6 +31,8 @@ func (d *Decision) Reset(s *cluster.State) {
 	d.State = s
 	d.Actions = d.Actions[:0]
 	d.Groups = d.Groups[:0]
+	d.Trades = d.Trades[:0]
+	d.Moving = cluster.Running{}
 	d.scores = d.scores[:0]
 }
 

@@ -35,6 +35,9 @@ type Model struct {
 // Name implements Policy.
 func (m *Model) Name() string { return m.name }
 
+// Trades implements Trader.
+func (m *Model) Trades() bool { return m.schema.Trades }
+
 // Shortlist implements Selective: a model considers the actions that its schema describes.
 func (m *Model) Shortlist(in *feature.Input) []cluster.Action {
 	if m.schema.Shortlist == nil {

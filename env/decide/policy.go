@@ -26,6 +26,15 @@ type Selective interface {
 // offered all of them. Other policies see only the first.
 type Positional interface{ Positional() bool }
 
+// Trader is a policy that may weigh moves against what they save. If it says so, it scores decisions that have Trades.
+type Trader interface{ Trades() bool }
+
+// Trades reports whether a policy weighs moves against what they save.
+func Trades(p Policy) bool {
+	trader, ok := As[Trader](p)
+	return ok && trader.Trades()
+}
+
 // Wrapper is a policy that adds something to another, and should otherwise be treated as that one.
 type Wrapper interface{ Unwrap() Policy }
 

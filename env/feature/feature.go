@@ -1,8 +1,8 @@
 // Package feature turns candidate actions into the rows that a network scores.
 // The simulator and the server both call it, so a model is served what it was trained on.
 //
-// Users' stored models need each released schema exactly as it was. So the files named *_v1.go are frozen: no value
-// that they give may change, and a better feature goes into a new version, in new files.
+// Users' stored models need each released schema exactly as it was. So the files named *_v1.go and *_v2.go are
+// frozen: no value that they give may change, and a better feature goes into a new version, in new files.
 package feature
 
 import "github.com/berth/berth/env/cluster"
@@ -13,7 +13,23 @@ type Input struct {
 	Actions []cluster.Action
 	// Waiting is the tasks of the present round that have not started, the next one first.
 	Waiting []*cluster.Task
+	// Moving is the record of the task to place, if that already runs. Otherwise its Task is nil.
+	Moving cluster.Running
+	// Trades has an entry for each Drain, in a decision that weighs moves against what they save. The Drains are
+	// then the first actions, and the last is Wait.
+	Trades []Trade
+	// Recent is the fleet's load by its age, in a decision that has Trades.
+	Recent *LoadByAge
 	Hints
+}
+
+// Trade is what emptying a host would take and give.
+type Trade struct {
+	Moves int
+	// PaybackSeconds is how long the saving must last to pay for the moves.
+	PaybackSeconds float64
+	// Replaces is true if the tasks would go to a cheaper empty host, and not to hosts in use.
+	Replaces bool
 }
 
 // Hints is what the caller knows beyond the state. Each may be left out.
@@ -51,6 +67,7 @@ type Matrix struct {
 	candidates []int32
 	fragments  Fragments
 	demand     Demand
+	placing    placing
 }
 
 // Row returns row i.
@@ -66,6 +83,8 @@ type Schema struct {
 	Hosts, Rows int
 	// Table marks a flat schema whose input is all zeros but for a 1 at the number of the state.
 	Table bool
+	// Trades is true if it describes decisions that have Trades.
+	Trades bool
 	// Shortlist, if set, returns those of the actions that the schema describes. It may reuse their slice.
 	Shortlist func(in *Input) []cluster.Action
 	// Suits, if set, says why a decision cannot be encoded.

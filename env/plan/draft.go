@@ -15,8 +15,8 @@ import (
 type draft struct {
 	Request
 	policy decide.Policy
-	// searches is true in the searching planner. It moves tasks that use GPU cards, and works harder to save moves.
-	searches bool
+	// movesCards lets tasks that use GPU cards move, and searches spends more work on saving moves.
+	movesCards, searches bool
 
 	ctx   context.Context
 	state *cluster.State
@@ -47,15 +47,16 @@ func (d *draft) begin(ctx context.Context, s *cluster.State, request Request) {
 		s.Measure(request.Arrivals)
 	}
 	*d = draft{
-		Request:  request,
-		policy:   d.policy,
-		searches: d.searches,
-		ctx:      ctx,
-		state:    s,
-		given:    s.Mark(),
-		moves:    d.moves[:0],
-		closed:   make([]bool, s.Slots()),
-		filter:   d.filter,
+		Request:    request,
+		policy:     d.policy,
+		searches:   d.searches,
+		movesCards: d.movesCards,
+		ctx:        ctx,
+		state:      s,
+		given:      s.Mark(),
+		moves:      d.moves[:0],
+		closed:     make([]bool, s.Slots()),
+		filter:     d.filter,
 	}
 	if d.Goal == nil {
 		d.Goal = cost.Of(s)
@@ -136,7 +137,7 @@ func (d *draft) pin(t cluster.Running, host *cluster.Host) string {
 	switch {
 	case t.Pin != "" || !d.state.HasCards() || t.Request[d.state.GPU] == 0:
 		return t.Pin
-	case !d.searches:
+	case !d.movesCards:
 		return "uses a GPU, and only a search moves such a task"
 	case host.Cards > 0 && t.Cards == 0:
 		return "uses a GPU, and does not say which cards it would free"

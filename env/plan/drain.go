@@ -127,6 +127,12 @@ func (g *greedy) obstacle(h cluster.HostIndex, try effort) (why func() string) {
 	case try == forced:
 		return nil
 	}
+	return g.lackOfRoom(h)
+}
+
+// lackOfRoom is the obstacle of a host whose tasks request more than all the others in use have free.
+func (g *greedy) lackOfRoom(h cluster.HostIndex) (why func() string) {
+	s := g.state
 	for r, name := range s.Resources {
 		used, elsewhere := s.Used(h, r), s.FreeInUse(r)-float64(max(s.Free(h)[r], 0))
 		if float64(used) > elsewhere {

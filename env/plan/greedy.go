@@ -16,6 +16,8 @@ type greedy struct {
 	risk risk
 	// makesRoom lets it move other tasks out of the way of those of a host that it empties.
 	makesRoom bool
+	// pays is true if the policy is one of pack, which knows nothing of overloads.
+	pays bool
 	// hasty lets it settle for fewer targets on a large fleet, since a search will follow.
 	hasty bool
 	// With byRelief, what emptying a host is worth comes before the policy's score. relief has that for each host.
@@ -92,6 +94,12 @@ func (g *greedy) rank() []ranked {
 		}
 		return s.Rank(b.host) - s.Rank(a.host)
 	})
+	g.listTargets(order)
+	return order
+}
+
+// listTargets takes the hosts in use in the order in which to empty them.
+func (g *greedy) listTargets(order []ranked) {
 	g.targets = targets{hosts: g.hosts[:0]}
 	var freeable []cluster.HostIndex
 	for _, r := range slices.Backward(order) {
@@ -102,7 +110,6 @@ func (g *greedy) rank() []ranked {
 		}
 	}
 	g.hosts = append(g.hosts, freeable...)
-	return order
 }
 
 // startArrivals places new tasks, the largest first.

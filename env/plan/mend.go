@@ -2,16 +2,17 @@ package plan
 
 import "github.com/berth/berth/env/cluster"
 
-// mend moves each task that breaks a hard rule where it is, if some host would suit it.
-func (g *greedy) mend() {
-	s, ranked := g.state, false
-	for _, h := range s.Hosts() {
+// mend moves each task that breaks a hard rule where it is, if some host would suit it. It calls rank, which lists
+// the targets, only if there is such a task.
+func (g *greedy) mend(rank func() []ranked) {
+	listed := false
+	for _, h := range g.state.Hosts() {
 		if !g.anyBroken(h) {
 			continue
 		}
-		if !ranked {
-			g.rank() // it lists the targets
-			ranked = true
+		if !listed {
+			rank()
+			listed = true
 		}
 		for _, t := range g.largestFirst(h) {
 			if g.movesLeft() <= 0 || t.pinned || !g.broken(t.Task, h) {

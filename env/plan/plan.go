@@ -37,6 +37,8 @@ type Request struct {
 	Limits
 	// Goal is what the plan lowers. Nil means the fleet's own, by cost.Of.
 	Goal *cost.Objective
+	// AverageHost is the cost that MoveCostHours counts in. Zero means the Goal's Average of all the hosts.
+	AverageHost float64
 	// Arrivals is new tasks, of which the plan starts as many as it can.
 	Arrivals []*cluster.Task
 	// Foreseen is true if measured use is the demand to come, so that no margin is kept for guessing it.
@@ -86,5 +88,11 @@ func Searching(policy decide.Policy) Planner {
 	if _, assigns := decide.As[Assigner](policy); assigns {
 		return For(policy)
 	}
-	return &searching{greedy{draft: draft{policy: policy, searches: true}}}
+	return &searching{greedy{draft: draft{policy: policy, movesCards: true, searches: true}}}
+}
+
+// Paying returns the planner that makes only the moves that a policy expects to pay. The policy must be one that
+// decide.Trades. It takes no arrivals.
+func Paying(policy decide.Policy) Planner {
+	return &paying{greedy: greedy{draft: draft{policy: policy, movesCards: true}, pays: true}}
 }

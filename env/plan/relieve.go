@@ -45,7 +45,11 @@ func (g *greedy) evictOne(h cluster.HostIndex) bool {
 			decision.Offer(cluster.Evict, t.Task, h)
 		}
 	}
-	for i := range descending(g.scores(decision)) {
+	scores := make([]float32, len(decision.Actions)) // equal scores leave the largest first
+	if !g.pays {
+		scores = g.scores(decision)
+	}
+	for i := range descending(scores) {
 		t := decision.Actions[i].Task
 		if to := g.anyTarget(t, h); to != cluster.NoHost {
 			g.apply(Move{Task: t, From: h, To: to})

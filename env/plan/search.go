@@ -33,7 +33,7 @@ func (p *searching) Plan(ctx context.Context, s *cluster.State, request Request)
 	for range maxRounds {
 		start := p.mark()
 		p.relief = nil
-		p.mend()
+		p.mend(p.rank)
 		order := p.settle()
 		if repacks && p.err == nil {
 			p.improve(start, order)

@@ -18,8 +18,9 @@ type targets struct {
 
 const (
 	// A policy is offered so many hosts at a time, and more where some may be too risky.
-	window, riskyWindow = 24, 96
-	maxWindows          = 4
+	// One that pays for moves is offered most, since it makes few.
+	window, riskyWindow, payingWindow = 24, 96, 256
+	maxWindows                        = 4
 	// lookBack is how far the cursor stays behind the first host with room.
 	lookBack = 128
 	// hastyScan is how many hosts a hasty scan looks at, unless none of them has room.
@@ -31,11 +32,13 @@ func (g *greedy) targetInUse(t *cluster.Task, from cluster.HostIndex) cluster.Ho
 	size := window
 	if g.risk.applies() {
 		size = riskyWindow
+	} else if g.pays {
+		size = payingWindow
 	}
 	g.aim(t, from)
 	start, scanned := g.cursor, 0
 	for round := range maxWindows {
-		decision := g.newDecision(&g.offered)
+		decision := g.newPlacement(t, from)
 		for ; scanned < len(g.hosts) && len(decision.Actions) < g.enough(size, scanned); scanned++ {
 			at := start + scanned
 			if at >= len(g.hosts) {
@@ -57,6 +60,15 @@ func (g *greedy) targetInUse(t *cluster.Task, from cluster.HostIndex) cluster.Ho
 	return cluster.NoHost
 }
 
+// newPlacement returns an empty decision on where a task goes.
+func (g *greedy) newPlacement(t *cluster.Task, from cluster.HostIndex) *decide.Decision {
+	decision := g.newDecision(&g.offered)
+	if g.pays && from != cluster.NoHost {
+		decision.Moving = g.state.Record(t, from)
+	}
+	return decision
+}
+
 // enough is how many targets end a scan that has looked at so many hosts.
 func (g *greedy) enough(usually, scanned int) int {
 	if g.hasty && scanned >= hastyScan {
@@ -71,7 +83,7 @@ func (g *greedy) anyTarget(t *cluster.Task, from cluster.HostIndex) cluster.Host
 		return h
 	}
 	// A host that is being drained must not stand for the empty ones that are like it.
-	decision := g.newDecision(&g.offered)
+	decision := g.newPlacement(t, from)
 	for _, a := range g.filter.Feasible(decision.Actions, len(g.Drain) == 0) {
 		if g.state.Empty(a.Host) && g.room(a.Host) {
 			decision.Offer(cluster.Place, t, a.Host)

@@ -11,7 +11,7 @@ import (
 // Pack places tasks that hold their requests on one host until they end.
 var Pack = &Set{
 	Scenario:  "pack",
-	Schemas:   []*feature.Schema{feature.PackV1},
+	Schemas:   []*feature.Schema{feature.PackV1, feature.PackV2},
 	Heuristic: "best-fit",
 	Usual:     "least-allocated",
 	Placing:   pack{},

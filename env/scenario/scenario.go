@@ -5,6 +5,7 @@ package scenario
 import (
 	"context"
 
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/rules"
 )
@@ -61,6 +62,8 @@ type Input struct {
 	Mapping string
 	// Durations is what policies know of run times: "none", "noisy", "exact", or "" for the default.
 	Durations string
+	// MoveCostHours, if known, lets tasks move. It is what a move costs, in hours of an average host.
+	MoveCostHours cluster.Optional
 }
 
 // Load is a source of episodes and what to tell the user about it.

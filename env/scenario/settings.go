@@ -18,15 +18,19 @@ type Settings interface {
 
 // Only refuses inputs that a scenario would otherwise ignore. It takes the names of their flags.
 func (in Input) Only(scenario string, flags ...string) error {
-	inputs := []struct{ flag, value string }{
-		{"trace", in.Trace},
-		{"hosts", in.Hosts},
-		{"prices", in.Prices},
-		{"mapping", in.Mapping},
-		{"durations", in.Durations},
+	inputs := []struct {
+		flag  string
+		given bool
+	}{
+		{"trace", in.Trace != ""},
+		{"hosts", in.Hosts != ""},
+		{"prices", in.Prices != ""},
+		{"mapping", in.Mapping != ""},
+		{"durations", in.Durations != ""},
+		{"move-cost-hours", in.MoveCostHours.Known},
 	}
 	for _, input := range inputs {
-		if input.value != "" && !slices.Contains(flags, input.flag) {
+		if input.given && !slices.Contains(flags, input.flag) {
 			return fmt.Errorf("the scenario %s does not take --%s", scenario, input.flag)
 		}
 	}

@@ -33,17 +33,23 @@ func (s *Sim) Migrate(r *Run, to cluster.HostIndex, seconds float64) {
 	s.events.push(event{at: r.move.lands, run: r, lands: true})
 }
 
+// Move takes r to another host at once.
+func (s *Sim) Move(r *Run, to cluster.HostIndex) {
+	from := r.Host
+	s.State.Apply(cluster.Move{Task: r.Task, From: from, To: to})
+	r.Host = to
+	s.Meter(from)
+	s.Meter(to)
+}
+
 // land ends r's migration, unless it was given up.
 func (s *Sim) land(r *Run) {
 	if r.move == nil || r.move.lands != s.State.Now {
 		return
 	}
-	from, to := r.Host, r.move.to
+	to := r.move.to
 	s.release(r)
-	s.State.Apply(cluster.Move{Task: r.Task, From: from, To: to})
-	r.Host = to
-	s.Meter(from)
-	s.Meter(to)
+	s.Move(r, to)
 }
 
 // release frees the target of r's migration, if it has one.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
 )
@@ -26,6 +27,29 @@ func BindInput(f *pflag.FlagSet, in *scenario.Input) {
 		"column mapping of those files, by name or path (default: found from their content)")
 	f.StringVar(&in.Durations, "durations", "",
 		"what policies know of run times: none, noisy or exact (default for pack: none)")
+	f.Var(moveCost{&in.MoveCostHours}, "move-cost-hours",
+		"pack: let tasks move every five minutes, each move costing so many hours of an average host")
+}
+
+// moveCost is the value of --move-cost-hours, which is empty until it is given.
+type moveCost struct{ hours *cluster.Optional }
+
+func (moveCost) Type() string { return "float64" }
+
+func (m moveCost) String() string {
+	if !m.hours.Known {
+		return ""
+	}
+	return fmt.Sprint(m.hours.Value)
+}
+
+func (m moveCost) Set(text string) error {
+	const mostHours = 1e6
+	m.hours.Known = text != ""
+	if text == "" {
+		return nil
+	}
+	return ranged[float64]{&m.hours.Value, 0, mostHours}.Set(text)
 }
 
 // flags implements scenario.Settings for one scenario.

@@ -1,0 +1,152 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/decide"
+	"github.com/berth/berth/env/feature"
+)
+
+// paying empties a host only if the policy expects the saving to outlast what its moves cost. Moves that must be made,
+// for a broken rule, an overload or a drain that was asked for, are made whatever they cost.
+type paying struct {
+	greedy
+	successors
+	trading decide.Decision
+	// attempts counts, for each host, the ways of emptying it that have failed.
+	attempts []way
+}
+
+// way is how a host is emptied. The ways are tried in this order.
+type way uint8
+
+const (
+	ontoHostsInUse way = iota
+	ontoSuccessor
+	noWay
+)
+
+// groupSize is how many hosts the policy chooses among at a time, so that the work grows in step with the fleet.
+const groupSize = 64
+
+// Plan implements Planner.
+func (p *paying) Plan(ctx context.Context, s *cluster.State, request Request) (*Plan, error) {
+	p.begin(ctx, s, request)
+	defer p.end()
+	p.risk = noRisk{}
+	if p.AverageHost == 0 {
+		p.AverageHost = p.Goal.Average(s)
+	}
+	order := p.quickestFirst()
+	p.listTargets(order)
+	p.mend(func() []ranked { return order })
+	p.relieve()
+	p.drainAll(nil)
+
+	p.attempts = cluster.Resize(p.attempts, s.Slots())
+	clear(p.attempts)
+	p.listSuccessors(&p.draft)
+	p.trading.Recent = feature.MeasureLoadByAge(p.state)
+	for group := range slices.Chunk(order, groupSize) {
+		p.tradeAmong(group)
+	}
+	return p.finish()
+}
+
+// quickestFirst lists the hosts in use, first those whose emptying would pay soonest.
+func (p *paying) quickestFirst() []ranked {
+	s, order := p.state, make([]ranked, 0, p.state.Active())
+	for _, h := range s.Hosts() {
+		if !s.Empty(h) {
+			savingPerMove := p.Goal.Typical(s.Host(h)) / float64(max(len(s.Tasks(h)), 1))
+			order = append(order, ranked{host: h, score: float32(savingPerMove)})
+		}
+	}
+	slices.SortStableFunc(order, func(a, b ranked) int { return cmp.Compare(b.score, a.score) })
+	return order
+}
+
+// tradeAmong empties the host that the policy chooses, again and again until it would rather wait.
+func (p *paying) tradeAmong(group []ranked) {
+	for failures := 0; failures < maxFailures; {
+		decision := p.offerTrades(group)
+		if len(decision.Trades) == 0 {
+			return
+		}
+		scores := p.scores(decision)
+		if scores == nil {
+			return
+		}
+		best := decide.Best(scores)
+		if decision.Actions[best].Verb == cluster.Wait {
+			break
+		}
+		h := decision.Actions[best].Host
+		if decision.Trades[best].Replaces {
+			p.attempts[h] = noWay
+			failures += failed(p.replace(&p.draft, h))
+		} else {
+			p.attempts[h] = ontoSuccessor
+			failures += failed(p.drain(h, direct))
+		}
+	}
+	p.explainWaiting(&p.trading)
+}
+
+func failed(succeeded bool) int {
+	if succeeded {
+		return 0
+	}
+	return 1
+}
+
+// offerTrades offers the hosts that nothing rules out emptying, and then waiting.
+func (p *paying) offerTrades(group []ranked) *decide.Decision {
+	decision := p.newDecision(&p.trading)
+	for _, r := range group {
+		if trade, possible := p.tradeOf(r.host); possible {
+			decision.Offer(cluster.Drain, nil, r.host)
+			decision.Trades = append(decision.Trades, trade)
+		}
+	}
+	decision.Offer(cluster.Wait, nil, cluster.NoHost)
+	return decision
+}
+
+// tradeOf describes the next way of emptying a host.
+func (p *paying) tradeOf(h cluster.HostIndex) (trade feature.Trade, possible bool) {
+	s := p.state
+	if s.Empty(h) || p.closed[h] || p.attempts[h] == noWay {
+		return trade, false
+	}
+	if why := p.obstacle(h, forced); why != nil {
+		p.stay(h, why)
+		return trade, false
+	}
+	saving := p.Goal.Typical(s.Host(h))
+	trade = feature.Trade{Moves: len(s.Tasks(h)), Replaces: p.attempts[h] == ontoSuccessor}
+	if why := p.lackOfRoom(h); why != nil {
+		p.stay(h, why)
+		trade.Replaces = true
+	}
+	if trade.Replaces {
+		saving = p.savingByReplacing(&p.draft, h)
+	}
+	trade.PaybackSeconds = time.Hour.Seconds() * float64(trade.Moves) * p.MoveCostHours * p.AverageHost / saving
+	return trade, saving > 0
+}
+
+// explainWaiting gives the reason of each host that was on offer and stays.
+func (p *paying) explainWaiting(decision *decide.Decision) {
+	for i, trade := range decision.Trades {
+		if h := decision.Actions[i].Host; p.Explain && (p.stays[h] == "" || p.attempts[h] == ontoHostsInUse) {
+			p.stays[h] = fmt.Sprintf("its moves would take %.3g hours to pay, and the policy would rather wait",
+				trade.PaybackSeconds/time.Hour.Seconds())
+		}
+	}
+}
