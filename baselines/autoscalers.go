@@ -16,6 +16,13 @@ var Autoscalers = []Baseline{
 	autoscaler("karpenter-balanced", balanced, 2, 0),
 }
 
+// DefaultOf names the one of Autoscalers that each of three settings is the default of.
+var DefaultOf = map[string]string{
+	"threshold:0.5:600": "cluster-autoscaler",
+	"threshold:1:0":     "karpenter",
+	"balanced:2:0":      "karpenter-balanced",
+}
+
 // AutoscalerSettings has the same rules at 40 settings. Each is named for its rule, its limit, and the seconds for
 // which a host must have been under that, as in "threshold:0.3:3600".
 var AutoscalerSettings = func() (settings []Baseline) {

@@ -30,6 +30,16 @@ func Find(scenario, name string) (Baseline, bool) {
 	return Baseline{}, false
 }
 
+// FindAny is Find for the simulator, which also has the autoscalers' rules.
+func FindAny(scenario, name string) (Baseline, bool) {
+	for _, b := range slices.Concat(Autoscalers, AutoscalerSettings) {
+		if b.Name == name && b.Scenario == scenario {
+			return b, true
+		}
+	}
+	return Find(scenario, name)
+}
+
 // Names lists the baselines of a scenario.
 func Names(scenario string) []string {
 	var names []string

@@ -50,7 +50,7 @@ func leastExtension(d *decide.Decision, scores []float32) {
 		if a.Task.Lifetime.Source == cluster.Stated {
 			scores[i] -= max(0, feature.LogSeconds(a.Task.Lifetime.Seconds)-on)
 		} else {
-			scores[i] += on
+			scores[i] += on * ageWeight
 		}
 	}
 }
@@ -61,7 +61,7 @@ func outlastsMoves() scorer {
 	return func(d *decide.Decision, scores []float32) {
 		for i, trade := range d.Trades {
 			needed := trade.PaybackSeconds + float64(trade.Moves)*time.Hour.Seconds()
-			scores[i] = float32(math.Log(max(secondsOn(d.State, d.Actions[i].Host), 1) / needed))
+			scores[i] = float32(math.Log(min(max(secondsOn(d.State, d.Actions[i].Host), 1), horizon) / needed))
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/internal/evaluate"
@@ -22,6 +24,8 @@ func suiteCommand() *cobra.Command {
 	f.StringVar(&options.Traces, "traces", "", "folder of public traces")
 	f.StringSliceVar(&options.Only, "only", nil, "traces to use, by name (default: all)")
 	f.IntSliceVar(&options.Sizes, "sizes", []int{20, 200, 2000}, "hosts in a fleet")
+	f.IntSliceVar(&options.LoopSizes, "loop-sizes", []int{25, 35, 50, 70, 100},
+		"hosts in the fleets on which tasks also move; 0 leaves them out, as it does in --sizes")
 	f.BoolVar(&options.HeldOut, "held-out", false,
 		"use the later parts of the traces: for final figures, never for choosing a model")
 	require(cmd, "traces")
@@ -34,6 +38,9 @@ func suiteCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		isZero := func(hosts int) bool { return hosts == 0 }
+		options.Sizes = slices.DeleteFunc(options.Sizes, isZero)
+		options.LoopSizes = slices.DeleteFunc(options.LoopSizes, isZero)
 		options.Log = cmd.ErrOrStderr()
 		result, err := suite.Run(cmd.Context(), options)
 		if err != nil {

@@ -132,6 +132,11 @@ func (f *Filter) Broken() bool {
 	return count >= limit
 }
 
+// MayBeBroken is false if no task on a host could be Broken, since no rule bears on any of them.
+func (s *State) MayBeBroken(h HostIndex) bool {
+	return s.loads[h].constrained > 0 || s.tainted > 0 || s.wary > 0 || s.limited > 0
+}
+
 // lacking returns the first resource of which a host has too little, or -1.
 // Only what the task requests must fit: a host that is over capacity in something else can still take it.
 func (f *Filter) lacking(h HostIndex) int {

@@ -67,7 +67,7 @@ type Matrix struct {
 	candidates []int32
 	fragments  Fragments
 	demand     Demand
-	placing    placing
+	placement  placement
 }
 
 // Row returns row i.

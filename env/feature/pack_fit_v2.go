@@ -49,8 +49,8 @@ func (cast *roles) audition(role, resource int, pressure float32) {
 	}
 }
 
-// placing is what the rows of one placement share.
-type placing struct {
+// placement is what the rows of one placement share.
+type placement struct {
 	state *cluster.State
 	task  *cluster.Task
 	roles
@@ -64,7 +64,7 @@ type placing struct {
 	clock   clock
 }
 
-func (p *placing) fill(m *Matrix, in *Input) {
+func (p *placement) fill(m *Matrix, in *Input) {
 	s := in.State
 	p.reset(in)
 	if s.HasCards() {
@@ -89,7 +89,7 @@ func (p *placing) fill(m *Matrix, in *Input) {
 	}
 }
 
-func (p *placing) reset(in *Input) {
+func (p *placement) reset(in *Input) {
 	s, t := in.State, in.Actions[0].Task
 	p.state = s
 	p.task = t
@@ -113,7 +113,7 @@ func (p *placing) reset(in *Input) {
 	p.describeKinds(in, &shared)
 }
 
-func (p *placing) measureMixes() {
+func (p *placement) measureMixes() {
 	s := p.state
 	p.mixes = p.mixes[:0]
 	p.perMix = p.perMix[:0]
@@ -128,7 +128,7 @@ func (p *placing) measureMixes() {
 
 // fillRoom writes what is left on a host. What is stranded is what would be left over if the host were filled with
 // more of its pool's present mix of demand. A resource that is over capacity counts as having nothing left.
-func (p *placing) fillRoom(row *packV2Row, h cluster.HostIndex, kind *hostKind) {
+func (p *placement) fillRoom(row *packV2Row, h cluster.HostIndex, kind *hostKind) {
 	free, request, perUnit := p.state.Free(h), p.task.Request, kind.PerUnit
 	mix, perMix := p.mixes[kind.Pool*len(free):], p.perMix[kind.Pool*len(free):]
 	var least, holdsBefore, holdsAfter float32 = 1, unbounded, unbounded

@@ -15,7 +15,7 @@ type hostKind struct {
 }
 
 // describeKinds fills in the kind of each host on offer.
-func (p *placing) describeKinds(in *Input, shared *packV2Row) {
+func (p *placement) describeKinds(in *Input, shared *packV2Row) {
 	s := in.State
 	p.kinds = cluster.Resize(p.kinds, max(s.Kinds(), cap(p.kinds)))
 	for _, k := range p.offered {
@@ -35,7 +35,7 @@ func (p *placing) describeKinds(in *Input, shared *packV2Row) {
 	}
 }
 
-func (p *placing) measureKind(kind *hostKind) {
+func (p *placement) measureKind(kind *hostKind) {
 	s := p.state
 	kind.holds = unbounded
 	for r, amount := range p.task.Request {
@@ -55,7 +55,7 @@ func (p *placing) measureKind(kind *hostKind) {
 
 // rateKinds takes the hosts' prices or else their watts. A kind that lacks what others have gets an estimate from its
 // size. Where none has either, every host counts as one.
-func (p *placing) rateKinds() {
+func (p *placement) rateKinds() {
 	for _, stated := range []func(*cluster.Host) cluster.Optional{priceOf, wattsOf} {
 		var rates, sizes float32
 		for _, k := range p.offered {
@@ -87,7 +87,7 @@ func wattsOf(host *cluster.Host) cluster.Optional {
 }
 
 // compareKinds writes each cost as a multiple of the lowest on offer.
-func (p *placing) compareKinds(in *Input) {
+func (p *placement) compareKinds(in *Input) {
 	const costColumns = 3
 	lowest := [costColumns]float32{unbounded, unbounded, unbounded}
 	for _, k := range p.offered {

@@ -7,6 +7,7 @@ import "github.com/berth/berth/env/cluster"
 func fillTrades(m *Matrix, in *Input) {
 	s := in.State
 	clear(m.Data)
+	in.Recent.measure(s)
 	m.Row(len(in.Trades))[colWaits] = 1
 	for i, trade := range in.Trades {
 		row, h := (*packV2Row)(m.Row(i)), in.Actions[i].Host
@@ -53,18 +54,24 @@ func fillSpare(row *packV2Row, s *cluster.State, h cluster.HostIndex) {
 	row[colSpareAfter] = withinOctaves(Log2(1 + greater(spare, 0)))
 }
 
-// LoadByAge is what the running tasks request of the resource that the fleet is shortest of. Moves do not change it.
+// LoadByAge is what the running tasks request of the resource that the fleet is shortest of. Moves do not change it,
+// so the decisions of one plan share one, which starts as the zero value.
 type LoadByAge struct {
+	measured bool
 	resource int
 	// amounts is by the whole part of the logTime of the tasks' ages.
 	amounts [26]int64
 }
 
-// MeasureLoadByAge looks at every task that runs.
-func MeasureLoadByAge(s *cluster.State) *LoadByAge {
-	l := &LoadByAge{resource: rolesOf(s, nil).resource[first]}
+// measure looks at every task that runs, the first time that it is called.
+func (l *LoadByAge) measure(s *cluster.State) {
+	if l.measured {
+		return
+	}
+	l.measured = true
+	l.resource = rolesOf(s, nil).resource[first]
 	if l.resource == noResource {
-		return l
+		return
 	}
 	for _, h := range s.Hosts() {
 		for _, t := range s.Tasks(h) {
@@ -73,7 +80,6 @@ func MeasureLoadByAge(s *cluster.State) *LoadByAge {
 			}
 		}
 	}
-	return l
 }
 
 // within is the load that is younger than an age, given as its logTime.

@@ -152,7 +152,7 @@ func fillPackV2(m *Matrix, in *Input) {
 	switch {
 	case len(in.Actions) == 0:
 	case in.Actions[0].Verb == cluster.Place:
-		m.placing.fill(m, in)
+		m.placement.fill(m, in)
 	default:
 		fillTrades(m, in)
 	}

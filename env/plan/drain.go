@@ -127,22 +127,30 @@ func (g *greedy) obstacle(h cluster.HostIndex, try effort) (why func() string) {
 	case try == forced:
 		return nil
 	}
-	return g.lackOfRoom(h)
-}
-
-// lackOfRoom is the obstacle of a host whose tasks request more than all the others in use have free.
-func (g *greedy) lackOfRoom(h cluster.HostIndex) (why func() string) {
-	s := g.state
-	for r, name := range s.Resources {
-		used, elsewhere := s.Used(h, r), s.FreeInUse(r)-float64(max(s.Free(h)[r], 0))
-		if float64(used) > elsewhere {
-			return func() string {
-				return fmt.Sprintf("its tasks request %s %s, and the other hosts in use have %s free",
-					cluster.FormatAmount(used), name, cluster.FormatAmount(int64(elsewhere)))
-			}
-		}
+	if r := g.shortage(h); r >= 0 {
+		return func() string { return g.lackOfRoom(h, r) }
 	}
 	return nil
+}
+
+// shortage returns a resource of which a host's tasks request more than all the other hosts in use have free, or -1.
+func (g *greedy) shortage(h cluster.HostIndex) int {
+	for r := range g.state.Resources {
+		if float64(g.state.Used(h, r)) > g.freeElsewhere(h, r) {
+			return r
+		}
+	}
+	return -1
+}
+
+func (g *greedy) freeElsewhere(h cluster.HostIndex, resource int) float64 {
+	return g.state.FreeInUse(resource) - float64(max(g.state.Free(h)[resource], 0))
+}
+
+func (g *greedy) lackOfRoom(h cluster.HostIndex, resource int) string {
+	return fmt.Sprintf("its tasks request %s %s, and the other hosts in use have %s free",
+		cluster.FormatAmount(g.state.Used(h, resource)), g.state.Resources[resource],
+		cluster.FormatAmount(int64(g.freeElsewhere(h, resource))))
 }
 
 func (g *greedy) homeless(t *cluster.Task, from cluster.HostIndex, moved int) string {

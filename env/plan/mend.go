@@ -7,7 +7,7 @@ import "github.com/berth/berth/env/cluster"
 func (g *greedy) mend(rank func() []ranked) {
 	listed := false
 	for _, h := range g.state.Hosts() {
-		if !g.anyBroken(h) {
+		if !g.state.MayBeBroken(h) || !g.anyBroken(h) {
 			continue
 		}
 		if !listed {

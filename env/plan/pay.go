@@ -51,7 +51,7 @@ func (p *paying) Plan(ctx context.Context, s *cluster.State, request Request) (*
 	p.attempts = cluster.Resize(p.attempts, s.Slots())
 	clear(p.attempts)
 	p.listSuccessors(&p.draft)
-	p.trading.Recent = feature.MeasureLoadByAge(p.state)
+	p.trading.Recent = new(feature.LoadByAge)
 	for group := range slices.Chunk(order, groupSize) {
 		p.tradeAmong(group)
 	}
@@ -124,18 +124,21 @@ func (p *paying) tradeOf(h cluster.HostIndex) (trade feature.Trade, possible boo
 	if s.Empty(h) || p.closed[h] || p.attempts[h] == noWay {
 		return trade, false
 	}
-	if why := p.obstacle(h, forced); why != nil {
-		p.stay(h, why)
-		return trade, false
-	}
 	saving := p.Goal.Typical(s.Host(h))
 	trade = feature.Trade{Moves: len(s.Tasks(h)), Replaces: p.attempts[h] == ontoSuccessor}
-	if why := p.lackOfRoom(h); why != nil {
-		p.stay(h, why)
+	if r := p.shortage(h); r >= 0 {
+		p.stay(h, func() string { return p.lackOfRoom(h, r) })
 		trade.Replaces = true
 	}
 	if trade.Replaces {
 		saving = p.savingByReplacing(&p.draft, h)
+	}
+	if saving <= 0 && !p.Explain {
+		return trade, false
+	}
+	if why := p.obstacle(h, forced); why != nil {
+		p.stay(h, why)
+		return trade, false
 	}
 	trade.PaybackSeconds = time.Hour.Seconds() * float64(trade.Moves) * p.MoveCostHours * p.AverageHost / saving
 	return trade, saving > 0

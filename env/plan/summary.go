@@ -11,6 +11,9 @@ func (d *draft) finish() (*Plan, error) {
 	if d.err != nil {
 		return nil, d.err
 	}
+	if len(d.moves) == 0 && !d.Explain && !d.state.Measured() {
+		return new(Plan), nil // most plans of a simulation are like this
+	}
 	d.joinMoves()
 	s, plan := d.state, &Plan{Moves: slices.Clone(d.moves), Stays: d.stays}
 	on := make([]bool, s.Slots())

@@ -28,6 +28,12 @@ type Paper interface {
 	PaperTraining(in Input) (source Source, hosts int, err error)
 }
 
+// Mover is implemented by a scenario in which tasks may be moved at a cost.
+type Mover interface {
+	// TrainingWithMoves is Training with one cost of a move, in hours of an average host.
+	TrainingWithMoves(costHours float64) Source
+}
+
 // Splitter is implemented by a scenario whose own model can learn from a trace.
 type Splitter interface {
 	// Split cuts a trace by time, so that no part sees the jobs of a later one.

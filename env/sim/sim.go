@@ -39,7 +39,7 @@ func (r *Run) SetWork(work cluster.Work) {
 	r.Task.Work = &r.work
 }
 
-// Script is what a scenario does at each event. At one instant, ends come first, then arrivals, then the tick.
+// Script is what a scenario does at each event. At one instant, ends come first, then arrivals, then the ticks.
 type Script struct {
 	// Jobs is sorted by arrival.
 	Jobs []workload.Job
@@ -47,12 +47,22 @@ type Script struct {
 	Arrive func(r *Run) error
 	// Finish, if set, is called when a job has ended and left its host, which r still names. It must not keep r.
 	Finish func(r *Run) error
-	// Tick, if set, is called at time zero and every TickSeconds.
-	Tick        func() error
-	TickSeconds float64
+	Ticks  []Tick
 	// Done is asked after each event whether the episode is over.
 	Done func() bool
 }
+
+// Tick is something that is done at time zero, and then every so many seconds.
+type Tick struct {
+	Seconds float64
+	Do      func() error
+	// Early puts it before the arrivals of the same instant.
+	Early bool
+	// done counts the times so far.
+	done float64
+}
+
+func (t *Tick) due() float64 { return t.done * t.Seconds }
 
 // Sim is one episode's clock, state and ledger.
 type Sim struct {
@@ -64,7 +74,6 @@ type Sim struct {
 	Arrived int
 
 	events events
-	ticks  float64
 	// spare is runs that have ended, whose memory is used again.
 	spare []*Run
 }
@@ -101,20 +110,24 @@ func (s *Sim) step(script *Script) error {
 	if s.Arrived < len(script.Jobs) {
 		arrival = script.Jobs[s.Arrived].Arrival
 	}
-	if script.Tick != nil {
-		tick = s.ticks * script.TickSeconds
+	var next *Tick
+	for i := range script.Ticks {
+		if t := &script.Ticks[i]; t.due() < tick {
+			next = t
+			tick = t.due()
+		}
 	}
 	switch {
 	case event <= arrival && event <= tick && !math.IsInf(event, 1):
 		s.advance(event)
 		return s.fire(s.events.pop(), script)
-	case arrival <= tick && !math.IsInf(arrival, 1):
+	case !math.IsInf(arrival, 1) && (arrival < tick || arrival == tick && !next.Early):
 		s.advance(arrival)
 		return script.Arrive(s.admit(&script.Jobs[s.Arrived]))
-	case script.Tick != nil:
+	case next != nil:
 		s.advance(tick)
-		s.ticks++
-		return script.Tick()
+		next.done++
+		return next.Do()
 	}
 	return fmt.Errorf("the run ended early: nothing is left to happen after %g s", s.State.Now)
 }

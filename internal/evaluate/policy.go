@@ -29,7 +29,7 @@ type Finder struct {
 // Find returns the policy of a model's name, a baseline's name or an .onnx path. A model that
 // cannot be loaded is an error: an evaluation never falls back.
 func (f Finder) Find(ctx context.Context, scenario, name string) (Policy, error) {
-	if baseline, ok := baselines.Find(scenario, name); ok {
+	if baseline, ok := baselines.FindAny(scenario, name); ok {
 		return Policy{Name: name, New: baseline.New}, nil
 	}
 	model, err := f.model(ctx, scenario, name)

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -15,6 +16,8 @@ type Result struct {
 	HeldOut  bool     `json:"held_out"`
 	Policies []string `json:"policies"`
 	Rows     []Row    `json:"rows"`
+	// Loop has the rows in which tasks move.
+	Loop []LoopRow `json:"loop"`
 	// Left names the steady rows that were left out, since their trace is too small for their fleet.
 	Left []string `json:"left_out"`
 }
@@ -43,7 +46,10 @@ func (r *Result) CSV() output.Table {
 func (r *Result) Tables() []output.Table {
 	rows := r.CSV()
 	rows.Notes = r.notes()
-	return []output.Table{rows, r.means(), {Notes: r.verdict()}}
+	if len(r.Rows) == 0 {
+		return append([]output.Table{{Notes: rows.Notes[:1]}}, r.loopTables()...)
+	}
+	return append([]output.Table{rows, r.means(), {Notes: r.verdict()}}, r.loopTables()...)
 }
 
 func (r *Result) notes() []string {
@@ -89,8 +95,8 @@ func meanWaste(rows []Row, policy string) (mean float64) {
 }
 
 // groupBy returns the rows that share each key, in the order of the keys.
-func groupBy(rows []Row, key func(Row) string) (groups [][]Row) {
-	byKey := map[string][]Row{}
+func groupBy[R any, K cmp.Ordered](rows []R, key func(R) K) (groups [][]R) {
+	byKey := map[K][]R{}
 	for _, row := range rows {
 		byKey[key(row)] = append(byKey[key(row)], row)
 	}

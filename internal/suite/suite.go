@@ -1,5 +1,5 @@
 // Package suite measures pack policies on every public trace that suits them, on fleets of several
-// sizes, equal and mixed, filling up and in steady state.
+// sizes, equal and mixed, filling up and in steady state, with moves and without.
 package suite
 
 import (
@@ -17,7 +17,8 @@ type Options struct {
 	// Traces is the folder of public traces, and Only, if not empty, names those to use.
 	Traces string
 	Only   []string
-	Sizes  []int
+	// Sizes is the hosts of the fleets for placement alone, and LoopSizes of those on which tasks also move.
+	Sizes, LoopSizes []int
 	// HeldOut selects the later parts of the traces, which are for final figures only.
 	HeldOut bool
 	// Policies starts with the one under test.
@@ -28,7 +29,8 @@ type Options struct {
 // Run plays every row.
 func Run(ctx context.Context, o Options) (*Result, error) {
 	const fewestHosts, mostHosts = 4, 100_000
-	sized := len(o.Sizes) > 0 && slices.Min(o.Sizes) >= fewestHosts && slices.Max(o.Sizes) <= mostHosts
+	sizes := slices.Concat(o.Sizes, o.LoopSizes)
+	sized := len(sizes) > 0 && slices.Min(sizes) >= fewestHosts && slices.Max(sizes) <= mostHosts
 	if len(o.Policies) < 2 || !sized {
 		return nil, errors.New("the suite needs at least two policies, and fleets of 4 to 100,000 hosts")
 	}
@@ -45,7 +47,7 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 			return nil, err
 		}
 	}
-	if len(result.Rows) == 0 {
+	if len(result.Rows)+len(result.Loop) == 0 {
 		return nil, fmt.Errorf("no trace is named %q", o.Only)
 	}
 	return result, nil
@@ -53,7 +55,11 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 
 // addRows adds the rows of one trace to a result.
 func (o *Options) addRows(ctx context.Context, s *source, result *Result) error {
-	trials, leftOut, err := s.trials(o)
+	jobs, stretch, err := s.read(o.Traces, o.HeldOut)
+	if err != nil {
+		return err
+	}
+	trials, leftOut, err := s.trials(o, jobs, stretch)
 	if err != nil {
 		return err
 	}
@@ -65,5 +71,7 @@ func (o *Options) addRows(ctx context.Context, s *source, result *Result) error 
 		}
 		result.Rows = append(result.Rows, t.row.measured(c))
 	}
-	return nil
+	loop, err := s.loopRows(ctx, o, stretch)
+	result.Loop = append(result.Loop, loop...)
+	return err
 }

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/scenario/pack"
 	"github.com/berth/berth/env/workload"
@@ -47,11 +49,7 @@ type trial struct {
 }
 
 // trials returns a trace's trials, and names the steady rows that it is too small for.
-func (s *source) trials(o *Options) (trials []trial, leftOut []string, err error) {
-	jobs, stretch, err := s.read(o.Traces, o.HeldOut)
-	if err != nil {
-		return nil, nil, err
-	}
+func (s *source) trials(o *Options, jobs, stretch *workload.Trace) (trials []trial, leftOut []string, err error) {
 	peak := stretch.Peak()
 	for _, hosts := range o.Sizes {
 		for _, kind := range []string{equalFleet, mixedFleet} {
@@ -65,7 +63,7 @@ func (s *source) trials(o *Options) (trials []trial, leftOut []string, err error
 			}
 		}
 	}
-	if s.ownFleet == "" {
+	if s.ownFleet == "" || len(o.Sizes) == 0 {
 		return trials, leftOut, nil
 	}
 	fleet, err := formats.ReadFleet(filepath.Join(o.Traces, s.ownFleet), "")
@@ -85,13 +83,15 @@ func loadFactor(fleet *workload.Fleet, peak []float64) float64 {
 	return factor
 }
 
-// filling returns the trial that fills a fleet with jobs drawn at random.
+// filling returns the trial that fills a fleet with jobs drawn at random. Policies are told that it will run full,
+// unless it has GPUs.
 func filling(row Row, fleet *workload.Fleet, jobs *workload.Trace) trial {
 	const drawsPerHost = 60
 	row.Mode = fillMode
+	known := pack.Knowledge{Unlisted: true, RunsFull: !slices.Contains(fleet.Resources, cluster.CardResource)}
 	return trial{row, func(seed uint64) (scenario.Episode, error) {
 		drawn := jobs.Drawn(workload.NewRand(seed, drawStream), drawsPerHost*len(fleet.Hosts))
-		return pack.NewFill(fleet, drawn, pack.Knowledge{Unlisted: true}, seed), nil
+		return pack.NewFill(fleet, drawn, known, seed), nil
 	}}
 }
 

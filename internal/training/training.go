@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/baselines"
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/export"
@@ -80,7 +81,7 @@ func (s *Setup) Prepare() (err error) {
 
 // teacher returns a baseline of the scenario, for imitation.
 func (s *Setup) teacher(name string) (func(seed uint64) decide.Policy, error) {
-	baseline, ok := baselines.Find(s.name, name)
+	baseline, ok := baselines.FindAny(s.name, name)
 	if !ok {
 		return nil, fmt.Errorf("--teacher %q is not one of %s", name, strings.Join(baselines.Names(s.name), ", "))
 	}
@@ -128,6 +129,8 @@ func (s *Setup) chooseLoad() (err error) {
 	s.Note = "Training on " + cmp.Or(s.Input.Trace, "generated load")
 
 	paper, hasPaper := s.Scenario.(scenario.Paper)
+	mover, moves := s.Scenario.(scenario.Mover)
+	moveCost := s.Input.MoveCostHours.Value
 	splitter, splits := s.Scenario.(scenario.Splitter)
 	switch {
 	case s.paper && !hasPaper:
@@ -138,7 +141,9 @@ func (s *Setup) chooseLoad() (err error) {
 		job.Schema = job.Rules.Paper(hosts)
 	case s.Input.Trace != "" && splits:
 		job.Training, job.Validation, s.Test, err = splitter.Split(s.Input)
-	case splits && s.Input != scenario.Input{}:
+	case moves && s.Input == scenario.Input{MoveCostHours: cluster.Some(moveCost)}:
+		job.Training = mover.TrainingWithMoves(moveCost)
+	case splits && s.Input != scenario.Input{MoveCostHours: s.Input.MoveCostHours}:
 		err = errors.New("--hosts, --mapping and --durations describe a --trace, and there is none")
 	default:
 		err = s.Input.Only(s.name)

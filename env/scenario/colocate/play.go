@@ -41,12 +41,11 @@ func (e *episode) Play(ctx context.Context, policy decide.Policy, options scenar
 	p := &play{episode: e, options: options, sim: s, running: map[*cluster.Task]*sim.Run{}}
 	p.placer = decide.Placer{Rules: e.Rules().Placing, Policy: policy}
 	err = s.Play(ctx, sim.Script{
-		Jobs:        e.jobs,
-		Arrive:      p.arrive,
-		Finish:      p.finish,
-		Tick:        func() error { return p.round(ctx) },
-		TickSeconds: e.Tick,
-		Done:        func() bool { return p.done == len(e.jobs) || p.tick == e.ticks },
+		Jobs:   e.jobs,
+		Arrive: p.arrive,
+		Finish: p.finish,
+		Ticks:  []sim.Tick{{Seconds: e.Tick, Do: func() error { return p.round(ctx) }}},
+		Done:   func() bool { return p.done == len(e.jobs) || p.tick == e.ticks },
 	})
 	if err != nil {
 		return nil, err

@@ -65,12 +65,11 @@ func (e *episode) Play(ctx context.Context, policy decide.Policy, options scenar
 		byID: map[string]*live{}, tally: newTally(e.fleet, s.State.CPU),
 	}
 	err = s.Play(ctx, sim.Script{
-		Jobs:        e.jobs,
-		Arrive:      p.arrive,
-		Finish:      p.finish,
-		Tick:        func() error { return p.tick(ctx) },
-		TickSeconds: usage.Seconds,
-		Done:        func() bool { return p.interval > e.intervals },
+		Jobs:   e.jobs,
+		Arrive: p.arrive,
+		Finish: p.finish,
+		Ticks:  []sim.Tick{{Seconds: usage.Seconds, Do: func() error { return p.tick(ctx) }}},
+		Done:   func() bool { return p.interval > e.intervals },
 	})
 	if err != nil {
 		return nil, err

@@ -68,8 +68,7 @@ func (e *episode) Play(ctx context.Context, policy decide.Policy, options scenar
 		Done:   func() bool { return p.done+p.refused == len(e.jobs) },
 	}
 	if e.Window > 0 {
-		script.Tick = func() error { return p.send(ctx) }
-		script.TickSeconds = e.Window
+		script.Ticks = []sim.Tick{{Seconds: e.Window, Do: func() error { return p.send(ctx) }}}
 	}
 	if err := s.Play(ctx, script); err != nil {
 		return nil, err

@@ -19,6 +19,8 @@ type Episode struct {
 	Trace *workload.Trace
 	// Population, if set, is the typical tasks that policies are told of in advance.
 	Population []cluster.TaskShape
+	// MoveCostHours, if known, lets a policy that trades move tasks. It is in hours of an average host.
+	MoveCostHours cluster.Optional
 
 	known Knowledge
 	// stated is the lifetime that each job states, or nil if none does.
@@ -34,7 +36,7 @@ type Episode struct {
 
 // weights turn an episode's outcome into a cost that is about 1 at the lower bound.
 type weights struct {
-	base, hostSecond, joule float64
+	base, hostSecond float64
 	// A rejection costs more than the host-hours that it saves: so much for the job, for each thousandth of the
 	// scarcest resource, and for each second that it would have held a whole host.
 	job, amount, heldSecond float64
@@ -52,14 +54,9 @@ func NewEpisode(fleet *workload.Fleet, trace *workload.Trace, known Knowledge, s
 			e.scarce = r
 		}
 	}
-	var meanWatts float64
-	for i := range fleet.Hosts {
-		meanWatts += fleet.Hosts[i].Power.Watts(0.8) / float64(len(fleet.Hosts))
-	}
 	bound := max(floats.Sum(e.bound), 1)
 	e.weights = weights{
-		hostSecond: 0.8 / bound,
-		joule:      0.2 / bound / max(meanWatts, 1),
+		hostSecond: 1 / bound,
 		job:        2 / float64(max(len(trace.Jobs), 1)),
 		amount:     6 / max(e.requested(), 1),
 		heldSecond: 2 / bound,
@@ -90,7 +87,7 @@ func (e *Episode) Play(ctx context.Context, policy decide.Policy, options scenar
 	if err != nil {
 		return nil, err
 	}
-	result := &scenario.Result{Cost: p.cost, Decisions: len(e.Trace.Jobs)}
+	result := &scenario.Result{Cost: p.cost, Decisions: len(e.Trace.Jobs), Finished: true}
 	if e.filling == nil {
 		result.Metrics = []scenario.Metric{StrandedPercent.Of(p.stranded())}
 		return result, nil
@@ -118,8 +115,11 @@ func (e *Episode) Watch(
 	return err
 }
 
-// consumption returns what the play used and refused. Money comes first if hosts have prices.
+// consumption returns what the play used and refused. What counts the moves comes first, and then money.
 func (p *play) consumption() (metrics []scenario.Metric) {
+	if p.MoveCostHours.Known {
+		metrics = p.moveMetrics()
+	}
 	if p.sim.Priced() {
 		metrics = append(metrics, Cost.Of(p.sim.Money).Over(p.money, spans))
 	}

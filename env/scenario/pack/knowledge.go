@@ -8,7 +8,7 @@ import (
 	"github.com/berth/berth/env/workload"
 )
 
-// Knowledge is what policies are told of time. The zero value is ages and no run times.
+// Knowledge is what policies are told. The zero value is ages and no run times.
 type Knowledge struct {
 	// Timed is the share of jobs that state a run time.
 	Timed float64
@@ -20,6 +20,8 @@ type Knowledge struct {
 	Unlisted bool
 	// Lifetimes guesses the run times that are not stated from each workload's history.
 	Lifetimes bool
+	// RunsFull tells policies that demand will reach the fleet's capacity.
+	RunsFull bool
 }
 
 var knowledgeOf = map[string]Knowledge{
@@ -36,6 +38,7 @@ func (p *Scenario) knowledge(durations string) (Knowledge, string, error) {
 		return known, "", fmt.Errorf("--durations %q is not none, noisy or exact", durations)
 	}
 	note := "Run times known to policies: " + durations + "."
+	known.RunsFull = p.RunsFull
 	known.Lifetimes = p.Lifetimes && known.Timed == 0
 	if known.Lifetimes {
 		note += " Where jobs name their workloads, run times are guessed from those that have ended."
@@ -45,16 +48,6 @@ func (p *Scenario) knowledge(durations string) (Knowledge, string, error) {
 
 // Forever is the run time stated for a job that never ends: ten years.
 const Forever = 10 * 365 * day
-
-func drawKnowledge(r workload.Rand) Knowledge {
-	k := Knowledge{NoAges: r.Chance(0.3), Unlisted: r.Chance(0.12)}
-	if r.Chance(0.55) {
-		k.Timed = workload.Pick(r, 1, 1, 1, 0.95, 0.6)
-		k.Noise = workload.Pick(r, 0, 0.25, 0.5, 0.5, 0.5, 1)
-	}
-	k.Lifetimes = !k.NoAges && !k.Unlisted && r.Chance(0.7)
-	return k
-}
 
 // stated draws each job's stated run time, once for all policies.
 func (k Knowledge) stated(jobs []workload.Job, seed uint64) []cluster.Lifetime {

@@ -1,5 +1,5 @@
-// Package pack is the job of VM and pod schedulers: tasks arrive, hold their requests on one host until they end,
-// and never move. An empty host is off.
+// Package pack is the job of VM and pod schedulers: tasks arrive, and hold their requests on a host until they
+// end. They move only if a move has been given a cost. An empty host is off.
 package pack
 
 import (
@@ -15,6 +15,8 @@ import (
 type Scenario struct {
 	Hosts     int
 	FillShare float64
+	MoveShare float64
+	RunsFull  bool
 	Lifetimes bool
 
 	readFleet FleetReader
@@ -25,7 +27,7 @@ type FleetReader func(path, mapping string) (*workload.Fleet, error)
 
 // New returns the scenario with its defaults.
 func New(readFleet FleetReader) *Scenario {
-	return &Scenario{Hosts: 100, FillShare: 0.2, Lifetimes: true, readFleet: readFleet}
+	return &Scenario{Hosts: 100, FillShare: 0.2, MoveShare: 0.4, Lifetimes: true, readFleet: readFleet}
 }
 
 // Rules implements scenario.Scenario.
@@ -35,6 +37,8 @@ func (*Scenario) Rules() *rules.Set { return rules.Pack }
 func (p *Scenario) Settings(s scenario.Settings) {
 	s.Count(&p.Hosts, "hosts", 100_000, "hosts that the generated load fills at its peak")
 	s.Number(&p.FillShare, "fill-share", 0, 1, "share of training episodes that fill the fleet with nothing leaving")
+	s.Number(&p.MoveShare, "move-share", 0, 1, "share of the other generated training episodes in which tasks may move")
+	s.Switch(&p.RunsFull, "runs-full", "tell policies that demand will reach the fleet's capacity")
 	s.Switch(&p.Lifetimes, "lifetimes",
 		"guess missing run times from each workload's history, as a registered cluster does")
 }
@@ -43,38 +47,6 @@ const (
 	hour = 3600
 	day  = 24 * hour
 )
-
-// Training implements scenario.Scenario. It mixes roomy fleets, tight ones and fleets that fill up, and every degree
-// of knowledge that a caller may have.
-func (p *Scenario) Training() scenario.Source {
-	return func(seed uint64) (scenario.Episode, error) {
-		r := workload.NewRand(seed, 1)
-		size := workload.Size{
-			Hosts:    r.LogBetween(20, 150),
-			Spare:    r.Between(1.4, 3),
-			Turnover: r.LogBetween(3, 16),
-			MaxJobs:  8000,
-			Seconds:  r.LogBetween(4*hour, 40*day),
-		}
-		fills := r.Chance(p.FillShare)
-		if fills {
-			size = workload.Size{
-				Hosts: r.LogBetween(20, 200), Spare: 1, Turnover: 1, MaxJobs: 3000,
-				Seconds: size.Seconds, Endless: true,
-			}
-		} else if r.Chance(0.08) {
-			size.Spare = r.Between(1, 1.2)
-		}
-		fleet, trace := workload.Generate(seed, size)
-
-		known := drawKnowledge(r)
-		known.Lifetimes = known.Lifetimes && p.Lifetimes
-		if fills {
-			return NewFill(fleet, trace, known, seed), nil
-		}
-		return NewEpisode(fleet, trace, known, seed), nil
-	}
-}
 
 // Load implements scenario.Scenario.
 func (p *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
@@ -99,8 +71,9 @@ func (p *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
 	what := fmt.Sprintf("each seed draws another cluster that fills about %d hosts in a week", p.Hosts)
 	load := scenario.Generated(what, func(seed uint64) (scenario.Episode, error) {
 		fleet, trace := workload.Generate(seed, size)
-		return NewEpisode(fleet, trace, known, seed), nil
+		return NewEpisode(fleet, trace, known, seed).WithMoves(in.MoveCostHours), nil
 	})
 	load.Notes = append(load.Notes, note)
+	load.Notes = append(load.Notes, moveNotes(in.MoveCostHours)...)
 	return load, nil
 }

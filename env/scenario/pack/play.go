@@ -20,6 +20,8 @@ type play struct {
 	sim     *sim.Sim
 	placer  decide.Placer
 	book    lifetime.Book
+	bill    bill
+	mover
 	// batch is the jobs that have arrived at this instant and wait for the rest.
 	batch []*sim.Run
 
@@ -27,7 +29,7 @@ type play struct {
 	// penalty is the part of cost that is for rejections.
 	penalty, cost float64
 	// These are running totals at the start of each span.
-	hostHours, kWh, money []float64
+	hostHours, kWh, money, moved []float64
 }
 
 func (e *Episode) run(
@@ -38,35 +40,43 @@ func (e *Episode) run(
 	if err != nil {
 		return nil, err
 	}
-	p := &play{Episode: e, options: options, sim: s, penalty: e.weights.base}
+	p := &play{Episode: e, options: options, sim: s, bill: newBill(s.State, e.Trace.Span()), penalty: e.weights.base}
 	p.placer = decide.Placer{
 		Rules:  rules.Pack.Placing,
 		Policy: policy,
-		Hints:  feature.Hints{Population: e.Population},
+		Hints:  feature.Hints{Population: e.Population, RunsFull: e.known.RunsFull},
 		Watch:  watch,
 	}
 	script := sim.Script{
 		Jobs:   e.Trace.Jobs,
 		Done:   func() bool { return s.Arrived == len(e.Trace.Jobs) },
 		Arrive: func(r *sim.Run) error { return p.arrive(ctx, r) },
+		Finish: p.finish,
 	}
-	if e.known.Lifetimes {
-		script.Finish = func(r *sim.Run) error {
-			p.book.Ended(r.Task, s.State.Now)
-			return nil
-		}
+	if e.MoveCostHours.Known && decide.Trades(policy) {
+		p.startMoving(policy)
+		replan := func() error { return p.replan(ctx) }
+		script.Ticks = append(script.Ticks, sim.Tick{Seconds: p.planSeconds(), Do: replan, Early: true})
 	}
 	if options.Report && e.Trace.Span() > 0 {
-		script.TickSeconds = e.Trace.Span() / spans
-		script.Tick = p.sample
+		script.Ticks = append(script.Ticks, sim.Tick{Seconds: e.Trace.Span() / spans, Do: p.sample})
 	}
 	return p, s.Play(ctx, script)
+}
+
+func (p *play) finish(r *sim.Run) error {
+	if p.known.Lifetimes {
+		p.book.Ended(r.Task, p.sim.State.Now)
+	}
+	delete(p.runs, r.Task)
+	return nil
 }
 
 func (p *play) sample() error {
 	p.hostHours = append(p.hostHours, p.sim.HostHours())
 	p.kWh = append(p.kWh, p.sim.KWh())
 	p.money = append(p.money, p.sim.Money)
+	p.moved = append(p.moved, float64(p.moves))
 	return nil
 }
 
@@ -125,7 +135,7 @@ func (p *play) carryOut(r *sim.Run, outcome decide.Outcome) {
 		p.reject(r.Job)
 	}
 	before := p.cost
-	p.cost = p.weights.hostSecond*p.sim.HostSeconds + p.weights.joule*p.sim.Joules + p.penalty
+	p.cost = p.weights.hostSecond*(p.bill.total+p.movesSeconds()-p.avoidable()) + p.penalty
 	p.options.Pay((before - p.cost) * float64(len(p.Trace.Jobs)))
 }
 
@@ -139,6 +149,10 @@ func (p *play) start(r *sim.Run, outcome decide.Outcome) {
 		p.book.Started(r.Task)
 	}
 	p.sim.Start(r, outcome.Host, outcome.Cards, r.Job.Seconds)
+	p.bill.extend(r.Host, r.Started+r.Job.Seconds)
+	if p.runs != nil {
+		p.runs[r.Task] = r
+	}
 	p.peakHosts = max(p.peakHosts, p.sim.State.Active())
 }
 

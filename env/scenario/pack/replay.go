@@ -13,10 +13,11 @@ import (
 
 // replay is a user's trace on a fleet.
 type replay struct {
-	fleet *workload.Fleet
-	trace *workload.Trace
-	known Knowledge
-	notes []string
+	fleet         *workload.Fleet
+	trace         *workload.Trace
+	known         Knowledge
+	moveCostHours cluster.Optional
+	notes         []string
 }
 
 func (p *Scenario) read(in scenario.Input) (*replay, error) {
@@ -24,7 +25,7 @@ func (p *Scenario) read(in scenario.Input) (*replay, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &replay{known: known}
+	r := &replay{known: known, moveCostHours: in.MoveCostHours}
 	if in.Hosts != "" {
 		r.fleet, err = p.readFleet(in.Hosts, in.Mapping)
 		if err != nil {
@@ -51,6 +52,7 @@ func (p *Scenario) read(in scenario.Input) (*replay, error) {
 		}
 	}
 	r.note("%s", knownNote)
+	r.notes = append(r.notes, moveNotes(in.MoveCostHours)...)
 	r.fleet = r.fleet.For(r.trace)
 	return r, r.check()
 }
@@ -98,7 +100,9 @@ func (r *replay) check() error {
 }
 
 func (r *replay) load(trace *workload.Trace) *scenario.Load {
-	source := func(seed uint64) (scenario.Episode, error) { return NewEpisode(r.fleet, trace, r.known, seed), nil }
+	source := func(seed uint64) (scenario.Episode, error) {
+		return NewEpisode(r.fleet, trace, r.known, seed).WithMoves(r.moveCostHours), nil
+	}
 	return &scenario.Load{Source: source, Replay: true, Seeds: 1, Notes: slices.Clone(r.notes)}
 }
 
@@ -115,15 +119,16 @@ func (p *Scenario) Split(in scenario.Input) (training, validation scenario.Sourc
 	return scenario.SplitBy(func(from, to float64) (*scenario.Load, error) {
 		part := r.trace.Part(from, to)
 		load := r.load(part)
-		load.Excerpts = p.excerpts(r.fleet, part, r.known)
+		load.Excerpts = p.excerpts(r, part)
 		return load, nil
 	})
 }
 
 // excerpts returns small episodes of a trace: thinned replays on as thin a fleet, and fills of a
 // sample of the fleet with jobs drawn at random.
-func (p *Scenario) excerpts(fleet *workload.Fleet, trace *workload.Trace, known Knowledge) scenario.Source {
+func (p *Scenario) excerpts(of *replay, trace *workload.Trace) scenario.Source {
 	const jobs, fewestHosts, fillHosts = 6000, 30, 150
+	fleet, known := of.fleet, of.known
 	return func(seed uint64) (scenario.Episode, error) {
 		r := workload.NewRand(seed, 1)
 		if r.Chance(p.FillShare) {
@@ -135,6 +140,7 @@ func (p *Scenario) excerpts(fleet *workload.Fleet, trace *workload.Trace, known 
 		stretch := min(1, jobs/thin/float64(len(trace.Jobs)))
 		from := r.Between(0, 1-stretch)
 		sample := fleet.Sample(r, int(thin*float64(len(fleet.Hosts)))+2)
-		return NewEpisode(sample, trace.Part(from, from+stretch).Scaled(r, thin), known, seed), nil
+		thinned := trace.Part(from, from+stretch).Scaled(r, thin)
+		return NewEpisode(sample, thinned, known, seed).WithMoves(of.moveCostHours), nil
 	}
 }
