@@ -50,18 +50,20 @@ func leastExtension(d *decide.Decision, scores []float32) {
 		if a.Task.Lifetime.Source == cluster.Stated {
 			scores[i] -= max(0, feature.LogSeconds(a.Task.Lifetime.Seconds)-on)
 		} else {
-			scores[i] += on * ageWeight
+			scores[i] += on
 		}
 	}
 }
 
 // outlastsMoves empties a host that is expected to stay on for longer than its moves take to pay, and an hour more for
-// each move. The best ratio goes first.
+// each move. The best ratio goes first. It looks only so far ahead, since demand may soon need the host again.
 func outlastsMoves() scorer {
+	const horizon = 6 * 3600 // seconds; the best of those tried on the earlier halves of the public traces
 	return func(d *decide.Decision, scores []float32) {
 		for i, trade := range d.Trades {
 			needed := trade.PaybackSeconds + float64(trade.Moves)*time.Hour.Seconds()
-			scores[i] = float32(math.Log(min(max(secondsOn(d.State, d.Actions[i].Host), 1), horizon) / needed))
+			expected := min(max(secondsOn(d.State, d.Actions[i].Host), 1), horizon)
+			scores[i] = float32(math.Log(expected / needed))
 		}
 	}
 }

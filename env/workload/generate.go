@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"math"
 	"sort"
 	"strconv"
@@ -15,17 +16,24 @@ type Size struct {
 	// Spare is the fleet's capacity over the peak demand. Near 1, some jobs will not fit.
 	Spare float64
 	// Turnover is about how many jobs arrive for each that runs at the peak.
+	// Zero means as many as MaxJobs leaves for so many hosts.
 	Turnover float64
 	// MaxJobs bounds the arrivals.
 	MaxJobs int
 	// Seconds is about how long the arrivals last.
 	Seconds float64
+	// Longest, if not zero, is a limit on run times, as a share of Seconds. Batch systems have one.
+	Longest float64
 	// Endless makes every job run for ever.
 	Endless bool
 }
 
-// minJobs is the fewest jobs in a generated trace.
-const minJobs = 50
+const (
+	// minJobs is the fewest jobs in a generated trace.
+	minJobs = 50
+	// leastTurnover bounds one that follows from MaxJobs. Past usualTurnover, fewer of the jobs last for ever.
+	leastTurnover, usualTurnover = 3, 16
+)
 
 // application is a source of jobs that are alike in size and, loosely, in run time.
 type application struct {
@@ -39,20 +47,23 @@ type application struct {
 func Generate(seed uint64, size Size) (*Fleet, *Trace) {
 	r := NewRand(seed, 0)
 	f := drawFamily(r)
-	apps, popularity := drawApplications(r, f, size.Turnover)
+	apps, popularity := drawApplications(r, f, cmp.Or(size.Turnover, 1))
 	mix := drawMix(r, len(f.shapes))
 	averageHost := make([]float64, len(f.resources))
 	for i, shape := range f.shapes {
 		addTimes(averageHost, shape, mix[i])
 	}
 
-	jobs := int(min(size.Hosts*size.Turnover*jobsPerHost(apps, popularity, averageHost), float64(size.MaxJobs)))
-	trace := &Trace{Resources: f.resources, Jobs: drawJobs(r, apps, popularity, max(jobs, minJobs), size.Seconds)}
-	if size.Endless {
-		for i := range trace.Jobs {
-			trace.Jobs[i].Seconds = math.Inf(1)
+	perHost := jobsPerHost(apps, popularity, averageHost)
+	if size.Turnover == 0 {
+		size.Turnover = max(float64(size.MaxJobs)/(size.Hosts*perHost), leastTurnover)
+		for i := range apps {
+			apps[i].median /= size.Turnover
 		}
 	}
+	jobs := int(min(size.Hosts*size.Turnover*perHost, float64(size.MaxJobs)))
+	trace := &Trace{Resources: f.resources, Jobs: drawJobs(r, apps, popularity, max(jobs, minJobs), size)}
+	size.limitRunTimes(trace.Jobs)
 
 	hostsAtPeak := 0.0
 	for res, peak := range trace.Peak() {
@@ -63,6 +74,16 @@ func Generate(seed uint64, size Size) (*Fleet, *Trace) {
 		counts[i] = int(math.Ceil(share * hostsAtPeak * size.Spare))
 	}
 	return drawFleet(r, f, counts).For(trace), trace
+}
+
+func (size *Size) limitRunTimes(jobs []Job) {
+	for i := range jobs {
+		if size.Endless {
+			jobs[i].Seconds = math.Inf(1)
+		} else if size.Longest > 0 {
+			jobs[i].Seconds = min(jobs[i].Seconds, size.Longest*size.Seconds)
+		}
+	}
 }
 
 // drawMix returns each shape's share of the hosts.
@@ -145,13 +166,14 @@ func jobsPerHost(apps []application, popularity, capacity []float64) float64 {
 	return 1 / share
 }
 
-// drawJobs returns count jobs that arrive in bursts of replicas, over about span seconds.
-func drawJobs(r Rand, apps []application, popularity []float64, count int, span float64) []Job {
+// drawJobs returns count jobs that arrive in bursts of replicas.
+func drawJobs(r Rand, apps []application, popularity []float64, count int, size Size) []Job {
+	span, lasting := size.Seconds, min(usualTurnover/size.Turnover, 1)
 	burstSpread := r.Between(0.5, 1.6) // of the logarithm of run times, between an application's bursts
-	endlessChance := Pick(r, 0, 0, 0.003, 0.01, 0.04, 0.08)
+	endlessChance := lasting * Pick(r, 0, 0, 0.003, 0.01, 0.04, 0.08)
 	floodChance := Pick(r, 0.0, 10, 30) / float64(count) // a flood is a burst that is a large part of the load
 	swing := drawSwing(r)
-	services := int(float64(count) * Pick(r, 0, 0, 0, 0, 0.01, 0.05, 0.4))
+	services := int(float64(count) * lasting * Pick(r, 0, 0, 0, 0, 0.01, 0.05, 0.4))
 	jobs := append(make([]Job, 0, count), drawServices(r, apps, services, span)...)
 	now := 0.0
 	for len(jobs) < count {

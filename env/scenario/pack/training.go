@@ -53,11 +53,13 @@ func (p *Scenario) drawFill(r workload.Rand, seed uint64) *Episode {
 
 func (p *Scenario) drawSteady(r workload.Rand, seed uint64, moveCostHours cluster.Optional) *Episode {
 	size := workload.Size{
-		Hosts:    r.LogBetween(15, knob("HOSTS", 120)),
-		Spare:    r.Between(1.4, 3),
-		Turnover: r.LogBetween(3, 16),
-		MaxJobs:  6000,
-		Seconds:  r.LogBetween(4*hour, 40*day),
+		Hosts:   r.LogBetween(12, knob("HOSTS", 120)),
+		Spare:   r.Between(1.4, 3),
+		MaxJobs: int(r.LogBetween(2500, 8000)),
+		Seconds: r.LogBetween(4*hour, 40*day),
+	}
+	if r.Chance(0.25) {
+		size.Longest = r.LogBetween(0.03, 0.5)
 	}
 	known := p.drawKnowledge(r)
 	if r.Chance(0.08) {
