@@ -57,6 +57,9 @@ func TestWhatTheClientSends(t *testing.T) {
 		`POST /v1/capacity {"arrival_rate":1,"service_rate":2}`)
 	check(errorOf(c.Register(ctx, "a/b", nil)), `PUT /v1/clusters/a%2Fb {"hosts":[]}`)
 	check(errorOf(c.Change(ctx, "c", &ClusterChange{Ended: []string{"x"}})), `PATCH /v1/clusters/c {"ended":["x"]}`)
+	check(errorOf(c.RegisterAt(ctx, "c", nil, 0)), `PUT /v1/clusters/c {"now_seconds":0,"hosts":[]}`)
+	check(errorOf(c.Change(ctx, "c", &ClusterChange{Moved: []Move{{Task: "x", To: "a"}}})),
+		`PATCH /v1/clusters/c {"moved":[{"task":"x","to":"a"}]}`)
 	check(errorOf(c.Cluster(ctx, "c")), `GET /v1/clusters/c`)
 	check(errorOf(c.Models(ctx)), `GET /v1/models`)
 }

@@ -38,7 +38,17 @@ func (c *Client) Capacity(ctx context.Context, request *CapacityRequest) (*Capac
 
 // Register makes a cluster of hosts, or replaces its hosts.
 func (c *Client) Register(ctx context.Context, name string, hosts []Host) (*Cluster, error) {
-	change := &ClusterChange{Hosts: append([]Host{}, hosts...)} // never nil, which would leave the field out
+	return c.register(ctx, name, hosts, nil)
+}
+
+// RegisterAt is Register for a cluster on the caller's clock. Every later request for it must give NowSeconds.
+func (c *Client) RegisterAt(ctx context.Context, name string, hosts []Host, nowSeconds float64) (*Cluster, error) {
+	return c.register(ctx, name, hosts, &nowSeconds)
+}
+
+func (c *Client) register(ctx context.Context, name string, hosts []Host, nowSeconds *float64) (*Cluster, error) {
+	hosts = append([]Host{}, hosts...) // never nil, which would leave the field out
+	change := &ClusterChange{NowSeconds: nowSeconds, Hosts: hosts}
 	return call[Cluster](ctx, c, http.MethodPut, "/v1/clusters/"+url.PathEscape(name), change)
 }
 

@@ -377,6 +377,8 @@ components:
         hosts: &hosts {type: array, items: {$ref: "#/components/schemas/Host"}}
         tasks: *tasks
         cluster: &cluster {type: string, description: A registered or watched cluster to use instead of hosts.}
+        now_seconds: &now {type: number, minimum: 0, maximum: 1.0e+11, description: "The time, for a cluster on the caller's clock and for no other. It never goes back."}
+        runs_full: {type: boolean, description: "Demand is expected to reach the fleet's capacity, so refusing nothing matters more than using few hosts. Left out it is the server's setting."}
         dry_run: {type: boolean, description: Hold no room in the cluster.}
         explain: {type: boolean}
         scenario: {type: string, description: Settles which baseline is meant where several share a name.}
@@ -422,9 +424,11 @@ components:
       type: object
       additionalProperties: false
       properties:
-        policy: {type: string, default: consolidate}
+        policy: {type: string, description: "Left out it is consolidate, or pack if move_cost_hours is above 0."}
         hosts: *hosts
         cluster: *cluster
+        now_seconds: *now
+        move_cost_hours: {type: number, minimum: 0, maximum: 1000000, default: 0, description: "What a move costs, in hours of an average host. Above 0, a plan makes only the moves that it expects to pay."}
         max_moves: {type: integer, minimum: 0, description: The move budget. Left out it is unlimited.}
         min_gain_watts: {type: number, minimum: 0, default: 0, description: The least that emptying a host must save.}
         headroom: {type: number, minimum: 0, maximum: 0.99, default: 0, description: The share of each resource that a move must leave unrequested on its target.}
@@ -510,16 +514,31 @@ components:
       type: object
       additionalProperties: false
       required: [hosts]
-      properties: {hosts: *hosts}
+      properties:
+        hosts: *hosts
+        now_seconds: {type: number, minimum: 0, maximum: 1.0e+11, description: "Puts the cluster on the caller's clock. Every later change, placement and plan must then give it."}
     ClusterChange:
       type: object
       additionalProperties: false
-      description: Applied in the order hosts, confirm, started, release, ended, remove_hosts.
+      description: Applied in the order hosts, confirm, started, moved, release, ended, remove_hosts.
       properties:
+        now_seconds: *now
         hosts: *hosts
         remove_hosts: *texts
         confirm: *texts
         started: {type: array, items: {type: object, required: [host, task], properties: {host: *text, task: {$ref: "#/components/schemas/Task"}}}}
+        moved:
+          type: array
+          description: Running tasks that have gone to other hosts, in order. Each keeps its age and its expected end.
+          items:
+            type: object
+            additionalProperties: false
+            required: [task, to]
+            properties:
+              task: *name
+              to: *name
+              cards: *cards
+              from: {type: string, description: "Ignored, so that a plan's moves can be sent as they are."}
         release: *texts
         ended: *texts
     Cluster:
@@ -533,6 +552,7 @@ components:
         host_count: *integer
         task_count: *integer
         held_count: *integer
+        now_seconds: {type: number, description: "The caller's latest time, for a cluster on that clock."}
         hosts: *hosts
         held: {type: array, items: {type: object, required: [task, host, expires_seconds], properties: {task: *text, host: *text, expires_seconds: *number}}}
     Clusters:

@@ -6,8 +6,13 @@ type PlanRequest struct {
 	Hosts  []Host `json:"hosts,omitzero"`
 	// Cluster names a registered cluster to use instead of Hosts.
 	Cluster string `json:"cluster,omitempty"`
+	// NowSeconds is the time, which a cluster on the caller's clock needs.
+	NowSeconds *float64 `json:"now_seconds,omitempty"`
 	// MaxMoves is the move budget. Nil is no limit.
 	MaxMoves *int `json:"max_moves,omitempty"`
+	// MoveCostHours is what a move costs, in hours of an average host. Above 0, a plan makes only the moves that it
+	// expects to pay.
+	MoveCostHours float64 `json:"move_cost_hours,omitempty"`
 	// MinGainWatts is the least that emptying a host must save.
 	MinGainWatts float64 `json:"min_gain_watts,omitempty"`
 	// Headroom is the share of each resource that a move must leave unrequested on its target.
@@ -80,7 +85,7 @@ const (
 // Move takes a task from one host to another.
 type Move struct {
 	Task string `json:"task"`
-	From string `json:"from"`
+	From string `json:"from,omitempty"`
 	To   string `json:"to"`
 	// Cards is the GPU cards to use, if the target lists its cards.
 	Cards []int `json:"cards,omitempty"`

@@ -103,6 +103,11 @@ type PlacementRequest struct {
 	// Cluster names a registered cluster to use instead of Hosts. Its placements are held, unless DryRun.
 	Cluster string `json:"cluster,omitempty"`
 	DryRun  bool   `json:"dry_run,omitempty"`
+	// NowSeconds is the time, which a cluster on the caller's clock needs.
+	NowSeconds *float64 `json:"now_seconds,omitempty"`
+	// RunsFull says that demand is expected to reach the fleet's capacity, so that refusing nothing matters more than
+	// using few hosts. Nil leaves it to the server's setting.
+	RunsFull *bool `json:"runs_full,omitempty"`
 	// Scenario settles which baseline is meant where several have the name Policy.
 	Scenario string `json:"scenario,omitempty"`
 	// BacklogCPUSeconds is the work that waits behind Tasks, for the scenario colocate.

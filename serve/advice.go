@@ -16,7 +16,7 @@ func (s *Server) place(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	ask := clusters.Ask{Resources: request.State.Resources, DryRun: request.DryRun}
+	ask := clusters.Ask{Resources: request.State.Resources, Now: request.Now, DryRun: request.DryRun}
 	result, err := s.placeOn(c, request.Cluster, request.PlaceRequest, ask)
 	if err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ func (s *Server) plan(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.planOn(c, request.Cluster, request.PlanRequest)
+	result, err := s.planOn(c, request.ClusterRef, request.PlanRequest)
 	if err != nil {
 		return nil, err
 	}
@@ -58,19 +58,19 @@ func (s *Server) plan(c *call) (any, error) {
 	return wire.PlanReply(result), nil
 }
 
-// planOn answers a request from a kept cluster or, if the name is empty, from the request's own State.
-func (s *Server) planOn(c *call, clusterName string, request advisor.PlanRequest) (*advisor.PlanResult, error) {
-	if clusterName == "" {
+// planOn answers a request from a kept cluster or, if it names none, from the request's own State.
+func (s *Server) planOn(c *call, ref wire.ClusterRef, request advisor.PlanRequest) (*advisor.PlanResult, error) {
+	if ref.Cluster == "" {
 		return s.advisor.Plan(c.ctx, &request)
 	}
-	cluster, err := s.clusters.Find(clusterName)
+	cluster, err := s.clusters.Find(ref.Cluster)
 	if err != nil {
 		return nil, err
 	}
-	if s.extender.Watches() && clusterName == s.extender.Cluster {
-		return s.planWatched(c, cluster, request)
+	if s.extender.Watches() && ref.Cluster == s.extender.Cluster {
+		return s.planWatched(c, cluster, ref.Now, request)
 	}
-	state, warnings, err := cluster.Snapshot()
+	state, warnings, err := cluster.Snapshot(ref.Now)
 	if err != nil {
 		return nil, err
 	}
@@ -79,6 +79,7 @@ func (s *Server) planOn(c *call, clusterName string, request advisor.PlanRequest
 	if err != nil {
 		return nil, err
 	}
+	cluster.Reach(ref.Now)
 	result.Warnings = slices.Concat(warnings, result.Warnings)
 	return result, nil
 }

@@ -61,6 +61,7 @@ func (s *Server) newCall(e echo.Context) *call {
 	c.meter = s.load.Meter(e.Response().Writer, e.Request())
 	c.decoder.Limits = s.config.Limits
 	c.decoder.Prices = s.config.Converter.Prices
+	c.decoder.RunsFull = s.config.RunsFull
 	return c
 }
 

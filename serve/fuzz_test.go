@@ -43,6 +43,11 @@ func fuzzSeeds() []string {
 		`{"hosts":[{"id":"g","capacity":{"cpu":1}}],"confirm":["held"],
 			"started":[{"host":"g","task":{"id":"u","request":{"gpu":1}}}],
 			"release":["t"],"ended":["r"],"remove_hosts":["node-1"]}`,
+		`{"moved":[{"task":"r","to":"node-2"},{"task":"r","from":"node-2","to":"g","cards":[1]}],
+			"remove_hosts":["node-2"]}`,
+		`{"now_seconds":1800000000.5,"hosts":[` + cardedHost + `]}`,
+		`{"cluster":"c","move_cost_hours":1}`,
+		`{"cluster":"c","runs_full":true,"tasks":[{"id":"t","request":{"gpu":1}}]}`,
 		`{"Pod":{"spec":{"containers":[{"resources":{"requests":{"cpu":"1e3"}}}]}},"NodeNames":["node-2"]}`,
 	}
 	examples, _ := filepath.Glob("../examples/*.json")

@@ -51,7 +51,7 @@ func (s *Server) steer(c *call, request advisor.PlaceRequest, ask clusters.Ask, 
 	}
 	grades := make([]advisor.Grade, len(ask.Among))
 	ask.Among = ask.Among[destination : destination+1]
-	request.Policy = s.config.Policy
+	s.applySettings(&request)
 	request.Source = kubernetesName + " (planned)"
 	var result *advisor.PlaceResult
 	err := contain(func() (err error) {
@@ -67,18 +67,19 @@ func (s *Server) steer(c *call, request advisor.PlaceRequest, ask clusters.Ask, 
 	return grades
 }
 
-// planWatched plans for the cluster that Berth watches, just as berth plan would.
+// planWatched plans for the cluster that Berth watches as berth plan would, but with the run times that it has learned.
 func (s *Server) planWatched(
-	c *call, watched *clusters.Cluster, request advisor.PlanRequest,
+	c *call, watched *clusters.Cluster, now cluster.Optional, request advisor.PlanRequest,
 ) (*advisor.PlanResult, error) {
 	if !s.extender.Synced() {
 		return nil, errNotListed
 	}
-	if err := watched.CheckFresh(); err != nil {
+	lifetimes, err := watched.Lifetimes(now)
+	if err != nil {
 		return nil, err
 	}
 	all, withBudgets := s.extender.Objects()
-	result, err := drain.Of(all).Plan(c.ctx, s.advisor, request, nil)
+	result, err := drain.Of(all).Plan(c.ctx, s.advisor, request, &drain.Options{Lifetimes: lifetimes})
 	if err == nil && !withBudgets {
 		result.Warnings = append(result.Warnings, "Berth may not list disruption budgets, so the plan may break them")
 	}

@@ -123,12 +123,18 @@ func TestSecondBestIsStillGood(t *testing.T) {
 
 // watching starts a server that watches a cluster, and waits until it is ready.
 func watching(t *testing.T, cluster kubetest.Cluster) *servetest.Server {
+	return watchingWith(t, serve.Config{}, cluster)
+}
+
+// watchingWith is watching for a server that has other settings too.
+func watchingWith(t *testing.T, config serve.Config, cluster kubetest.Cluster) *servetest.Server {
 	kubeconfig, stop, err := kubetest.Serve(cluster, t.TempDir())
 	t.Cleanup(stop)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := servetest.Start(t, serve.Config{Kube: kube.Config{Target: kube.Target{Kubeconfig: kubeconfig}}})
+	config.Kube.Kubeconfig = kubeconfig
+	s := servetest.Start(t, config)
 	s.Refused("GET", "/readyz", "", http.StatusServiceUnavailable, "not yet listed")
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	if err != nil {

@@ -9,12 +9,18 @@ import (
 	"github.com/berth/berth/serve/fault"
 )
 
+// applySettings gives a scheduler's request what the scheduler itself has no way to say.
+func (s *Server) applySettings(request *advisor.PlaceRequest) {
+	request.Policy = s.config.Policy
+	request.Hints.RunsFull = s.config.RunsFull
+}
+
 // advise places a scheduler's one task on a kept cluster or, if the name is empty, on the request's own State.
 // It counts the outcome, and returns nil to abstain. No fault of Berth's may keep a scheduler from placing its task.
 func (s *Server) advise(
 	c *call, scheduler, clusterName string, request advisor.PlaceRequest, ask clusters.Ask,
 ) *advisor.PlaceResult {
-	request.Policy = s.config.Policy
+	s.applySettings(&request)
 	request.Source = scheduler
 	if ask.Shadow {
 		request.Source += " (shadow)"

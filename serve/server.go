@@ -41,6 +41,9 @@ type Config struct {
 	Converter *objects.Converter
 	// Policy advises schedulers. Empty means pack.
 	Policy string
+	// RunsFull says that demand is expected to reach the fleet's capacity. It holds for the schedulers, and for
+	// placement requests that do not say.
+	RunsFull bool
 	// NovaCluster is the registered cluster of the Nova route. Empty means nova.
 	NovaCluster string
 	// NovaMargin is how far below the best a host's weight from Nova may be. Zero means nova.DefaultMargin.

@@ -104,8 +104,11 @@ func TestABurstLandsWhereAdvisedUnderTheChart(t *testing.T) {
 func TestTheShippedManifestsAreAcceptedAsRestricted(t *testing.T) {
 	p := controlplane.Start(t)
 	p.Kubectl("", "label", "namespace", "default", restricted)
-	for _, values := range []string{"mode=service,modelsClaim=models", "allowUnauthenticated=true"} {
+	for _, values := range []string{"mode=service,modelsClaim=models", "allowUnauthenticated=true,runsFull=true"} {
 		manifests := p.Run("", "helm", "template", "other", chart, "--set", values)
+		if strings.Contains(manifests, "--runs-full") != strings.Contains(values, "runsFull") {
+			t.Errorf("with %s, the manifests are %s", values, manifests)
+		}
 		p.Kubectl(manifests, "apply", "--dry-run=server", "--warnings-as-errors", "-f", "-")
 	}
 	p.Kubectl("", "apply", "--warnings-as-errors", "-f", "../deploy/sweep-job.yaml")

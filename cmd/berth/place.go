@@ -67,6 +67,7 @@ func placeCommand() *cobra.Command {
 	}
 	var o offline
 	o.bind(cmd)
+	bindRunsFull(cmd.Flags(), &o.decoder.RunsFull)
 	prices := bindPrices(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		o.decoder.Prices, err = prices.read()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strconv"
@@ -59,8 +60,10 @@ func (p *planFlags) bind(cmd *cobra.Command) {
 	bindTarget(f, &p.target)
 	p.conversion.bind(f)
 	f.StringVar(&p.request.Policy, "plan-policy", "",
-		"model or baseline that plans (default: the request's, or consolidate)")
+		"model or baseline that plans (default: the request's, or consolidate, or pack if a move has a cost)")
 	f.IntVar(&limits.MaxMoves, "max-moves", limits.MaxMoves, "the move budget")
+	f.Float64Var(&limits.MoveCostHours, "move-cost-hours", 0,
+		"what a move costs, in hours of an average host; above 0, only moves that are expected to pay are made")
 	f.Float64Var(&limits.MinGainWatts, "min-gain-watts", 0, "the least that emptying a host must save")
 	f.Float64Var(&limits.Headroom, "headroom", 0,
 		"share of each resource that a move must leave unrequested on its target")
@@ -73,11 +76,14 @@ func (p *planFlags) bind(cmd *cobra.Command) {
 
 func (p *planFlags) check(args []string) error {
 	limits := &p.request.Limits
+	moveCostInRange := limits.MoveCostHours >= 0 && limits.MoveCostHours <= wire.MaxMoveCostHours // false for NaN
 	switch {
 	case len(args) == 1 && p.apply.wanted:
 		return errors.New("--apply needs a live cluster and no FILE, since a file may be out of date")
 	case len(args) == 0 && !p.target.Given():
 		return errors.New("give a FILE, or a cluster as --kubeconfig")
+	case !moveCostInRange:
+		return fmt.Errorf("--move-cost-hours %g is not from 0 to %.0f", limits.MoveCostHours, wire.MaxMoveCostHours)
 	case limits.MaxMoves >= 0 && limits.MinGainWatts >= 0 && limits.Headroom >= 0 && limits.Headroom < 1:
 		return nil
 	}
@@ -215,6 +221,8 @@ func (p *planFlags) override(request *advisor.PlanRequest, flag string) {
 		request.Policy = p.request.Policy
 	case "max-moves":
 		request.Limits.MaxMoves = p.request.Limits.MaxMoves
+	case "move-cost-hours":
+		request.Limits.MoveCostHours = p.request.Limits.MoveCostHours
 	case "min-gain-watts":
 		request.Limits.MinGainWatts = p.request.Limits.MinGainWatts
 	case "headroom":

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
+
 	"github.com/berth/berth/env/cost"
 	"github.com/berth/berth/serve/advisor"
 	"github.com/berth/berth/serve/kube/drain"
@@ -136,6 +138,29 @@ func TestAPipeGetsJSONUnlessASummaryIsAskedFor(t *testing.T) {
 		if err != nil || !strings.Contains(stdout, want) {
 			t.Errorf("got %s, %v; want %q", stdout, err, want)
 		}
+	}
+}
+
+func TestAMoveCostOutOfRangeIsRefused(t *testing.T) {
+	for _, value := range []string{"-1", "NaN", "+Inf"} {
+		_, _, err := runPlan(t, largeTaskRequest, "--move-cost-hours="+value)
+		if want := "--move-cost-hours " + value + " is not from 0 to 1000000"; fmt.Sprint(err) != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestTheMoveCostFlagOverridesARequests(t *testing.T) {
+	p, cmd := new(planFlags), new(cobra.Command)
+	p.bind(cmd)
+	if err := cmd.ParseFlags([]string{"--move-cost-hours=0.25"}); err != nil {
+		t.Fatal(err)
+	}
+	var request advisor.PlanRequest
+	request.Limits.MoveCostHours = 4
+	p.override(&request, "move-cost-hours")
+	if request.Limits.MoveCostHours != 0.25 {
+		t.Errorf("a move costs %v", request.Limits.MoveCostHours)
 	}
 }
 

@@ -52,6 +52,7 @@ func (s *serveFlags) bind(f *pflag.FlagSet) {
 	bindBounds(f, &c.Bounds)
 	bindClusters(f, &c.Clusters)
 	bindExtender(f, &c.Kube)
+	bindRunsFull(f, &c.RunsFull)
 	s.conversion.bind(f)
 	f.StringVar(&c.Policy, "scheduler-policy", serve.DefaultPolicy,
 		"model or baseline that advises Kubernetes, Volcano and Nova")
@@ -65,6 +66,11 @@ func (s *serveFlags) bind(f *pflag.FlagSet) {
 	f.Int64Var(&s.memoryTargetBytes, "memory-target", 640<<20,
 		"bytes of heap near which garbage is collected more often; GOMEMLIMIT overrides it")
 	requirePositive(f, "nova-margin", "memory-target")
+}
+
+func bindRunsFull(f *pflag.FlagSet, runsFull *bool) {
+	f.BoolVar(runsFull, "runs-full", false, "expect demand to reach the fleet's capacity, so that refusing nothing "+
+		"matters more than using few hosts; a request's own runs_full wins")
 }
 
 func bindLimits(f *pflag.FlagSet, l *wire.Limits) {

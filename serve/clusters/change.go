@@ -18,7 +18,10 @@ func (c *Cluster) Apply(change *wire.Change) error {
 
 // replace is Apply for a change that lists all the hosts that there are.
 func (c *Cluster) replace(change *wire.Change) error {
-	return c.changeByHand(func() error { return c.apply(change, c.hostsNotIn(change.Hosts)) })
+	return c.changeByHand(func() error {
+		c.handClockOver(change.Now)
+		return c.apply(change, c.hostsNotIn(change.Hosts))
+	})
 }
 
 // fill gives a new cluster its hosts. That needs no transaction, since the cluster is thrown away if it fails.
@@ -32,6 +35,7 @@ func (c *Cluster) fill(change *wire.Change) error {
 		tasks += len(change.Hosts[i].Tasks)
 	}
 	c.ledger = newLedger(resources, len(change.Hosts), tasks)
+	c.handClockOver(change.Now)
 	return c.apply(change, nil)
 }
 
@@ -63,11 +67,24 @@ func (c *Cluster) hostsNotIn(listings []cluster.Listing) (ids []string) {
 
 // apply makes a change in the order of api.ClusterChange's fields. gone is the hosts to remove.
 func (c *Cluster) apply(change *wire.Change, gone []string) error {
+	if err := c.advance(change.Now); err != nil {
+		return err
+	}
 	if err := cmp.Or(c.checkConfirmed(change.Confirm), c.learn(change.Resources)); err != nil {
 		return err
 	}
+	c.endUnlisted(change, gone)
+	if err := c.applyArrivals(change); err != nil {
+		return err
+	}
+	c.applyDepartures(change, gone)
+	c.touch()
+	return c.checkSize()
+}
+
+// applyArrivals makes the parts of a change that add hosts, or put tasks on them.
+func (c *Cluster) applyArrivals(change *wire.Change) error {
 	renaming := c.renaming(change.Resources)
-	c.endUnlisted(change.Hosts, gone)
 	for i := range change.Hosts {
 		if err := c.describeHost(renaming, &change.Hosts[i]); err != nil {
 			return fault.Invalid("hosts: %v", err)
@@ -83,6 +100,11 @@ func (c *Cluster) apply(change *wire.Change, gone []string) error {
 			return fault.Invalid("started[%d].%v", i, err)
 		}
 	}
+	return c.moveAll(change.Moved)
+}
+
+// applyDepartures makes the parts of a change that take advice, tasks and hosts away.
+func (c *Cluster) applyDepartures(change *wire.Change, gone []string) {
 	for _, id := range change.Release {
 		c.release(id)
 	}
@@ -95,8 +117,6 @@ func (c *Cluster) apply(change *wire.Change, gone []string) error {
 		}
 		c.removeHost(id)
 	}
-	c.touch()
-	return c.checkSize()
 }
 
 func (c *Cluster) checkConfirmed(ids []string) error {
@@ -120,16 +140,21 @@ func (c *Cluster) checkSize() error {
 }
 
 // endUnlisted ends the tasks that a change no longer lists anywhere: those that ran on a host that it describes, and
-// those that ran or were advised on a host that is gone.
-func (c *Cluster) endUnlisted(described []cluster.Listing, gone []string) {
+// those that ran or were advised on a host that is gone. A task that the change moves counts as listed.
+func (c *Cluster) endUnlisted(change *wire.Change, gone []string) {
 	if len(c.tasks) == 0 {
 		return
 	}
 	c.changes++
+	for _, moved := range change.Moved {
+		if t := c.tasks[moved.Task]; t != nil {
+			t.listedIn = c.changes
+		}
+	}
 	var tasks []*task
-	for i := range described {
-		if !c.noteListed(&described[i]) {
-			tasks = c.tasksOn(tasks, described[i].ID)
+	for i := range change.Hosts {
+		if described := &change.Hosts[i]; !c.noteListed(described) {
+			tasks = c.tasksOn(tasks, described.ID)
 		}
 	}
 	tasks = slices.DeleteFunc(tasks, (*task).isAdvice)
@@ -174,6 +199,17 @@ func (c *Cluster) describeHost(renaming cluster.Renaming, listing *cluster.Listi
 		if err := c.run(t, listed.Cards); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// checkCards refuses cards that a host lacks, or that are too few for a task. To give none is no fault.
+func (c *Cluster) checkCards(t cluster.Running, at cluster.HostIndex) error {
+	if h := c.state.Host(at); !t.Cards.Among(h.Cards) {
+		return fmt.Errorf("%v are not among the %d of host %q", t.Cards.List(), h.Cards, h.ID)
+	}
+	if t.Cards != 0 && !c.suits(t.Cards, t.Task, at) {
+		return errCards(t)
 	}
 	return nil
 }
@@ -225,11 +261,8 @@ func (c *Cluster) start(renaming cluster.Renaming, started wire.Started) error {
 	}
 	h, t := c.state.Host(at.index), c.adopt(renaming, started.Task)
 	t.host = h.ID
-	if !started.Cards.Among(h.Cards) {
-		return fmt.Errorf("task.cards: %v are not among the %d of host %q", started.Cards.List(), h.Cards, h.ID)
-	}
-	if started.Cards != 0 && !c.suits(started.Cards, &t.Task, at.index) {
-		return fmt.Errorf("task.cards: %w", errCards(started.Running))
+	if err := c.checkCards(cluster.Running{Task: &t.Task, Cards: started.Cards}, at.index); err != nil {
+		return fmt.Errorf("task.cards: %w", err)
 	}
 	if old := c.tasks[t.ID]; !t.Born.Known && (old == nil || !old.Born.Known) {
 		t.Born = cluster.Some(c.state.Now)

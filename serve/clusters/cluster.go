@@ -17,14 +17,14 @@ type Cluster struct {
 	registry *Registry
 	name     string
 	watched  bool
-	// epoch is time zero of the cluster's clock.
-	epoch time.Time
 
 	mu sync.Mutex
 	*ledger
-	book lifetime.Book
-	// updated is when the state was last known to be right.
+	book  lifetime.Book
+	clock clock
+	// updated is when the state was last known to be right, and heard is that moment by the server's clock.
 	updated float64
+	heard   time.Time
 	// changes numbers the calls of Apply.
 	changes uint64
 	// outcomes has how each piece of advice ended in the open transaction. They are counted if it commits.
@@ -36,10 +36,12 @@ type Cluster struct {
 }
 
 func (r *Registry) newCluster(name string) *Cluster {
+	now := r.config.Now()
 	return &Cluster{
 		registry: r,
 		name:     strings.Clone(name),
-		epoch:    r.config.Now(),
+		clock:    clock{epoch: now},
+		heard:    now,
 		ledger:   newLedger(nil, 0, 0),
 	}
 }
@@ -56,7 +58,7 @@ func (c *Cluster) errWatched() error {
 func (c *Cluster) transact(work func() (commit bool)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.state.Now = c.registry.config.Now().Sub(c.epoch).Seconds()
+	c.followServer()
 	c.expire()
 
 	first, committed := c.ledger, false
@@ -85,7 +87,8 @@ func (c *Cluster) read(work func()) {
 	})
 }
 
-// expire lets old advice lapse. It is no part of a transaction, since the time has passed whatever comes of that.
+// expire lets old advice lapse by the server's clock. It is no part of a transaction, since that time has passed
+// whatever comes of the transaction.
 func (c *Cluster) expire() {
 	for len(c.holds) > 0 {
 		t := c.holds[0]
@@ -103,13 +106,28 @@ func (c *Cluster) expire() {
 
 // touch records that the state is right at this moment.
 func (c *Cluster) touch() {
-	before := c.updated
+	updated, heard := c.updated, c.heard
 	c.updated = c.state.Now
-	c.state.OnRewind(func() { c.updated = before })
+	c.heard = c.registry.config.Now()
+	c.state.OnRewind(func() {
+		c.updated = updated
+		c.heard = heard
+	})
 }
 
-// checkFresh refuses a cluster that has gone too long without a change.
-func (c *Cluster) checkFresh() error {
+// abandoned reports whether a registered cluster has gone too long without a change. It goes by the server's clock,
+// since a caller's stops when the caller does.
+func (c *Cluster) abandoned() (is bool) {
+	config := &c.registry.config
+	c.read(func() { is = !c.watched && config.Now().Sub(c.heard) > config.MaxAge })
+	return is
+}
+
+// freshAt takes the cluster to a request's time, and refuses it if it has gone too long without a change by then.
+func (c *Cluster) freshAt(now cluster.Optional) error {
+	if err := c.advance(now); err != nil {
+		return err
+	}
 	if age, limit := c.state.Now-c.updated, c.registry.config.MaxAge; age > limit.Seconds() {
 		return fault.Conflict("cluster %q last changed %.0f s ago, past the limit of %s (max-cluster-age): "+
 			"send a PATCH, even an empty one", c.name, age, limit)

@@ -20,11 +20,11 @@ import (
 // fixture is a watched cluster on a clock that the test moves.
 type fixture struct {
 	*Cluster
-	t   *testing.T
+	t   testing.TB
 	now time.Time
 }
 
-func watch(t *testing.T) *fixture {
+func watch(t testing.TB) *fixture {
 	f := &fixture{t: t}
 	config := Config{MaxAge: 1000 * time.Hour, Now: func() time.Time { return f.now }}
 	c, err := NewRegistry(config, wire.DefaultLimits, metrics.New()).Watch("c")
@@ -213,7 +213,7 @@ func TestHeldAdviceIsPinnedInASnapshotAlone(t *testing.T) {
 	f := watch(t)
 	f.addHosts("a")
 	f.check(f.advise(newTask("t", 1), "a", Ask{}, nil))
-	s, _, err := f.Snapshot()
+	s, _, err := f.Snapshot(cluster.Optional{})
 	f.check(err)
 	if pin := s.Tasks(0)[0].Pin; pin != "has been advised and has not started" || f.tasks["t"].Pin != "" {
 		t.Errorf("the snapshot's pin is %q, and the cluster's %q", pin, f.tasks["t"].Pin)

@@ -17,7 +17,7 @@ func (c *Cluster) Summary() (summary api.Cluster) {
 }
 
 func (c *Cluster) summary() api.Cluster {
-	return api.Cluster{
+	summary := api.Cluster{
 		Name:       c.name,
 		Watched:    c.watched,
 		AgeSeconds: c.state.Now - c.updated,
@@ -25,12 +25,29 @@ func (c *Cluster) summary() api.Cluster {
 		TaskCount:  len(c.tasks) - c.held,
 		HeldCount:  c.held,
 	}
+	if c.clock.latest.Known {
+		summary.NowSeconds = new(c.clock.latest.Value)
+	}
+	return summary
 }
 
-// CheckFresh returns an error if the cluster has not been heard of for too long to be used.
-func (c *Cluster) CheckFresh() (err error) {
-	c.read(func() { err = c.checkFresh() })
-	return err
+// Lifetimes returns the lifetime, from its birth, that has been guessed for each running task that has one. It is by
+// the task's ID. It fails, as Snapshot does, for a wrong time or a cluster that is stale.
+func (c *Cluster) Lifetimes(now cluster.Optional) (guesses map[string]cluster.Lifetime, err error) {
+	c.read(func() {
+		err = c.freshAt(now)
+		if err != nil {
+			return
+		}
+		guesses = make(map[string]cluster.Lifetime, len(c.tasks))
+		for id, t := range c.tasks {
+			if t.Lifetime.Source == cluster.Learned && t.Born.Known && !t.isAdvice() {
+				seconds := t.since - t.Born.Value + t.Lifetime.Seconds
+				guesses[id] = cluster.Lifetime{Seconds: seconds, Source: cluster.Learned}
+			}
+		}
+	})
+	return guesses, err
 }
 
 // Resources names the cluster's resources. The caller must not change it.
@@ -43,11 +60,10 @@ func (c *Cluster) Resources() (names []string) {
 type picture struct {
 	resources []string
 	now       float64
-	// listings is in the order of IDs, and so are the tasks of each. They are copies that may be edited.
+	// listings is in the order of IDs, and so are the tasks of each. The lists are copies that may be edited. The
+	// tasks themselves are the cluster's, and never change.
 	listings []cluster.Listing
-	// tasks has the tasks of all the listings.
-	tasks []cluster.Running
-	// advised has the IDs of those that are only advice.
+	// advised has the IDs of the tasks that are only advice.
 	advised map[string]bool
 	// stale lists the hosts whose measurements were left out for their age.
 	stale []string
@@ -59,20 +75,14 @@ func (c *Cluster) takePicture() *picture {
 		resources: s.Resources,
 		now:       s.Now,
 		listings:  make([]cluster.Listing, len(c.hosts)),
-		tasks:     make([]cluster.Running, 0, len(c.tasks)),
 		advised:   make(map[string]bool, c.held),
 	}
-	copies := make([]cluster.Task, len(c.tasks))
+	tasks := make([]cluster.Running, 0, len(c.tasks)) // one allocation for all the lists
 	for i, h := range s.Hosts() {
-		first := len(p.tasks)
-		for _, running := range s.Tasks(h) {
-			copied := &copies[len(p.tasks)]
-			*copied = *running.Task
-			running.Task = copied
-			p.tasks = append(p.tasks, running)
-		}
+		first := len(tasks)
+		tasks = append(tasks, s.Tasks(h)...)
 		listing := &p.listings[i]
-		*listing = cluster.Listing{Host: *s.Host(h), Tasks: p.tasks[first:]}
+		*listing = cluster.Listing{Host: *s.Host(h), Tasks: tasks[first:]}
 		slices.SortFunc(listing.Tasks, func(a, b cluster.Running) int { return strings.Compare(a.ID, b.ID) })
 		age := s.Now - c.hosts[listing.ID].described
 		if age > c.registry.config.MaxUsageAge.Seconds() && dropMeasurements(listing) {
@@ -89,11 +99,32 @@ func (c *Cluster) takePicture() *picture {
 func dropMeasurements(listing *cluster.Listing) bool {
 	found := listing.Usage != nil
 	listing.Usage = nil
-	for _, t := range listing.Tasks {
-		found = found || t.Usage != nil
-		t.Usage = nil
+	for i, t := range listing.Tasks {
+		if t.Usage != nil {
+			found = true
+			unmeasured := *t.Task
+			unmeasured.Usage = nil
+			listing.Tasks[i].Task = &unmeasured
+		}
 	}
 	return found
+}
+
+// pinAdvice replaces each task that is only advice with a copy that may not move.
+func (p *picture) pinAdvice() {
+	if len(p.advised) == 0 {
+		return
+	}
+	for h := range p.listings {
+		tasks := p.listings[h].Tasks
+		for i, t := range tasks {
+			if p.advised[t.ID] {
+				pinned := *t.Task
+				pinned.Pin = "has been advised and has not started"
+				tasks[i].Task = &pinned
+			}
+		}
+	}
 }
 
 func (p *picture) state() (*cluster.State, error) {
@@ -104,11 +135,11 @@ func (p *picture) state() (*cluster.State, error) {
 }
 
 // Snapshot returns a copy of the state to plan on, in which held advice is pinned, and warnings about the
-// measurements that were too old to keep.
-func (c *Cluster) Snapshot() (s *cluster.State, warnings []string, err error) {
+// measurements that were too old to keep. now is the request's time, if it gave one. The clock stays: see Reach.
+func (c *Cluster) Snapshot(now cluster.Optional) (s *cluster.State, warnings []string, err error) {
 	var p *picture
 	c.read(func() {
-		err = c.checkFresh()
+		err = c.freshAt(now)
 		if err == nil {
 			p = c.takePicture()
 		}
@@ -116,12 +147,7 @@ func (c *Cluster) Snapshot() (s *cluster.State, warnings []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	const notStarted = "has been advised and has not started"
-	for _, t := range p.tasks {
-		if p.advised[t.ID] {
-			t.Pin = notStarted
-		}
-	}
+	p.pinAdvice()
 	if len(p.stale) > 0 {
 		warnings = []string{fmt.Sprintf("the measured use of %d hosts, such as %q, is older than %s and was ignored",
 			len(p.stale), p.stale[0], c.registry.config.MaxUsageAge)}

@@ -52,7 +52,7 @@ type task struct {
 	expires float64
 	// shadow marks advice that takes no room.
 	shadow bool
-	// listedIn is the number of the latest change whose hosts listed the task.
+	// listedIn is the number of the latest change that listed the task, on a host or as moved.
 	listedIn uint64
 }
 

@@ -16,7 +16,9 @@ type Ask struct {
 	Resources []string
 	// Among, if not nil, has the IDs of the only hosts to consider. It becomes the request's Offered.
 	Among [][]byte
-	// DryRun leaves the cluster as it is.
+	// Now is the request's time, for a cluster on the caller's clock.
+	Now cluster.Optional
+	// DryRun changes nothing but that clock.
 	DryRun bool
 	// Shadow records the advice, to see whether it is followed, and holds no room for it.
 	Shadow bool
@@ -33,11 +35,14 @@ func (c *Cluster) Place(request advisor.PlaceRequest, ask Ask) (result *advisor.
 		result, err = c.place(&request, &ask)
 		return err == nil && !ask.DryRun
 	})
+	if err == nil && ask.DryRun {
+		c.Reach(ask.Now)
+	}
 	return result, err
 }
 
 func (c *Cluster) place(request *advisor.PlaceRequest, ask *Ask) (*advisor.PlaceResult, error) {
-	if err := cmp.Or(c.checkFresh(), c.checkRoomFor(len(request.Tasks))); err != nil {
+	if err := cmp.Or(c.freshAt(ask.Now), c.checkRoomFor(len(request.Tasks))); err != nil {
 		return nil, err
 	}
 	tasks, err := c.pending(request.Tasks, ask)

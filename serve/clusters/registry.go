@@ -115,9 +115,7 @@ func (r *Registry) add(c *Cluster) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.clusters) >= r.config.MaxClusters { // those that have gone stale make way
-		maps.DeleteFunc(r.clusters, func(_ string, old *Cluster) bool {
-			return !old.watched && old.Summary().AgeSeconds > r.config.MaxAge.Seconds()
-		})
+		maps.DeleteFunc(r.clusters, func(_ string, old *Cluster) bool { return old.abandoned() })
 	}
 	if r.clusters[c.name] == nil && len(r.clusters) >= r.config.MaxClusters {
 		return fault.Unprocessable("there are already %d clusters, the limit (max-clusters): delete one",

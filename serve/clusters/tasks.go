@@ -71,9 +71,15 @@ func (c *Cluster) supersede(old, t *task) {
 	}
 	c.saveHistory(old)
 	c.book.Withdrawn(&old.Task)
+	c.vacate(old, t.host)
+}
+
+// vacate forgets the record of a running task that is about to get another. If that is on another host, any advice
+// to move the task ends.
+func (c *Cluster) vacate(old *task, newHost string) {
 	c.remove(old)
-	if move := c.adviceToMove(t.ID); move != nil && t.host != old.host {
-		c.settle(move, t.host)
+	if move := c.adviceToMove(old.ID); move != nil && newHost != old.host {
+		c.settle(move, newHost)
 	}
 }
 

@@ -8,11 +8,14 @@ import (
 
 // Change is a decoded body of PUT or PATCH /v1/clusters/{name}. See api.ClusterChange.
 type Change struct {
+	// Now is the time, for a cluster on the caller's clock.
+	Now cluster.Optional
 	// Resources names the entries of the vectors in Hosts and Started.
 	Resources []string
 	// Hosts is in the order given. No two have one ID.
 	Hosts                                []cluster.Listing
 	Started                              []Started
+	Moved                                []Moved
 	Confirm, Release, Ended, RemoveHosts []string
 }
 
@@ -22,13 +25,22 @@ type Started struct {
 	Host string
 }
 
+// Moved is a running task that has gone to another host.
+type Moved struct {
+	Task, To string
+	// Cards is the GPU cards that it holds there, or zero if the change does not say.
+	Cards cluster.Cards
+}
+
 var (
-	registrationFields = required("hosts")
-	changeFields       = optional("hosts", "remove_hosts", "confirm", "started", "release", "ended")
-	startedFields      = required("host", "task")
+	registrationFields = required("hosts").optional("now_seconds")
+	changeFields       = optional("hosts", "remove_hosts", "confirm", "started", "moved", "release", "ended",
+		"now_seconds")
+	startedFields = required("host", "task")
+	movedFields   = required("task", "to").optional("from", "cards")
 )
 
-// Registration decodes the body of a PUT, which has only hosts.
+// Registration decodes the body of a PUT, which has only hosts and the time.
 func (d *Decoder) Registration(body []byte) (*Change, error) {
 	return d.change(body, registrationFields)
 }
@@ -45,6 +57,10 @@ func (d *Decoder) change(body []byte, known fields) (*Change, error) {
 			d.array(d.host)
 		case "started":
 			c.Started = listOf(&d.reader, d.Limits.Tasks, startedLimit, d.started)
+		case "moved":
+			c.Moved = listOf(&d.reader, d.Limits.RunningTasks, "moved tasks (max-running-tasks)", d.moved)
+		case "now_seconds":
+			c.Now = d.now()
 		case "confirm":
 			c.Confirm = d.names(d.Limits.RunningTasks)
 		case "release":
@@ -83,6 +99,22 @@ func (d *Decoder) started() (started Started) {
 		}
 	})
 	return started
+}
+
+func (d *Decoder) moved() (moved Moved) {
+	d.object(movedFields, func(key string) {
+		switch key {
+		case "task":
+			moved.Task = d.name()
+		case "to":
+			moved.To = d.name()
+		case "cards":
+			moved.Cards = d.cards()
+		case "from": // the cluster knows it, but a plan's moves can then be sent back as they are
+			d.string()
+		}
+	})
+	return moved
 }
 
 var modelChangeFields = required("version").optional("gate")

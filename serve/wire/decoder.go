@@ -14,6 +14,8 @@ type Decoder struct {
 	Limits Limits
 	// Prices, which may be nil, prices the hosts that state no price of their own.
 	Prices cost.Prices
+	// RunsFull is the runs_full of a placement request that does not give it.
+	RunsFull bool
 
 	reader
 	amounts amounts
@@ -81,13 +83,27 @@ func extend[T any](list *[]T) *T {
 	return &(*list)[n]
 }
 
-// oneFleet refuses a request unless it gives either hosts or the name of a cluster.
-func oneFleet(hosts bool, cluster string) error {
+// ClusterRef is the part of a request that refers to a kept cluster.
+type ClusterRef struct {
+	// Cluster, if set, stands for the hosts.
+	Cluster string
+	// Now is the time, for a cluster on the caller's clock.
+	Now cluster.Optional
+}
+
+// now reads the value of now_seconds.
+func (d *Decoder) now() cluster.Optional { return cluster.Some(d.number(0, maxSeconds)) }
+
+// check refuses a request unless it gives either hosts or the name of a cluster, and a time only with a cluster.
+func (ref ClusterRef) check(hosts bool) error {
 	switch {
-	case !hosts && cluster == "":
+	case !hosts && ref.Cluster == "":
 		return fault.Invalid("hosts: is missing; give hosts, or the name of a registered cluster")
-	case hosts && cluster != "":
-		return fault.Invalid("cluster: %q is given as well as hosts; give one of them", cluster)
+	case hosts && ref.Cluster != "":
+		return fault.Invalid("cluster: %q is given as well as hosts; give one of them", ref.Cluster)
+	case hosts && ref.Now.Known:
+		return fault.Invalid("now_seconds: is for a cluster on the caller's clock; " +
+			"with hosts, every time counts from now, so leave it out")
 	}
 	return nil
 }

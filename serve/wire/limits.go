@@ -33,6 +33,9 @@ var DefaultLimits = Limits{
 	Work:         100_000_000,
 }
 
+// MaxMoveCostHours bounds what a move may be said to cost. It is over a century.
+const MaxMoveCostHours = 1e6
+
 // Limits that are not settings.
 const (
 	maxNameBytes = 1024

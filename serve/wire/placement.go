@@ -10,18 +10,19 @@ import (
 // Placement is a decoded body of POST /v1/placements.
 type Placement struct {
 	advisor.PlaceRequest
-	// Cluster, if set, stands for the hosts. State then has only the names of the tasks' resources.
-	Cluster string
-	DryRun  bool
+	// With a cluster, State has only the names of the tasks' resources.
+	ClusterRef
+	DryRun bool
 }
 
-var placementFields = required("tasks").
-	optional("hosts", "policy", "explain", "scenario", "backlog_cpu_seconds", "cluster", "dry_run")
+var placementFields = required("tasks").optional("hosts", "policy", "explain", "scenario", "backlog_cpu_seconds",
+	"cluster", "dry_run", "now_seconds", "runs_full")
 
 // Placement decodes a placement request.
 func (d *Decoder) Placement(body []byte) (_ *Placement, err error) {
 	d.reset(body)
 	p := &Placement{PlaceRequest: advisor.PlaceRequest{Source: "placements"}}
+	p.Hints.RunsFull = d.RunsFull
 	hasHosts := false
 	d.object(placementFields, func(key string) {
 		switch key {
@@ -34,6 +35,10 @@ func (d *Decoder) Placement(body []byte) (_ *Placement, err error) {
 			p.Policy = d.string()
 		case "cluster":
 			p.Cluster = d.name()
+		case "now_seconds":
+			p.Now = d.now()
+		case "runs_full":
+			p.Hints.RunsFull = d.bool()
 		case "dry_run":
 			p.DryRun = d.bool()
 		case "scenario":
@@ -44,7 +49,7 @@ func (d *Decoder) Placement(body []byte) (_ *Placement, err error) {
 			p.Explain = d.bool()
 		}
 	})
-	err = cmp.Or(d.finish(), oneFleet(hasHosts, p.Cluster), d.Limits.CheckWork(len(d.listings), len(d.pending)))
+	err = cmp.Or(d.finish(), p.check(hasHosts), d.Limits.CheckWork(len(d.listings), len(d.pending)))
 	if err != nil {
 		return nil, err
 	}

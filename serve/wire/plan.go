@@ -3,18 +3,19 @@ package wire
 import (
 	"cmp"
 
+	"github.com/berth/berth/env/plan"
 	"github.com/berth/berth/serve/advisor"
 )
 
 // Plan is a decoded body of POST /v1/plans.
 type Plan struct {
 	advisor.PlanRequest
-	// Cluster, if set, stands for the hosts. State is then empty.
-	Cluster string
+	// With a cluster, State is empty.
+	ClusterRef
 }
 
 var planFields = optional("hosts", "policy", "max_moves", "min_gain_watts", "headroom", "overload_threshold", "drain",
-	"usage_is_forecast", "cluster", "offers")
+	"usage_is_forecast", "cluster", "offers", "now_seconds", "move_cost_hours")
 
 // Plan decodes a plan request.
 func (d *Decoder) Plan(body []byte) (_ *Plan, err error) {
@@ -31,23 +32,19 @@ func (d *Decoder) Plan(body []byte) (_ *Plan, err error) {
 			p.Policy = d.string()
 		case "cluster":
 			p.Cluster = d.name()
-		case "max_moves":
-			p.Limits.MaxMoves = d.count(0, maxCount)
-		case "min_gain_watts":
-			p.Limits.MinGainWatts = d.number(0, maxWatts)
-		case "headroom":
-			p.Limits.Headroom = d.number(0, 0.99)
-		case "overload_threshold":
-			p.Limits.Overload = d.number(0.01, 1)
+		case "now_seconds":
+			p.Now = d.now()
 		case "usage_is_forecast":
 			p.Foreseen = d.bool()
 		case "offers":
 			offers = d.offers()
 		case "drain":
 			p.Drain = d.names(d.Limits.Hosts)
+		default:
+			d.limitField(&p.Limits, key)
 		}
 	})
-	if err := cmp.Or(d.finish(), oneFleet(hasHosts, p.Cluster)); err != nil {
+	if err := cmp.Or(d.finish(), p.check(hasHosts)); err != nil {
 		return nil, err
 	}
 	p.State, err = d.build()
@@ -56,4 +53,19 @@ func (d *Decoder) Plan(body []byte) (_ *Plan, err error) {
 	}
 	p.Offers, err = d.linkOffers(offers)
 	return p, err
+}
+
+func (d *Decoder) limitField(limits *plan.Limits, key string) {
+	switch key {
+	case "max_moves":
+		limits.MaxMoves = d.count(0, maxCount)
+	case "move_cost_hours":
+		limits.MoveCostHours = d.number(0, MaxMoveCostHours)
+	case "min_gain_watts":
+		limits.MinGainWatts = d.number(0, maxWatts)
+	case "headroom":
+		limits.Headroom = d.number(0, 0.99)
+	case "overload_threshold":
+		limits.Overload = d.number(0.01, 1)
+	}
 }

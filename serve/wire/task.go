@@ -47,7 +47,7 @@ func (d *Decoder) task(t *cluster.Running, maps *taskMaps) {
 		case "assumed":
 			maps.assumed = d.resources(up)
 		case "cards":
-			d.array(func() { t.Cards |= 1 << int(d.number(0, cluster.MaxCards-1)) })
+			t.Cards = d.cards()
 		case "usage", "usage_history":
 			d.usageField(t.Task, key)
 		case "length", "type", "deadline_seconds":
@@ -62,6 +62,12 @@ func (d *Decoder) task(t *cluster.Running, maps *taskMaps) {
 		d.fail("max_per_host %d counts the tasks of a workload, and workload is missing", parts.maxPerHost)
 	}
 	t.Constraints = d.joinConstraints(&parts)
+}
+
+// cards reads an array of indexes into a host's cards.
+func (d *Decoder) cards() (cards cluster.Cards) {
+	d.array(func() { cards |= 1 << int(d.number(0, cluster.MaxCards-1)) })
+	return cards
 }
 
 func (d *Decoder) usageField(t *cluster.Task, key string) {

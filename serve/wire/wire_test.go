@@ -131,7 +131,7 @@ func TestAChangeKeepsItsOrderAndIgnoresWhatIsHeld(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	for body, want := range map[string]string{
-		`{"hosts":[],"ended":[]}`: `ended: unknown field "ended"; the fields here are hosts`,
+		`{"hosts":[],"ended":[]}`: `ended: unknown field "ended"; the fields here are hosts, now_seconds`,
 		`{"hosts":[{"id":"a","capacity":{}},{"id":"a","capacity":{}}]}`: `hosts[1].id: "a" is repeated`,
 	} {
 		if _, err := d.Registration([]byte(body)); err == nil || err.Error() != want {
@@ -150,6 +150,35 @@ func TestAPlanReplyHasNoNullAndNoNoise(t *testing.T) {
 	}
 }
 
+func TestAPlansMoveCost(t *testing.T) {
+	for value, want := range map[string]string{
+		"null": "0",
+		"0.25": "0.25",
+		"-1":   "move_cost_hours: -1 is not from 0 to 1e+06",
+		"1e7":  "move_cost_hours: 1e7 is not from 0 to 1e+06",
+	} {
+		request, err := (&Decoder{Limits: DefaultLimits}).Plan([]byte(`{"hosts":[],"move_cost_hours":` + value + `}`))
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(request.Limits.MoveCostHours)
+		}
+		if got != want {
+			t.Errorf("%s: got %s, want %s", value, got, want)
+		}
+	}
+}
+
+func TestAChangeHasNoMoreMovesThanTheLimitOfRunningTasks(t *testing.T) {
+	d := &Decoder{Limits: DefaultLimits}
+	d.Limits.RunningTasks = 2
+	for moves, refused := range map[int]bool{2: false, 3: true} {
+		_, err := d.Change([]byte(`{"moved":[` + repeat(moves, `{"task":"t%d","to":"a"}`) + `]}`))
+		if refused != strings.Contains(fmt.Sprint(err), "max-running-tasks") || refused != (err != nil) {
+			t.Errorf("%d moves: got %v", moves, err)
+		}
+	}
+}
+
 func addSeeds(f *testing.F) {
 	paths, _ := filepath.Glob("../../examples/*.json")
 	for _, path := range paths {
@@ -159,6 +188,7 @@ func addSeeds(f *testing.F) {
 	for _, text := range []string{
 		`{"hosts":[],"tasks":[]} "`,
 		`{"hosts":[],"tasks":[],}`,
+		`{"cluster":"c","tasks":[],"now_seconds":1.8e9,"runs_full":true}`,
 		`{"hosts":[,],"tasks":[]}`,
 		"{\"hosts\":[],\"tasks\":[]}\x00",
 		`{"hosts" : [{"id":"\u00e9\n","capacity":{"a\\":1.5e1, "b":0.0015,"c":01},"labels":{"k":"v"},

@@ -9,6 +9,8 @@ resources:
   requests: {cpu: 200m, memory: 256Mi}
   limits: {memory: 1Gi}
 
+# Demand is expected to reach the cluster's capacity, so leaving no pod pending matters more than using few nodes.
+runsFull: false
 # More flags of berth serve, such as --kube-mode=shadow or --kube-selector=berth=yes.
 args: []
 # A claim that holds the model folder. With it, the Secret's admin-token may change models.

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/berth/berth/env/cluster"
 )
 
 // The reasons for which a pod stays that an operator may waive.
@@ -32,6 +34,8 @@ type Options struct {
 	Spent []string
 	// Expected has the nodes that some waiting pods are being steered to. Their room is kept there.
 	Expected map[types.UID]string
+	// Lifetimes has how long some pods are expected to run, from their start. It is by the pod's key.
+	Lifetimes map[string]cluster.Lifetime
 }
 
 func (o *Options) validate() error {

@@ -37,6 +37,7 @@ func (s Snapshot) view(options Options, draining []string) (*View, error) {
 	departing := map[*cluster.Task]bool{}
 	resources, listings := s.Listings(func(pod *objects.Pod, _ *objects.Node, task *cluster.Task) {
 		task.ID = pod.QualifiedName()
+		task.Lifetime = options.Lifetimes[pod.Key()]
 		if why := v.why(pod); why != "" {
 			task.Pin = why
 		}

@@ -40,7 +40,7 @@ func (inv *Inventory) Listings(
 			}
 			requests = append(requests, request{task, names})
 			edit(pod, node, task)
-			listings[i].Tasks = append(listings[i].Tasks, cluster.Running{Task: task})
+			listings[i].Tasks = append(listings[i].Tasks, cluster.Running{Task: task, Since: task.Born.Or(0)})
 		}
 	}
 

@@ -47,6 +47,9 @@ spec:
             - --models=/models
             - --admin-token-file=/etc/berth/admin-token
             {{- end }}
+            {{- if .Values.runsFull }}
+            - --runs-full
+            {{- end }}
             {{- range .Values.args }}
             - {{ . | quote }}
             {{- end }}
