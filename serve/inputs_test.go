@@ -56,7 +56,7 @@ func priceAndFullness(d *decide.Decision) string {
 	for _, h := range d.State.Hosts() {
 		prices = append(prices, d.State.Host(h).Price.Or(-1))
 	}
-	return fmt.Sprint(slices.Compact(prices), d.Hints.RunsFull)
+	return fmt.Sprint(slices.Compact(prices), d.RunsFull)
 }
 
 const plainType = `"` + cost.InstanceTypeLabel + `":"plain"`
