@@ -30,6 +30,16 @@ func Find(scenario, name string) (Baseline, bool) {
 	return Baseline{}, false
 }
 
+// FindAny is Find for the simulator, which also has the autoscalers' rules.
+func FindAny(scenario, name string) (Baseline, bool) {
+	for _, b := range slices.Concat(Autoscalers, AutoscalerSettings) {
+		if b.Name == name && b.Scenario == scenario {
+			return b, true
+		}
+	}
+	return Find(scenario, name)
+}
+
 // Names lists the baselines of a scenario.
 func Names(scenario string) []string {
 	var names []string
@@ -53,10 +63,12 @@ type heuristic struct {
 	score      scorer
 	shortlist  shortlist
 	positional bool
+	trades     bool
 }
 
 func (h *heuristic) Name() string                                 { return h.name }
 func (h *heuristic) Positional() bool                             { return h.positional }
+func (h *heuristic) Trades() bool                                 { return h.trades }
 func (h *heuristic) Shortlist(in *feature.Input) []cluster.Action { return h.shortlist(in) }
 
 func (h *heuristic) Score(_ context.Context, d *decide.Decision, scores []float32) error {

@@ -5,6 +5,7 @@ package scenario
 import (
 	"context"
 
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/rules"
 )
@@ -25,6 +26,12 @@ type Paper interface {
 	// PaperTraining is the paper's own set-up and reward, and the size of its fleet. Its seeds for
 	// training draw on other parts of a trace than Load's.
 	PaperTraining(in Input) (source Source, hosts int, err error)
+}
+
+// Mover is implemented by a scenario in which tasks may be moved at a cost.
+type Mover interface {
+	// TrainingWithMoves is Training with one cost of a move, in hours of an average host.
+	TrainingWithMoves(costHours float64) Source
 }
 
 // Splitter is implemented by a scenario whose own model can learn from a trace.
@@ -61,6 +68,8 @@ type Input struct {
 	Mapping string
 	// Durations is what policies know of run times: "none", "noisy", "exact", or "" for the default.
 	Durations string
+	// MoveCostHours, if known, lets tasks move. It is what a move costs, in hours of an average host.
+	MoveCostHours cluster.Optional
 }
 
 // Load is a source of episodes and what to tell the user about it.
