@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
 	"github.com/berth/berth/env/workload"
@@ -76,11 +77,17 @@ type sampler struct {
 
 // perturb adds Gumbel noise to scores, which makes their order a draw from the softmax. It keeps the logits.
 func (s *sampler) perturb(scores []float32) {
-	s.logits = append(s.logits[:0], scores...)
-	s.probs = append(s.probs[:0], scores...)
-	for i := range scores {
-		s.logits[i] /= s.temperature
-		scores[i] = s.logits[i] + s.gumbel()
+	s.setLogits(scores)
+	for i, logit := range s.logits {
+		scores[i] = logit + s.gumbel()
+	}
+}
+
+func (s *sampler) setLogits(scores []float32) {
+	s.logits = cluster.Resize(s.logits, len(scores))
+	s.probs = cluster.Resize(s.probs, len(scores))
+	for i, score := range scores {
+		s.logits[i] = score / s.temperature
 	}
 }
 

@@ -19,6 +19,8 @@ const certain = 0.995
 type choices struct {
 	run *run
 	sampler
+	// taught is true if the choices are a teacher's, and so have no noise.
+	taught bool
 	// drawn counts the choices, kept or not.
 	drawn int
 
@@ -54,15 +56,36 @@ func (c *choices) reset(r *run, rng workload.Rand) {
 
 // draw adds noise to a decision's scores, so that whoever acts on them takes actions drawn from the policy.
 func (c *choices) draw(d *decide.Decision, scores []float32, state int) {
-	c.matrix = d.Encoded()
 	if state != c.state {
 		clear(c.answers)
 	}
 	c.state = state
 	c.perturb(scores)
+	c.keep(d, scores)
+}
+
+// follow keeps the choices that a teacher's scores make, as if they had been drawn from the policy's.
+func (c *choices) follow(d *decide.Decision, scores, taught []float32) {
+	c.taught = true
+	clear(c.answers)
+	c.setLogits(scores)
+	c.keep(d, taught)
+}
+
+// zeroNoise is the noise of the score of zero that a veto rests on.
+func (c *choices) zeroNoise() float32 {
+	if c.taught {
+		return 0
+	}
+	return c.gumbel()
+}
+
+// keep records the choices that scores make.
+func (c *choices) keep(d *decide.Decision, scores []float32) {
 	if len(scores) == 0 {
 		return
 	}
+	c.matrix = d.Encoded()
 	verb := d.Actions[0].Verb
 	vetoes := c.run.Vetoes && d.State.Measured() // with no measured use, no step is risky
 	switch {
@@ -127,7 +150,7 @@ func (c *choices) drawOrder(scores []float32, places int, vetoes bool) {
 	order := firstRows(len(scores))
 	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(scores[b], scores[a]) })
 	if vetoes {
-		zero := c.gumbel()
+		zero := c.zeroNoise()
 		accepted := 0
 		for row := range scores {
 			scores[row] -= zero
@@ -155,7 +178,7 @@ func (c *choices) drawSigns(scores []float32) {
 			scores[row] = answer
 			continue
 		}
-		scores[row] -= c.gumbel()
+		scores[row] -= c.zeroNoise()
 		c.answers[c.logits[row]] = scores[row]
 		taken := 0
 		if scores[row] < 0 {

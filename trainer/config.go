@@ -177,7 +177,7 @@ func (c *Config) check() error {
 	if c.MaxGradient < 0 || math.IsNaN(c.MaxGradient) {
 		return fmt.Errorf("--max-gradient must be above zero, or 0 for no limit, not %v", c.MaxGradient)
 	}
-	for _, width := range c.hiddenWidths() {
+	for _, width := range c.HiddenWidths() {
 		if width < 1 || width > maxWidth {
 			return fmt.Errorf("--hidden %v must be widths from 1 to %d, or 0 for no hidden layer", c.Hidden, maxWidth)
 		}
@@ -185,12 +185,22 @@ func (c *Config) check() error {
 	return nil
 }
 
-// hiddenWidths is Hidden, with a single 0 read as no layer.
-func (c *Config) hiddenWidths() []int {
+// HiddenWidths is Hidden, with a single 0 read as no layer.
+func (c *Config) HiddenWidths() []int {
 	if slices.Equal(c.Hidden, []int{0}) {
 		return nil
 	}
 	return c.Hidden
+}
+
+// Uses reports whether Algo names a learner.
+func (c *Config) Uses(learner string) bool {
+	for part := range strings.SplitSeq(c.Algo, ",") {
+		if name, _, _ := parseStage(part); name == learner {
+			return true
+		}
+	}
+	return false
 }
 
 // stage is one learner's part of a run.

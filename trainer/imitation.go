@@ -69,18 +69,25 @@ func (r *run) lesson(ctx context.Context, seed uint64, teacher decide.Policy, te
 	out := new(rollout)
 	rng := workload.NewRand(seed, learnerStream)
 	var taught []float32 // the teacher's scores
+	var followed choices
+	followed.reset(r, rng)
 	policy := r.agent(r.Current, func(ctx context.Context, d *decide.Decision, scores []float32) error {
 		taught = append(taught[:0], scores...)
 		if err := teacher.Score(ctx, d, taught); err != nil {
 			return err
 		}
-		out.samples = append(out.samples, r.label(d, taught, scores, rng))
+		if r.Vetoes && !r.Regress { // the best candidate alone says nothing of signs
+			followed.follow(d, scores, taught)
+		} else {
+			out.samples = append(out.samples, r.label(d, taught, scores, rng))
+		}
 		if teacherDrives {
 			copy(scores, taught)
 		}
 		return nil
 	})
 	out.Result, err = episode.Play(ctx, policy, scenario.Options{})
+	out.samples = followed.appendSamples(out.samples, []state{{advantage: 1}})
 	return out, err
 }
 

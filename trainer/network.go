@@ -30,7 +30,7 @@ func (r *run) firstNet() nn.Net {
 // newNet returns a network with the configured hidden layers. Its weights follow from the seed and its shape.
 func (r *run) newNet(in, out int) nn.Net {
 	rng := workload.NewRand(r.Seed, uint64(in+out))
-	widths := slices.Concat([]int{in}, r.hiddenWidths(), []int{out})
+	widths := slices.Concat([]int{in}, r.HiddenWidths(), []int{out})
 	return nn.New(rng.Rand, widths...)
 }
 

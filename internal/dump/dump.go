@@ -16,6 +16,7 @@ import (
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/internal/evaluate"
+	"github.com/berth/berth/models"
 )
 
 // Request says which decisions to write.
@@ -26,6 +27,15 @@ type Request struct {
 	// The seeds are FirstSeed and those after it.
 	FirstSeed uint64
 	Seeds     int
+}
+
+// schema is the features of the policy if it is a model that scores row by row, and otherwise the latest.
+func (p *Request) schema() *feature.Schema {
+	model, isModel := decide.As[*models.Model](p.Policy.New(p.FirstSeed))
+	if isModel && !model.Schema.Flat() {
+		return model.Schema
+	}
+	return p.Rules.Schema()
 }
 
 // leadingColumns come before the features in each row.
@@ -39,8 +49,9 @@ func Write(ctx context.Context, out io.Writer, p Request) error {
 		return fmt.Errorf("policy %q gives every task a host at once, which the features of a dump cannot describe",
 			p.Policy.Name)
 	}
+	schema := p.schema()
 	rows := csv.NewWriter(out)
-	if err := rows.Write(slices.Concat(leadingColumns, p.Rules.Schema().Columns)); err != nil {
+	if err := rows.Write(slices.Concat(leadingColumns, schema.Columns)); err != nil {
 		return err
 	}
 	for i := range p.Seeds {
@@ -49,7 +60,7 @@ func Write(ctx context.Context, out io.Writer, p Request) error {
 		if err != nil {
 			return err
 		}
-		w := &writer{Policy: p.Policy.New(seed), schema: p.Rules.Schema(), out: rows, seed: seed}
+		w := &writer{Policy: p.Policy.New(seed), schema: schema, out: rows, seed: seed}
 		if _, err := episode.Play(ctx, w, scenario.Options{Reward: w.pay}); err != nil {
 			return err
 		}

@@ -13,11 +13,11 @@ import (
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/scenario"
-	"github.com/berth/berth/export"
 	"github.com/berth/berth/internal/config"
 	"github.com/berth/berth/internal/scenarios"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/trainer"
+	"github.com/berth/berth/trainer/checkpoint"
 )
 
 // Setup is every setting that decides what a run learns.
@@ -41,6 +41,8 @@ type Setup struct {
 	name, from string
 	paper      bool
 	scenarios  scenarios.Scenarios
+	// stored is the run that is resumed, or nil.
+	stored *checkpoint.Checkpoint
 }
 
 // New returns a setup with no setting made.
@@ -59,10 +61,14 @@ func (s *Setup) Load() (*scenario.Load, error) {
 	return found.Load(s.Input)
 }
 
-// Prepare fills in the settings not made from the shipped config, and completes the job.
+// Prepare fills in the settings not made from the shipped config, or from the run that is stored in the job's
+// folder, and completes the job.
 func (s *Setup) Prepare() (err error) {
 	s.Scenario, err = s.scenarios.Find(s.name)
 	if err != nil {
+		return err
+	}
+	if err := s.findStored(); err != nil {
 		return err
 	}
 	if err := s.followRecipe(); err != nil {
@@ -74,6 +80,8 @@ func (s *Setup) Prepare() (err error) {
 	if err := s.chooseStart(); err != nil {
 		return err
 	}
+	s.keepStoredSchema()
+	s.warnIfLinear()
 	s.Job.Settings = s.recordedSettings()
 	s.Job.Teachers = s.teacher
 	return nil
@@ -88,6 +96,9 @@ func (s *Setup) teacher(name string) (func(seed uint64) decide.Policy, error) {
 	return baseline.New, nil
 }
 
+// fileSettings are paths. Models are shared with others, so they record only the names of files, and not their folders.
+var fileSettings = []string{"trace", "hosts", "prices", "mapping", "from", "colocate-online"}
+
 // recordedSettings is what the model says about its training. It leaves out other scenarios' settings.
 func (s *Setup) recordedSettings() map[string]string {
 	settings := config.Values(s.Flags)
@@ -95,8 +106,7 @@ func (s *Setup) recordedSettings() map[string]string {
 		owner, _, _ := strings.Cut(key, "-")
 		return s.scenarios[owner] != nil && owner != s.name
 	})
-	// Models are shared with others, so they record only the names of files, and not their folders.
-	for _, key := range []string{"trace", "hosts", "mapping", "from", "colocate-online"} {
+	for _, key := range fileSettings {
 		if path := settings[key]; path != "" {
 			settings[key] = filepath.Base(path)
 		}
@@ -105,6 +115,7 @@ func (s *Setup) recordedSettings() map[string]string {
 }
 
 // followRecipe takes defaults from the config of a paper's learner, of fine-tuning, or of the shipped model.
+// A stored run's own settings take their place.
 func (s *Setup) followRecipe() error {
 	recipe, ofPaper := models.Recipe(s.name + "." + s.Job.Algo)
 	if !ofPaper && !s.paper {
@@ -116,6 +127,9 @@ func (s *Setup) followRecipe() error {
 			name += ".tune"
 		}
 		recipe, _ = models.Recipe(name)
+	}
+	if s.stored != nil {
+		return s.followStored()
 	}
 	return config.FromYAML(s.Flags, "the shipped config", recipe)
 }
@@ -151,44 +165,15 @@ func (s *Setup) chooseLoad() (err error) {
 	return err
 }
 
-// scratch is the --from that starts with a new network.
-const scratch = "scratch"
-
-// fineTunes reports whether the run begins with a trained model.
-func (s *Setup) fineTunes() bool { return s.from != "" && s.from != scratch }
-
-// chooseStart gives the job the network that --from names, if any.
-func (s *Setup) chooseStart() error {
-	if !s.fineTunes() {
-		return nil
+// warnIfLinear says so if PPO would train a linear model, which a recipe or --from can bring about unasked.
+func (s *Setup) warnIfLinear() {
+	layers := len(s.Job.HiddenWidths()) + 1
+	if s.stored != nil {
+		layers = len(s.stored.Current)
+	} else if s.Job.Start != nil {
+		layers = len(s.Job.Start)
 	}
-	file, err := readModel(s.from)
-	if err != nil {
-		return fmt.Errorf("--from is not a shipped model or %q, and: %w", scratch, err)
+	if layers == 1 && s.Job.Uses("ppo") {
+		s.Note += ". The model is linear; for a network, give --from scratch and --hidden"
 	}
-	m, err := models.Inspect(s.from, file)
-	if err != nil {
-		return err
-	}
-	net, err := export.Network(file)
-	if err != nil {
-		return fmt.Errorf("--from %s: %w", s.from, err)
-	}
-	want := s.Job.Schema
-	inputs := len(want.Columns) * max(want.Rows, 1)
-	if m.Schema.Name != want.Name || m.Schema.Hosts != want.Hosts || net.In() != inputs {
-		return fmt.Errorf("--from %s has the features %s, and this run has %s", s.from, m.Schema.Name, want.Name)
-	}
-	s.Start = file
-	s.Job.Start = net
-	s.Note += ", starting from " + s.from + " " + m.Version
-	return nil
-}
-
-// readModel returns the shipped model of that name, or else the file at that path.
-func readModel(nameOrPath string) ([]byte, error) {
-	if file, shipped := models.Shipped(nameOrPath); shipped {
-		return file, nil
-	}
-	return models.ReadFile(nameOrPath)
 }

@@ -80,7 +80,7 @@ func (in inputs) batch() []nn.Sample {
 // ppoUpdate times an update on one core, by Berth and by PyTorch, from the same weights.
 func (b *bench) ppoUpdate(batch []nn.Sample, hidden int) {
 	const rate, comparedUpdates = 3e-4, 3
-	loss := nn.Policy{Temperature: 0.1, Entropy: 0.01, Clip: 0.2}
+	loss := &nn.Policy{Temperature: 0.1, Entropy: 0.01, Clip: 0.2}
 	net := nn.New(b.inputs("PPO weights", hidden).Rand, len(feature.PackV1.Columns), hidden, hidden, 1)
 	problem := must(json.Marshal(map[string]any{
 		"net": net, "batch": batch, "loss": loss, "rate": rate, "seconds": b.each.Seconds(),

@@ -20,6 +20,8 @@ type episode struct {
 	jobs  []workload.Job
 	// curves is [server][tick]: what online services use.
 	curves [][]cluster.Vector
+	// left is what they leave in the whole fleet at each tick.
+	left []amounts
 	// ticks bounds the episode, and ahead is the length of a forecast.
 	ticks, ahead int
 	// bound is the least makespan.
@@ -37,16 +39,20 @@ func (c *Scenario) episode(r workload.Rand, tasks []task, curves [][]float32) *e
 	work := e.addJobs(tasks)
 	// Even a poor policy that starts what it can is done in a fraction of this.
 	e.ticks = int(10*max(work[cpu]/c.CPUs, work[memory]/c.Memory)/float64(c.Servers)) + 4*e.ahead
-	left := e.addServers(r, curves)
+	e.left = e.addServers(r, curves)
 	for resource, todo := range work {
-		ticks := 0.0
-		for tick := 0; todo > 0 && tick < len(left); tick++ {
-			ticks += min(1, todo/left[tick][resource])
-			todo -= left[tick][resource]
-		}
-		e.bound = max(e.bound, (ticks-1)*c.Tick, 1)
+		e.bound = max(e.bound, (ticksToDo(todo, resource, e.left)-1)*c.Tick, 1)
 	}
 	return e
+}
+
+// ticksToDo is how long some work takes if it gets all that is left of a resource at each tick.
+func ticksToDo(work float64, resource int, left []amounts) (ticks float64) {
+	for tick := 0; work > 0 && tick < len(left); tick++ {
+		ticks += min(1, work/left[tick][resource])
+		work -= left[tick][resource]
+	}
+	return ticks
 }
 
 // addJobs returns the jobs' work, with run times rounded up to whole ticks.

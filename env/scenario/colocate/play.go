@@ -50,7 +50,11 @@ func (e *episode) Play(ctx context.Context, policy decide.Policy, options scenar
 	if err != nil {
 		return nil, err
 	}
-	return p.result(), nil
+	result := p.result()
+	if e.Shaped && !e.paper {
+		p.pay(result.Cost - p.paid)
+	}
+	return result, nil
 }
 
 func (p *play) arrive(r *sim.Run) error {
@@ -89,8 +93,12 @@ func (p *play) round(ctx context.Context) error {
 		return true
 	})
 	p.queue = slices.DeleteFunc(p.queue, func(r *sim.Run) bool { return r.Host != cluster.NoHost })
-	if !p.paper {
+	switch {
+	case p.paper:
+	case !p.Shaped:
 		p.pay(p.Tick / p.bound)
+	case p.options.Reward != nil: // the outlook takes time, so it is not worked out for nobody
+		p.payOutlook()
 	}
 	return err
 }

@@ -52,6 +52,7 @@ type play struct {
 	responses, longestWait, paid float64
 	// inSystem integrates the number of tasks present, up to the time counted.
 	inSystem, counted float64
+	holding
 }
 
 // Play implements scenario.Episode. It ends when the last task has.
@@ -116,6 +117,9 @@ func (e *episode) run(ctx context.Context, policy decide.Policy, options scenari
 
 func (p *play) arrive(ctx context.Context, r *sim.Run) error {
 	p.count(r.Index)
+	if p.Shaped {
+		p.payHolding()
+	}
 	f := p.facts[r.Index]
 	r.SetWork(cluster.Work{Length: cluster.Some(f.length), Deadline: cluster.Some(f.deadline)})
 	if p.Separate {
@@ -157,6 +161,7 @@ func (p *play) serve(ctx context.Context) error {
 // count brings inSystem up to now. So many tasks had arrived before this event.
 func (p *play) count(arrived int) {
 	p.inSystem += float64(arrived-p.done) * (p.sim.State.Now - p.counted)
+	p.countOverdue()
 	p.counted = p.sim.State.Now
 }
 
@@ -182,7 +187,9 @@ func (p *play) start(r *sim.Run, vm cluster.HostIndex) {
 		p.waited++
 	}
 	p.paid += cost
-	p.options.Pay(-cost)
+	if !p.Shaped {
+		p.options.Pay(-cost)
+	}
 }
 
 // paperReward is QTPRL's equation 15. It is +1 if the machine's mean utilisation has risen, the wait is no more than

@@ -21,7 +21,7 @@ type Scenario struct {
 	DeadlineLow, DeadlineHigh float64
 	PeakWatts                 float64
 	Weights                   rules.LevelWeights
-	Separate                  bool
+	Separate, Shaped          bool
 
 	firstCome decide.Policy
 }
@@ -50,6 +50,7 @@ func (q *Scenario) Settings(s scenario.Settings) {
 		s.Number(&q.Weights[i], name+"-weight", 0, 1e6, "weight of the "+name+" level in the paper's priority")
 	}
 	s.Switch(&q.Separate, "separate", "give each VM a queue of its own, fed at random, whatever the policy")
+	s.Switch(&q.Shaped, "shaped-rewards", "charge a learner for time as it passes, and more for very long waits")
 }
 
 // Training implements scenario.Scenario. It varies the fleet and the load.

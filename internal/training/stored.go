@@ -1,0 +1,58 @@
+package training
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/berth/berth/trainer/checkpoint"
+)
+
+// findStored looks in the job's folder for a run of the same scenario. The trainer refuses one of another.
+func (s *Setup) findStored() error {
+	if s.Job.Dir == "" {
+		return nil
+	}
+	stored, err := checkpoint.Load(s.Job.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if stored.Model.Scenario == s.name {
+		s.stored = stored
+	}
+	return nil
+}
+
+// followStored takes the settings not made from the stored run, since the recipe that it followed may have changed.
+// Files have to be named again, as it recorded only their names.
+func (s *Setup) followStored() error {
+	recorded := s.stored.Model.Config
+	for _, key := range slices.Sorted(maps.Keys(recorded)) {
+		flag := s.Flags.Lookup(key)
+		if flag == nil || flag.Changed || recorded[key] == "" || slices.Contains(fileSettings, key) {
+			continue
+		}
+		if err := s.Flags.Set(key, recorded[key]); err != nil {
+			return fmt.Errorf("resuming the run in %s: %w", s.Job.Dir, err)
+		}
+	}
+	return nil
+}
+
+// keepStoredSchema gives the job the version of the features that the stored run began with.
+func (s *Setup) keepStoredSchema() {
+	if s.stored == nil {
+		return
+	}
+	for _, schema := range s.Job.Rules.Schemas {
+		if schema.Name == s.stored.Model.Schema && schema.Version == s.stored.Model.SchemaVersion {
+			s.Job.Schema = schema
+		}
+	}
+	s.Note += ", resuming the run in " + s.Job.Dir + " with its own settings"
+}
