@@ -85,7 +85,8 @@ func autoscaler(name string, test underused, limit, seconds float64) Baseline {
 			for i, trade := range d.Trades {
 				h := d.Actions[i].Host
 				scores[i] = -1
-				if since := w.since[h]; since.Known && s.Now-since.Value >= seconds && isLow(h) {
+				due := w.since[h].Known && s.Now-w.since[h].Value >= seconds
+				if due && isLow(h) && !trade.MakesRoom { // neither moves other hosts' tasks
 					scores[i] = 1 / float32(trade.Moves)
 				}
 			}

@@ -15,6 +15,8 @@ type trajectory struct {
 	finished bool
 	// states has one entry for each step in which the policy decided anything, in order.
 	states []state
+	trades []state
+	size   float64
 }
 
 // state is a step as its first decision found it.
@@ -118,6 +120,7 @@ func scaleRewards(siblings []*trajectory, discount float64) {
 	seen := atStates(siblings, returns)
 	size := math.Sqrt(floats.Dot(seen, seen) / float64(max(len(seen), 1)))
 	for _, t := range siblings {
+		t.size = size
 		floats.Scale(1/(size+deviationFloor), t.rewards)
 	}
 }
@@ -166,4 +169,26 @@ func (t *trajectory) valuesByStep() []float64 {
 		values[step] = t.states[next].value
 	}
 	return values
+}
+
+func estimateSlow(siblings []*trajectory, reach, weight float64, statesOf func(*trajectory) []state) {
+	returns := make([][]float64, len(siblings))
+	for i, t := range siblings {
+		returns[i] = discountedReturns(t.rewards, 1-1/reach)
+	}
+	centreByStep(returns)
+	var squares, count float64
+	for i, t := range siblings {
+		for _, s := range statesOf(t) {
+			squares += returns[i][s.step] * returns[i][s.step]
+			count++
+		}
+	}
+	size := math.Sqrt(squares/max(count, 1)) + deviationFloor
+	for i, t := range siblings {
+		states := statesOf(t)
+		for j := range states {
+			states[j].advantage = weight * returns[i][states[j].step] / size
+		}
+	}
 }

@@ -53,6 +53,7 @@ func (p *ppo) round(ctx context.Context) (round, error) {
 	if err := p.collect(ctx); err != nil {
 		return round{}, err
 	}
+	debugRound(p.Rounds)
 	result, err := p.computeTargets(ctx)
 	if err != nil {
 		return round{}, err
@@ -77,19 +78,48 @@ func (p *ppo) computeTargets(ctx context.Context) (result round, err error) {
 		for _, played := range p.plays[episode*p.Siblings:][:p.Siblings] {
 			siblings = append(siblings, &played.trajectory)
 		}
-		return estimateAdvantages(siblings, p.Discount, p.Lambda), nil
+		explained := estimateAdvantages(siblings, p.Discount, p.Lambda)
+		first := p.plays[episode*p.Siblings].result
+		if first.PlaceReach > 0 {
+			estimateSlow(siblings, first.PlaceReach, knob("FILLW", 1), func(t *trajectory) []state { return t.states })
+		}
+		if first.TradeReach > 0 {
+			estimateSlow(siblings, first.TradeReach, knob("TRADEW", 5), func(t *trajectory) []state { return t.trades })
+		}
+		return explained, nil
 	})
 	if err != nil {
 		return result, err
 	}
 	result.ExplainedVariance = mean(explained)
+	if cap := knob("CAP", 3); cap > 0 {
+		var sizes []float64
+		for _, pl := range p.plays {
+			if pl.result.PlaceReach == 0 {
+				sizes = append(sizes, pl.size)
+			}
+		}
+		slices.Sort(sizes)
+		for _, pl := range p.plays {
+			if pl.result.PlaceReach > 0 {
+				continue
+			}
+			w := min(pl.size/(sizes[len(sizes)/2]+1e-9), cap)
+			for j := range pl.states {
+				pl.states[j].advantage *= w
+			}
+		}
+	}
 
 	p.forActor = p.forActor[:0]
 	p.forCritic = p.forCritic[:0]
 	drawn := 0
 	for _, played := range p.plays {
 		p.forActor = played.choices.appendSamples(p.forActor, played.states)
-		p.forCritic = played.appendStates(p.forCritic)
+		p.forActor = played.tradeChoices.appendSamples(p.forActor, played.trades)
+		if played.result.PlaceReach == 0 {
+			p.forCritic = played.appendStates(p.forCritic)
+		}
 		result.decisions += played.result.Decisions
 		result.Cost += played.result.Cost / float64(len(p.plays))
 		result.Entropy += played.choices.entropy

@@ -68,7 +68,7 @@ func (e *evalFlags) plan(ctx context.Context) (plan evaluate.Plan, err error) {
 		return plan, err
 	}
 	if len(e.policies) == 0 {
-		e.policies = evaluate.Everything(e.name)
+		e.policies = slices.Concat(evaluate.Everything(e.name), e.movers())
 	}
 	e.present = cmp.Or(e.present, s.Rules().Usual)
 	if err := e.check(); err != nil {
@@ -85,7 +85,8 @@ func (e *evalFlags) plan(ctx context.Context) (plan evaluate.Plan, err error) {
 		return plan, err
 	}
 	if *e.page != "" { // the report's verdict needs every heuristic
-		plan.Others, err = finder.FindAll(ctx, e.name, append(baselines.Names(e.name), e.present))
+		others := slices.Concat(baselines.Names(e.name), e.movers(), []string{e.present})
+		plan.Others, err = finder.FindAll(ctx, e.name, others)
 		if err != nil {
 			return plan, err
 		}
@@ -96,6 +97,16 @@ func (e *evalFlags) plan(ctx context.Context) (plan evaluate.Plan, err error) {
 	}
 	plan.Seeds = cmp.Or(e.seeds, plan.Load.Seeds, evaluate.DefaultSeeds)
 	return plan, nil
+}
+
+// movers names the autoscalers' rules, which are rivals only where tasks may move.
+func (e *evalFlags) movers() (names []string) {
+	for _, b := range baselines.Autoscalers {
+		if e.input.MoveCostHours.Known && b.Scenario == e.name {
+			names = append(names, b.Name)
+		}
+	}
+	return names
 }
 
 func (e *evalFlags) check() error {

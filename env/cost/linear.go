@@ -9,10 +9,10 @@ import (
 // Typical is what a host costs at a typical load. A search compares hosts by it before it knows their loads.
 func (o *Objective) Typical(host *cluster.Host) float64 { return o.at(host, typicalLoad) }
 
-// Average is what the fleet's average host costs at a typical load.
-func (o *Objective) Average(s *cluster.State) (mean float64) {
-	for _, h := range s.Hosts() {
-		mean += o.Typical(s.Host(h)) / float64(len(s.Hosts()))
+// Average is the mean of what some hosts cost at a typical load.
+func (o *Objective) Average(s *cluster.State, hosts []cluster.HostIndex) (mean float64) {
+	for _, h := range hosts {
+		mean += o.Typical(s.Host(h)) / float64(len(hosts))
 	}
 	return mean
 }

@@ -28,6 +28,8 @@ type Trade struct {
 	Moves int
 	// PaybackSeconds is how long the saving must last to pay for the moves.
 	PaybackSeconds float64
+	// MakesRoom is true if some of the moves take other hosts' tasks out of the way.
+	MakesRoom bool
 	// Replaces is true if the tasks would go to a cheaper empty host, and not to hosts in use.
 	Replaces bool
 }

@@ -18,9 +18,10 @@ type clock struct {
 	meanOldest, meanUntilEmpty float32
 }
 
+const minute = 60
+
 // logTime is Log2 of a time. Times of under a minute are all much the same to a scheduler.
 func logTime(seconds float64) float32 {
-	const minute = 60
 	return LogSeconds(greater(seconds, 0) + minute)
 }
 

@@ -13,12 +13,18 @@ func fillTrades(m *Matrix, in *Input) {
 		row, h := (*packV2Row)(m.Row(i)), in.Actions[i].Host
 		payback := logTime(trade.PaybackSeconds)
 		row[colEmpties] = 1
+		row[colMakesRoom] = flag(trade.MakesRoom)
 		row[colReplaces] = flag(trade.Replaces)
 		row[colTasks] = Log2(float32(1 + len(s.Tasks(h))))
-		row[colYoungTasks] = youngShare(s, h, trade.PaybackSeconds)
+		row[colHostsInUse] = Log2(float32(s.Active()))
+		fillYouth(row, s, h, trade.PaybackSeconds)
+		if in.Recent.opened.Known {
+			row[colSinceOpened] = withinOctaves(logTime(s.Now-in.Recent.opened.Value) - payback)
+		}
 		fillSpare(row, s, h)
 		if r := in.Recent.resource; r != noResource {
 			row[colRecentLoad] = Log2(1 + in.Recent.within(payback)*s.Shape(h).PerUnit[r])
+			row[colLongerLoad] = Log2(1 + in.Recent.within(payback+3)*s.Shape(h).PerUnit[r])
 		}
 		if s.Oldest(h).Known {
 			row[colAgeOverPayback] = withinOctaves(fillAges(row, s, h) - payback)
@@ -29,15 +35,25 @@ func fillTrades(m *Matrix, in *Input) {
 	}
 }
 
-// youngShare is the share of a host's tasks that are younger than so many seconds.
-func youngShare(s *cluster.State, h cluster.HostIndex, seconds float64) float32 {
-	young := 0
+// fillYouth writes the share of a host's tasks that are younger than the payback, and how many would end in that time
+// if each ended at the rate of one over its age.
+func fillYouth(row *packV2Row, s *cluster.State, h cluster.HostIndex, paybackSeconds float64) {
+	var young, endings float64
 	for _, t := range s.Tasks(h) {
-		if t.Born.Known && s.Now-t.Born.Value < seconds {
+		if !t.Born.Known {
+			continue
+		}
+		age := max(s.Now-t.Born.Value, 0)
+		endings += paybackSeconds / (age + minute)
+		if age < paybackSeconds {
 			young++
 		}
 	}
-	return float32(young) / float32(len(s.Tasks(h)))
+	tasks := float64(len(s.Tasks(h)))
+	row[colYoungTasks] = float32(young / tasks)
+	if endings > 0 {
+		row[colEndings] = withinOctaves(Log2(float32(endings / tasks)))
+	}
 }
 
 // fillSpare writes the room that a host has, and that the other hosts in use would have after taking its tasks. The
@@ -59,6 +75,7 @@ func fillSpare(row *packV2Row, s *cluster.State, h cluster.HostIndex) {
 type LoadByAge struct {
 	measured bool
 	resource int
+	opened   cluster.Optional
 	// amounts is by the whole part of the logTime of the tasks' ages.
 	amounts [26]int64
 }
@@ -74,6 +91,9 @@ func (l *LoadByAge) measure(s *cluster.State) {
 		return
 	}
 	for _, h := range s.Hosts() {
+		if born := s.Oldest(h); born.Known {
+			l.opened = cluster.Some(max(l.opened.Or(born.Value), born.Value))
+		}
 		for _, t := range s.Tasks(h) {
 			if t.Born.Known {
 				l.amounts[int(logTime(s.Now-t.Born.Value))] += t.Request[l.resource]

@@ -69,12 +69,17 @@ const (
 	// Emptying a host, or waiting.
 	colWaits
 	colEmpties
+	colMakesRoom
 	colReplaces
 	colAgeOverPayback
 	colEndOverPayback
 	colYoungTasks
 	colSpareAfter
 	colRecentLoad
+	colLongerLoad
+	colEndings
+	colSinceOpened
+	colHostsInUse
 
 	packV2Width
 )
@@ -135,12 +140,17 @@ var PackV2 = &Schema{
 		colExtends:         "extends",
 		colWaits:           "waits",
 		colEmpties:         "empties",
+		colMakesRoom:       "makes_room",
 		colReplaces:        "replaces",
 		colAgeOverPayback:  "age_over_payback",
 		colEndOverPayback:  "end_over_payback",
 		colYoungTasks:      "young_tasks",
 		colSpareAfter:      "spare_after",
 		colRecentLoad:      "recent_load",
+		colLongerLoad:      "longer_load",
+		colEndings:         "endings",
+		colSinceOpened:     "since_opened",
+		colHostsInUse:      "hosts_in_use",
 	},
 	Trades: true,
 	Fill:   fillPackV2,

@@ -18,18 +18,28 @@ type paying struct {
 	greedy
 	successors
 	trading decide.Decision
-	// attempts counts, for each host, the ways of emptying it that have failed.
-	attempts []way
+	// attempts has, for each host, the next way of emptying it to offer.
+	attempts []attempt
 }
 
-// way is how a host is emptied. The ways are tried in this order.
+// attempt is a way of emptying a host. One that makes room has been rehearsed, and so its moves are known.
+type attempt struct {
+	way
+	moves int
+}
+
+// way is how a host is emptied. The ways are offered in this order, each once the last has failed.
 type way uint8
 
 const (
 	ontoHostsInUse way = iota
+	makingRoom
 	ontoSuccessor
 	noWay
 )
+
+// maxRehearsals is how many of a group's hosts that resist get a rehearsal of making room, which is slow.
+const maxRehearsals = 2
 
 // groupSize is how many hosts the policy chooses among at a time, so that the work grows in step with the fleet.
 const groupSize = 64
@@ -40,7 +50,7 @@ func (p *paying) Plan(ctx context.Context, s *cluster.State, request Request) (*
 	defer p.end()
 	p.risk = noRisk{}
 	if p.AverageHost == 0 {
-		p.AverageHost = p.Goal.Average(s)
+		p.AverageHost = p.Goal.Average(s, s.Hosts())
 	}
 	order := p.quickestFirst()
 	p.listTargets(order)
@@ -86,23 +96,32 @@ func (p *paying) tradeAmong(group []ranked) {
 		if decision.Actions[best].Verb == cluster.Wait {
 			break
 		}
-		h := decision.Actions[best].Host
-		if decision.Trades[best].Replaces {
-			p.attempts[h] = noWay
-			failures += failed(p.replace(&p.draft, h))
-		} else {
-			p.attempts[h] = ontoSuccessor
-			failures += failed(p.drain(h, direct))
+		if !p.try(decision.Actions[best].Host, decision.Trades[best], failures < maxRehearsals) {
+			failures++
 		}
 	}
 	p.explainWaiting(&p.trading)
 }
 
-func failed(succeeded bool) int {
-	if succeeded {
-		return 0
+// try empties a host as a trade says. If it cannot, it changes nothing, and prepares the next way.
+func (p *paying) try(h cluster.HostIndex, trade feature.Trade, mayRehearse bool) bool {
+	if trade.Replaces {
+		p.attempts[h].way = noWay
+		return p.replace(&p.draft, h)
 	}
-	return 1
+	p.attempts[h].way = ontoSuccessor
+	before := p.mark()
+	if trade.MakesRoom { // other moves since the rehearsal may have made it dearer
+		if p.drain(h, thorough) && len(p.moves)-before.moves <= trade.Moves {
+			return true
+		}
+	} else if p.drain(h, direct) {
+		return true
+	} else if mayRehearse && p.drain(h, thorough) {
+		p.attempts[h] = attempt{way: makingRoom, moves: len(p.moves) - before.moves}
+	}
+	p.rewind(before)
+	return false
 }
 
 // offerTrades offers the hosts that nothing rules out emptying, and then waiting.
@@ -121,16 +140,21 @@ func (p *paying) offerTrades(group []ranked) *decide.Decision {
 // tradeOf describes the next way of emptying a host.
 func (p *paying) tradeOf(h cluster.HostIndex) (trade feature.Trade, possible bool) {
 	s := p.state
-	if s.Empty(h) || p.closed[h] || p.attempts[h] == noWay {
+	next := p.attempts[h]
+	if s.Empty(h) || p.closed[h] || next.way == noWay {
 		return trade, false
 	}
-	saving := p.Goal.Typical(s.Host(h))
-	trade = feature.Trade{Moves: len(s.Tasks(h)), Replaces: p.attempts[h] == ontoSuccessor}
 	if r := p.shortage(h); r >= 0 {
 		p.stay(h, func() string { return p.lackOfRoom(h, r) })
-		trade.Replaces = true
+		next.way = ontoSuccessor
 	}
-	if trade.Replaces {
+	saving := p.Goal.Typical(s.Host(h))
+	trade = feature.Trade{Moves: len(s.Tasks(h))}
+	switch next.way {
+	case makingRoom:
+		trade = feature.Trade{Moves: next.moves, MakesRoom: true}
+	case ontoSuccessor:
+		trade.Replaces = true
 		saving = p.savingByReplacing(&p.draft, h)
 	}
 	if saving <= 0 && !p.Explain {
@@ -147,7 +171,7 @@ func (p *paying) tradeOf(h cluster.HostIndex) (trade feature.Trade, possible boo
 // explainWaiting gives the reason of each host that was on offer and stays.
 func (p *paying) explainWaiting(decision *decide.Decision) {
 	for i, trade := range decision.Trades {
-		if h := decision.Actions[i].Host; p.Explain && (p.stays[h] == "" || p.attempts[h] == ontoHostsInUse) {
+		if h := decision.Actions[i].Host; p.Explain && (p.stays[h] == "" || !trade.Replaces) {
 			p.stays[h] = fmt.Sprintf("its moves would take %.3g hours to pay, and the policy would rather wait",
 				trade.PaybackSeconds/time.Hour.Seconds())
 		}

@@ -121,6 +121,9 @@ type Result struct {
 	Decisions int
 	// Finished is true if the episode came to an end of its own, and was not just cut off.
 	Finished bool
+	// PlaceReach and TradeReach, if not zero, say that a placement, or a choice to empty a host, shows its worth only
+	// slowly: over about so many steps.
+	PlaceReach, TradeReach float64
 	// Metrics starts with the one that the scenario is about, for which lower is better.
 	Metrics []Metric
 }

@@ -41,7 +41,10 @@ func New(catalog *models.Catalog, m *metrics.Metrics) *Advisor {
 }
 
 // fallback returns the heuristic that decides for a scenario when its model cannot.
-func (a *Advisor) fallback(set *rules.Set) decide.Policy {
+func (a *Advisor) fallback(set *rules.Set, w wanted) decide.Policy {
+	if w.pays {
+		return a.heuristics[heuristicName{set.Scenario, baselines.ExpectedTime}]
+	}
 	return a.heuristics[heuristicName{set.Scenario, set.Heuristic}]
 }
 
@@ -67,6 +70,8 @@ type wanted struct {
 	scenario string
 	// plans is true for a request that moves tasks, and false for one that places them.
 	plans bool
+	// pays is true for a plan whose moves have a cost. It takes a policy of the scenario pack.
+	pays bool
 	// noFallback makes a model's failure an error.
 	noFallback bool
 }
@@ -116,7 +121,8 @@ func (a *Advisor) decideByModel(
 	if w.noFallback {
 		return Decider{}, err
 	}
-	return Decider{Name: set.Heuristic, Kind: KindHeuristic, Fallback: err.Error()}, try(set, a.fallback(set), nil)
+	heuristic := a.fallback(set, w)
+	return Decider{Name: heuristic.Name(), Kind: KindHeuristic, Fallback: err.Error()}, try(set, heuristic, nil)
 }
 
 // blame marks the errors that are the request's and not the policy's.
@@ -136,12 +142,23 @@ func (a *Advisor) resolve(w wanted, entry *models.Entry) (*rules.Set, error) {
 	case w.scenario != "" && w.scenario != set.Scenario:
 		return nil, fault.Invalid("scenario: %q is not that of the policy %q, which is %s",
 			w.scenario, w.name, set.Scenario)
+	case w.pays:
+		return set, a.checkPays(w.name, set, entry)
 	case w.plans && set.Placing != nil:
 		return nil, fault.Invalid("policy: %q is for the scenario %s; send it to /v1/placements", w.name, set.Scenario)
 	case !w.plans && set.Placing == nil:
 		return nil, fault.Invalid("policy: %q is for the scenario %s; send it to /v1/plans", w.name, set.Scenario)
 	}
 	return set, nil
+}
+
+// checkPays refuses a policy that cannot weigh the cost of a move. Any model of pack passes, since it has a fallback.
+func (a *Advisor) checkPays(name string, set *rules.Set, entry *models.Entry) error {
+	if set == rules.Pack && (entry != nil || decide.Trades(a.heuristics[heuristicName{set.Scenario, name}])) {
+		return nil
+	}
+	return fault.Invalid("policy: %q cannot weigh move_cost_hours; choose a model of the scenario %s, or %s",
+		name, rules.Pack.Scenario, baselines.ExpectedTime)
 }
 
 func (a *Advisor) rulesOf(w wanted, entry *models.Entry) (*rules.Set, error) {

@@ -61,7 +61,7 @@ func (r *round) explain(ctx context.Context, d *decide.Decision, o decide.Outcom
 	for _, i := range bestHosts(d.Actions, scores, maxAlternatives) {
 		e.Alternatives = append(e.Alternatives, Alternative{Host: s.Host(d.Actions[i].Host).ID, Score: scores[i]})
 	}
-	action, err := d.Second(ctx, r.advisor.fallback(r.set))
+	action, err := d.Second(ctx, r.advisor.fallback(r.set, wanted{}))
 	if err == nil && places(action) {
 		e.HeuristicHost = s.Host(action.Host).ID
 	}

@@ -3,6 +3,7 @@ package advisor
 import (
 	"cmp"
 	"context"
+"errors"
 	"fmt"
 	"slices"
 
@@ -18,7 +19,7 @@ import (
 
 // PlanRequest asks which tasks to move.
 type PlanRequest struct {
-	// Policy may be empty, for the model of the scenario consolidate.
+	// Policy may be empty, for the model of the scenario consolidate or, if moves have a cost, of pack.
 	Policy string
 	State  *cluster.State
 	// Limits has all but the hosts to drain, which Drain names.
@@ -72,10 +73,17 @@ func (a *Advisor) Plan(ctx context.Context, request *PlanRequest) (*PlanResult, 
 	if err != nil {
 		return nil, err
 	}
+	w := request.wanted()
+	if w.pays { // the offers are no part of the average
+		asked.AverageHost = asked.Goal.Average(s, request.State.Hosts())
+	}
 	var made *plan.Plan
-	w := wanted{name: cmp.Or(request.Policy, rules.Consolidate.Scenario), plans: true}
-	decider, err := a.decide(ctx, w, func(_ *rules.Set, policy decide.Policy, _ *models.Entry) (err error) {
-		made, err = plannerFor(w.name, policy).Plan(ctx, s, asked)
+	decider, err := a.decide(ctx, w, func(_ *rules.Set, policy decide.Policy, _ *models.Entry) error {
+		planner, err := plannerFor(w, policy)
+		if err != nil {
+			return err
+		}
+		made, err = planner.Plan(ctx, s, asked)
 		if err != nil {
 			return err
 		}
@@ -93,13 +101,26 @@ func (a *Advisor) Plan(ctx context.Context, request *PlanRequest) (*PlanResult, 
 	return result, nil
 }
 
-// plannerFor searches for a model, and for the heuristic that stands in for one. A heuristic that is asked for by
-// name plans as it was published, since it is there to be compared with.
-func plannerFor(name string, policy decide.Policy) plan.Planner {
-	if _, isBaseline := baselines.Find(rules.Consolidate.Scenario, name); isBaseline {
-		return plan.For(policy)
+func (r *PlanRequest) wanted() wanted {
+	if r.Limits.MoveCostHours > 0 {
+		return wanted{name: cmp.Or(r.Policy, rules.Pack.Scenario), plans: true, pays: true}
 	}
-	return plan.Searching(policy)
+	return wanted{name: cmp.Or(r.Policy, rules.Consolidate.Scenario), plans: true}
+}
+
+// plannerFor searches for a model, and for the heuristic that stands in for one, unless moves have a cost. A heuristic
+// that is asked for by name plans as it was published, since it is there to be compared with.
+func plannerFor(w wanted, policy decide.Policy) (plan.Planner, error) {
+	_, isBaseline := baselines.Find(rules.Consolidate.Scenario, w.name)
+	switch {
+	case w.pays && !decide.Trades(policy):
+		return nil, errors.New("the model has version 1 of the features, which cannot weigh the cost of a move")
+	case w.pays:
+		return plan.Paying(policy), nil
+	case isBaseline:
+		return plan.For(policy), nil
+	}
+	return plan.Searching(policy), nil
 }
 
 // undrained has a warning for each host that was to be drained and stays in use.

@@ -22,8 +22,8 @@ var (
 	// packed is the share of free capacity that the outlook expects to be used.
 	packed = env("CP", 0.95)
 	// doubtTicks is how close two limits on the makespan must be for both to count.
-	soft = env("CS", 0.01)
-	late = env("CL", 0)
+	soft       = env("CS", 0.01)
+	late       = env("CL", 0)
 	doubtTicks = env("CD", 2)
 )
 
@@ -60,10 +60,12 @@ func (p *play) outlook() float64 {
 			p.addWork(&before, r, r.Job.Seconds)
 		}
 		ticks := max(before[cpu]/capacity[cpu], before[memory]/capacity[memory])
-		if r.Job.Seconds > 4*p.Tick {ends = append(ends, next+ticks*p.Tick+r.Job.Seconds+late)}
+		if r.Job.Seconds > 4*p.Tick {
+			ends = append(ends, next+ticks*p.Tick+r.Job.Seconds+late)
+		}
 	}
 	floats.Scale(1/p.Tick/soft, ends)
-	lastEnd := floats.LogSumExp(ends)*p.Tick*soft
+	lastEnd := floats.LogSumExp(ends) * p.Tick * soft
 	limits := []float64{
 		float64(p.tick) + ticksToDo(work[cpu]/packed, cpu, p.left[p.tick:]),
 		float64(p.tick) + ticksToDo(work[memory]/packed, memory, p.left[p.tick:]),

@@ -23,7 +23,7 @@ type bill struct {
 // newBill counts every host as one, unless hosts state their prices or their watts.
 func newBill(s *cluster.State, end float64) bill {
 	b := bill{state: s, goal: cost.Of(s), end: end}
-	b.average = b.goal.Average(s)
+	b.average = b.goal.Average(s, s.Hosts())
 	b.rates = make([]float64, s.Slots())
 	b.until = make([]float64, s.Slots())
 	for _, h := range s.Hosts() {

@@ -88,7 +88,9 @@ func (e *Episode) Play(ctx context.Context, policy decide.Policy, options scenar
 		return nil, err
 	}
 	result := &scenario.Result{Cost: p.cost, Decisions: len(e.Trace.Jobs), Finished: true}
+	result.TradeReach = e.tradeReach()
 	if e.filling == nil {
+		result.PlaceReach = knob("FILLREACH", 2) * float64(len(e.Trace.Jobs))
 		result.Metrics = []scenario.Metric{StrandedPercent.Of(p.stranded())}
 		return result, nil
 	}

@@ -47,9 +47,15 @@ func (p *play) startMoving(policy decide.Policy) {
 // gave a small chance, and so would not learn what the same policy does when it takes its best choice.
 func (p *play) planSeconds() float64 {
 	if p.options.Sampled {
-		return max(PlanSeconds, p.MoveCostHours.Value*hour*knob("TICK", 1))
+		return max(PlanSeconds, p.MoveCostHours.Value*hour*knob("TICK", 2))
 	}
 	return PlanSeconds
+}
+
+// tradeReach is how many jobs arrive in the time that it takes to see whether emptying a host has paid.
+func (e *Episode) tradeReach() float64 {
+	seconds := knob("REACH", 24) * max(e.MoveCostHours.Value*hour, PlanSeconds)
+	return max(float64(len(e.Trace.Jobs))*seconds/max(e.Trace.Span(), 1), 10)
 }
 
 // replan asks for a plan as a caller of the server would, and makes its moves.

@@ -38,7 +38,7 @@ func (p *Scenario) training(moveCostHours cluster.Optional) scenario.Source {
 // GPUs, whose owners expect it to fill without saying.
 func (p *Scenario) drawFill(r workload.Rand, seed uint64) *Episode {
 	size := workload.Size{
-		Hosts: r.LogBetween(15, knob("FILLHOSTS", 100)), Spare: 1, Turnover: 1, MaxJobs: 2000,
+		Hosts: r.LogBetween(15, knob("FILLHOSTS", 50)), Spare: 1, Turnover: 1, MaxJobs: 2000,
 		Seconds: r.LogBetween(4*hour, 40*day), Endless: true,
 	}
 	fleet, trace := workload.Generate(seed, size)
@@ -53,7 +53,7 @@ func (p *Scenario) drawFill(r workload.Rand, seed uint64) *Episode {
 
 func (p *Scenario) drawSteady(r workload.Rand, seed uint64, moveCostHours cluster.Optional) *Episode {
 	size := workload.Size{
-		Hosts:   r.LogBetween(12, knob("HOSTS", 120)),
+		Hosts:   r.LogBetween(12, knob("HOSTS", 70)),
 		Spare:   r.Between(1.4, 3),
 		MaxJobs: int(r.LogBetween(2500, 8000)),
 		Seconds: r.LogBetween(4*hour, 40*day),
