@@ -8,9 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth/berth/baselines"
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
 	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/env/scenario/pack"
+	"github.com/berth/berth/env/workload"
 	"github.com/berth/berth/internal/scenarios"
 	"github.com/berth/berth/tests/playtest"
 )
@@ -32,14 +36,52 @@ func (s summing) Score(ctx context.Context, d *decide.Decision, scores []float32
 	return s.Policy.Score(ctx, d, scores)
 }
 
-// columnSums plays a scenario's first training episodes by its heuristic, and returns the sum of each column.
+// columnSums plays twelve episodes by a heuristic, and returns the sum of each column.
 func columnSums(t *testing.T, s scenario.Scenario, schema *feature.Schema) []float64 {
-	heuristic := playtest.Baseline(t, s.Rules().Scenario, s.Rules().Heuristic)
-	policy := summing{heuristic, schema, make([]float64, len(schema.Columns))}
+	source, name := s.Training(), s.Rules().Heuristic
+	switch schema {
+	case feature.PackV1:
+		source = func(seed uint64) (scenario.Episode, error) { return recordedPackEpisode(seed), nil }
+	case feature.PackV2:
+		source = recordedPackEpisodeWithMoves
+		name = baselines.ExpectedTime
+	}
+	policy := summing{playtest.Baseline(t, s.Rules().Scenario, name), schema, make([]float64, len(schema.Columns))}
 	for seed := range uint64(12) {
-		must(must(s.Training()(seed)).Play(t.Context(), policy, scenario.Options{}))
+		must(must(source(seed)).Play(t.Context(), policy, scenario.Options{}))
 	}
 	return policy.sums
+}
+
+// recordedPackEpisode draws what the golden files of pack were recorded on. Its training episodes are free to change.
+func recordedPackEpisode(seed uint64) *pack.Episode {
+	const hour, day = 3600, 24 * 3600
+	r := workload.NewRand(seed, 1)
+	size := workload.Size{
+		Hosts: r.LogBetween(20, 150), Spare: r.Between(1.4, 3), Turnover: r.LogBetween(3, 16), MaxJobs: 8000,
+		Seconds: r.LogBetween(4*hour, 40*day),
+	}
+	newEpisode := pack.NewEpisode
+	if r.Chance(0.2) {
+		newEpisode = pack.NewFill
+		size = workload.Size{
+			Hosts: r.LogBetween(20, 200), Spare: 1, Turnover: 1, MaxJobs: 3000, Seconds: size.Seconds, Endless: true,
+		}
+	} else if r.Chance(0.08) {
+		size.Spare = r.Between(1, 1.2)
+	}
+	known := pack.Knowledge{NoAges: r.Chance(0.3), Unlisted: r.Chance(0.12), RunsFull: size.Endless}
+	if r.Chance(0.55) {
+		known.Timed = workload.Pick(r, 1, 1, 1, 0.95, 0.6)
+		known.Noise = workload.Pick(r, 0, 0.25, 0.5, 0.5, 0.5, 1)
+	}
+	known.Lifetimes = !known.NoAges && !known.Unlisted && r.Chance(0.7)
+	fleet, trace := workload.Generate(seed, size)
+	return newEpisode(fleet, trace, known, seed)
+}
+
+func recordedPackEpisodeWithMoves(seed uint64) (scenario.Episode, error) {
+	return recordedPackEpisode(seed).WithMoves(cluster.Optional{Value: 1, Known: seed%2 == 0}), nil
 }
 
 // checkSums compares a schema's sums with its golden file. A new version has none: it is written, and the test fails

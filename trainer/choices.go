@@ -228,13 +228,13 @@ func (c *choices) endSampleOf(rows []float32) {
 	}
 }
 
-// appendSamples appends the samples, each with the advantage of its state.
-func (c *choices) appendSamples(samples []nn.Sample, states []state) []nn.Sample {
+// appendSamples appends the samples, each with the advantage of its state times a weight.
+func (c *choices) appendSamples(samples []nn.Sample, states []state, weight float64) []nn.Sample {
 	var previous keptSample
 	for _, kept := range c.kept {
 		made := c.made[previous.madeEnd:kept.madeEnd]
 		for i := range made {
-			made[i].Target = float32(states[kept.state].advantage)
+			made[i].Target = float32(weight * states[kept.state].advantage)
 		}
 		samples = append(samples, nn.Sample{Input: c.rows[previous.rowsEnd:kept.rowsEnd], Choices: made})
 		previous = kept

@@ -3,7 +3,6 @@ package trainer
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/berth/berth/env/parallel"
 	"github.com/berth/berth/env/scenario"
@@ -95,11 +94,7 @@ func medianGap(pairs []pair) float64 {
 			gaps = append(gaps, gap)
 		}
 	}
-	if len(gaps) == 0 {
-		return 0
-	}
-	slices.Sort(gaps)
-	return gaps[len(gaps)/2]
+	return median(gaps)
 }
 
 // estimateGradient is the mean of the pairs' noise, each weighted by how much it raised the cost.

@@ -15,8 +15,8 @@ type trajectory struct {
 	finished bool
 	// states has one entry for each step in which the policy decided anything, in order.
 	states []state
+	// trades has one for each choice between emptying a host and waiting. The critic does not value those.
 	trades []state
-	size   float64
 }
 
 // state is a step as its first decision found it.
@@ -27,15 +27,9 @@ type state struct {
 	advantage, target float64
 }
 
-// estimateAdvantages sets the advantage and the target of every state in the plays of one episode. It changes their
-// rewards, and returns the share of the returns' variance that the critic explains.
+// estimateAdvantages sets the advantage and the target of every state in the plays of one episode. It returns the
+// share of the returns' variance that the critic explains.
 func estimateAdvantages(siblings []*trajectory, discount, lambda float64) (explained float64) {
-	alignRewards(siblings)
-	if len(siblings) > 1 {
-		centreRewards(siblings)
-	}
-	scaleRewards(siblings, discount)
-
 	returns := make([][]float64, len(siblings))
 	gains := make([][]float64, len(siblings))
 	for i, t := range siblings {
@@ -111,18 +105,18 @@ func centreByStep(series [][]float64) {
 }
 
 // scaleRewards makes the root mean square of an episode's returns 1. Episodes differ by orders of magnitude, and one
-// critic has to serve them all.
-func scaleRewards(siblings []*trajectory, discount float64) {
+// critic has to serve them all. It returns what that was before.
+func scaleRewards(siblings []*trajectory, discount float64) (size float64) {
 	returns := make([][]float64, len(siblings))
 	for i, t := range siblings {
 		returns[i] = discountedReturns(t.rewards, discount)
 	}
 	seen := atStates(siblings, returns)
-	size := math.Sqrt(floats.Dot(seen, seen) / float64(max(len(seen), 1)))
+	size = math.Sqrt(floats.Dot(seen, seen) / float64(max(len(seen), 1)))
 	for _, t := range siblings {
-		t.size = size
 		floats.Scale(1/(size+deviationFloor), t.rewards)
 	}
+	return size
 }
 
 // atStates picks from each sibling's series the steps at which it decided.
@@ -169,26 +163,4 @@ func (t *trajectory) valuesByStep() []float64 {
 		values[step] = t.states[next].value
 	}
 	return values
-}
-
-func estimateSlow(siblings []*trajectory, reach, weight float64, statesOf func(*trajectory) []state) {
-	returns := make([][]float64, len(siblings))
-	for i, t := range siblings {
-		returns[i] = discountedReturns(t.rewards, 1-1/reach)
-	}
-	centreByStep(returns)
-	var squares, count float64
-	for i, t := range siblings {
-		for _, s := range statesOf(t) {
-			squares += returns[i][s.step] * returns[i][s.step]
-			count++
-		}
-	}
-	size := math.Sqrt(squares/max(count, 1)) + deviationFloor
-	for i, t := range siblings {
-		states := statesOf(t)
-		for j := range states {
-			states[j].advantage = weight * returns[i][states[j].step] / size
-		}
-	}
 }

@@ -19,7 +19,8 @@ const summaryRows = 16
 type play struct {
 	*run
 	trajectory
-	result                *scenario.Result
+	result *scenario.Result
+	// choices goes with the states, and tradeChoices with the trades.
 	choices, tradeChoices choices
 	// summaries is the critic's input for each state, and valueTargets what it is fitted to.
 	summaries    []float32
@@ -53,24 +54,15 @@ func (p *play) reset(rng workload.Rand) {
 
 // act draws each choice of a decision, and records it.
 func (p *play) act(_ context.Context, d *decide.Decision, scores []float32) error {
-	m := d.Encoded()
 	step := len(p.rewards)
 	if len(d.Trades) > 0 {
 		p.trades = append(p.trades, state{step: step})
 		p.tradeChoices.draw(d, scores, len(p.trades)-1)
-		dbg[0].Add(1)
-		dbg[1].Add(int64(len(d.Trades)))
-		if decide.Best(scores) < len(d.Trades) {
-			dbg[2].Add(1)
-		}
-		if decide.Best(p.tradeChoices.logits) < len(d.Trades) {
-			dbg[3].Add(1)
-		}
 		return nil
 	}
 	if len(p.states) == 0 || p.states[len(p.states)-1].step < step {
 		p.states = append(p.states, state{step: step})
-		p.summaries = appendSummary(p.summaries, m, p.Scale)
+		p.summaries = appendSummary(p.summaries, d.Encoded(), p.Scale)
 	}
 	p.choices.draw(d, scores, len(p.states)-1)
 	return nil

@@ -53,7 +53,6 @@ func (p *ppo) round(ctx context.Context) (round, error) {
 	if err := p.collect(ctx); err != nil {
 		return round{}, err
 	}
-	debugRound(p.Rounds)
 	result, err := p.computeTargets(ctx)
 	if err != nil {
 		return round{}, err
@@ -73,51 +72,27 @@ func (p *ppo) collect(ctx context.Context) error {
 
 // computeTargets gives each choice its advantage, and each state the value that the critic should have given it.
 func (p *ppo) computeTargets(ctx context.Context) (result round, err error) {
-	explained, err := parallel.Map(ctx, p.Episodes, func(_ context.Context, episode int) (float64, error) {
+	verdicts, err := parallel.Map(ctx, p.Episodes, func(_ context.Context, episode int) (verdict, error) {
+		plays := p.plays[episode*p.Siblings:][:p.Siblings]
 		var siblings []*trajectory
-		for _, played := range p.plays[episode*p.Siblings:][:p.Siblings] {
+		for _, played := range plays {
 			siblings = append(siblings, &played.trajectory)
 		}
-		explained := estimateAdvantages(siblings, p.Discount, p.Lambda)
-		first := p.plays[episode*p.Siblings].result
-		if first.PlaceReach > 0 {
-			estimateSlow(siblings, first.PlaceReach, knob("FILLW", 1), func(t *trajectory) []state { return t.states })
-		}
-		if first.TradeReach > 0 {
-			estimateSlow(siblings, first.TradeReach, knob("TRADEW", 5), func(t *trajectory) []state { return t.trades })
-		}
-		return explained, nil
+		return judge(siblings, plays[0].result.Reach, p.Discount, p.Lambda), nil
 	})
 	if err != nil {
 		return result, err
 	}
-	result.ExplainedVariance = mean(explained)
-	if cap := knob("CAP", 3); cap > 0 {
-		var sizes []float64
-		for _, pl := range p.plays {
-			if pl.result.PlaceReach == 0 {
-				sizes = append(sizes, pl.size)
-			}
-		}
-		slices.Sort(sizes)
-		for _, pl := range p.plays {
-			if pl.result.PlaceReach > 0 {
-				continue
-			}
-			w := min(pl.size/(sizes[len(sizes)/2]+1e-9), cap)
-			for j := range pl.states {
-				pl.states[j].advantage *= w
-			}
-		}
-	}
+	result.ExplainedVariance = typicallyExplained(verdicts)
+	weights := weigh(verdicts)
 
 	p.forActor = p.forActor[:0]
 	p.forCritic = p.forCritic[:0]
 	drawn := 0
-	for _, played := range p.plays {
-		p.forActor = played.choices.appendSamples(p.forActor, played.states)
-		p.forActor = played.tradeChoices.appendSamples(p.forActor, played.trades)
-		if played.result.PlaceReach == 0 {
+	for i, played := range p.plays {
+		p.forActor = played.choices.appendSamples(p.forActor, played.states, weights[i/p.Siblings])
+		p.forActor = played.tradeChoices.appendSamples(p.forActor, played.trades, tradeWeight)
+		if !verdicts[i/p.Siblings].slow {
 			p.forCritic = played.appendStates(p.forCritic)
 		}
 		result.decisions += played.result.Decisions

@@ -121,9 +121,14 @@ type Result struct {
 	Decisions int
 	// Finished is true if the episode came to an end of its own, and was not just cut off.
 	Finished bool
-	// PlaceReach and TradeReach, if not zero, say that a placement, or a choice to empty a host, shows its worth only
-	// slowly: over about so many steps.
-	PlaceReach, TradeReach float64
+	// Reach is for learners.
+	Reach Reach
 	// Metrics starts with the one that the scenario is about, for which lower is better.
 	Metrics []Metric
+}
+
+// Reach tells of choices that show their worth only slowly, and over about how many steps. Zero means soon.
+type Reach struct {
+	// Place is for placements, and Trade for choices between emptying a host and waiting.
+	Place, Trade float64
 }

@@ -96,15 +96,14 @@ func TestMigratingIntoAnExactFit(t *testing.T) {
 				run = r
 				return startOnFirst(s)(r)
 			},
-			Done:        func() bool { return len(charged) == 6 },
-			TickSeconds: 10,
-			Tick: func() error {
+			Done: func() bool { return len(charged) == 6 },
+			Ticks: []Tick{{Seconds: 10, Do: func() error {
 				if s.State.Now == 10 {
 					s.Migrate(run, 1, 20)
 				}
 				charged = append(charged, fmt.Sprint([]int64{s.State.Used(0, 0), s.State.Used(1, 0)}))
 				return nil
-			},
+			}}},
 		})
 		got, on := strings.Join(charged, " "), seconds+min(seconds-10, 20)
 		if err != nil || got != want || s.HostSeconds != on {

@@ -131,9 +131,53 @@ func TestTheHeldOutPartIsTheLaterHalf(t *testing.T) {
 func TestATraceTooSmallForAFleetHasNoSteadyRow(t *testing.T) {
 	// To take 60% of 10,000 × 16 CPUs, a peak of 8 must grow 12,000 times, and 50 jobs then become 600,000.
 	o := options(t, 10_000)
-	trials, leftOut, err := sources[len(sources)-1].trials(&o)
+	lcg := sources[len(sources)-1]
+	jobs, stretch, err := lcg.read(o.Traces, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	trials, leftOut, err := lcg.trials(&o, jobs, stretch)
 	if err != nil || len(trials) != 2 || !slices.Contains(leftOut, "lcg on 10000 equal hosts") {
 		t.Errorf("got %d trials, leaving out %q, and %v", len(trials), leftOut, err)
+	}
+}
+
+func TestALoopRowCountsMovesAndFindsTheBestRuleInHindsight(t *testing.T) {
+	moving := func(policy string, hostHours, moves float64) evaluate.Result {
+		result := steadily(policy, hostHours, 0)
+		result.Metrics[pack.Moves.Name] = moves
+		return result
+	}
+	own := []evaluate.Result{moving("own", 108, 2)}
+	rules := []evaluate.Result{moving("threshold:1:0", 102, 20), moving("balanced:0.1:0", 120, 1)}
+	for cost, want := range map[float64]string{
+		0.25: "map[karpenter:7 own:8.5] threshold:1:0 7",
+		4:    "map[karpenter:82 own:16] balanced:0.1:0 24",
+	} {
+		row := newLoopRow("a", cost, own, rules)
+		if got := fmt.Sprint(row.Waste, " ", row.BestRule, " ", row.BestRuleWaste); got != want {
+			t.Errorf("at %g: got %s, want %s", cost, got, want)
+		}
+	}
+}
+
+func TestTheLoopHasARowAndAVerdictForEachCost(t *testing.T) {
+	o := options(t)
+	o.LoopSizes = []int{4, 6}
+	result, err := Run(t.Context(), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(result.Rows) != 0 || len(result.Loop) != 3 || len(result.Loop[0].Waste) != 5 {
+		t.Fatalf("got %+v", result)
+	}
+	result.Loop = []LoopRow{
+		{Trace: "a", MoveCostHours: 1, Waste: map[string]float64{"best-fit": 11}, BestRuleWaste: 10},
+		{Trace: "b", MoveCostHours: 1, Waste: map[string]float64{"best-fit": 21}, BestRuleWaste: 30},
+	}
+	const want = "is -20.0% against each trace's best rule, and at worst +10.0%, on a."
+	if verdict := result.loopTables()[1].Notes; !strings.HasSuffix(verdict[0], want) {
+		t.Errorf("the verdict is %q", verdict)
 	}
 }
 

@@ -3,7 +3,7 @@ package suite
 import (
 	"fmt"
 	"math"
-"os"
+	"os"
 	"path/filepath"
 	"slices"
 

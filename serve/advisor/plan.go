@@ -3,7 +3,7 @@ package advisor
 import (
 	"cmp"
 	"context"
-"errors"
+	"errors"
 	"fmt"
 	"slices"
 

@@ -88,12 +88,12 @@ func (e *Episode) Play(ctx context.Context, policy decide.Policy, options scenar
 		return nil, err
 	}
 	result := &scenario.Result{Cost: p.cost, Decisions: len(e.Trace.Jobs), Finished: true}
-	result.TradeReach = e.tradeReach()
 	if e.filling == nil {
-		result.PlaceReach = knob("FILLREACH", 2) * float64(len(e.Trace.Jobs))
+		result.Reach.Place = 2 * float64(len(e.Trace.Jobs)) // only the end of a fill tells
 		result.Metrics = []scenario.Metric{StrandedPercent.Of(p.stranded())}
 		return result, nil
 	}
+	result.Reach.Trade = e.tradeReach()
 	result.Metrics = p.consumption()
 	if options.Report {
 		filled, err := e.filling().run(ctx, policy, scenario.Options{}, nil)

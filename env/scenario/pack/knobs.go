@@ -11,3 +11,10 @@ func knob(name string, d float64) float64 {
 	}
 	return d
 }
+
+func jobsKnob(seed uint64) float64 {
+	if seed>>62 == 1 {
+		return 1
+	}
+	return knob("JOBS", 1)
+}

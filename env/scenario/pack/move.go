@@ -43,19 +43,22 @@ func (p *play) startMoving(policy decide.Policy) {
 	p.mover = mover{planner: plan.Paying(policy), runs: map[*cluster.Task]*sim.Run{}}
 }
 
-// planSeconds is longer for a policy that samples. Asked every five minutes, it would soon empty any host that it
-// gave a small chance, and so would not learn what the same policy does when it takes its best choice.
 func (p *play) planSeconds() float64 {
 	if p.options.Sampled {
-		return max(PlanSeconds, p.MoveCostHours.Value*hour*knob("TICK", 2))
+		return p.sampledPlanSeconds()
 	}
 	return PlanSeconds
 }
 
+// sampledPlanSeconds is the time between the plans of a policy that samples. Asked every five minutes, it would soon
+// empty any host that it gave a small chance, and so would not learn what it does when it takes its best choice.
+func (e *Episode) sampledPlanSeconds() float64 { return max(PlanSeconds, e.MoveCostHours.Value*hour) }
+
 // tradeReach is how many jobs arrive in the time that it takes to see whether emptying a host has paid.
 func (e *Episode) tradeReach() float64 {
-	seconds := knob("REACH", 24) * max(e.MoveCostHours.Value*hour, PlanSeconds)
-	return max(float64(len(e.Trace.Jobs))*seconds/max(e.Trace.Span(), 1), 10)
+	const plans, fewestJobs = 30, 10
+	shareOfEpisode := plans * e.sampledPlanSeconds() / max(e.Trace.Span(), 1)
+	return max(shareOfEpisode*float64(len(e.Trace.Jobs)), fewestJobs)
 }
 
 // replan asks for a plan as a caller of the server would, and makes its moves.
@@ -99,13 +102,11 @@ func (p *play) avoidable() (seconds float64) {
 		return 0
 	}
 	for _, h := range p.sim.State.Hosts() {
-		emptying := float64(len(p.sim.State.Tasks(h))) * p.MoveCostHours.Value * hour * kappa
+		emptying := float64(len(p.sim.State.Tasks(h))) * p.MoveCostHours.Value * hour
 		seconds += max(p.bill.rates[h]*p.bill.ahead(h)-emptying, 0)
 	}
 	return seconds
 }
-
-var kappa = knob("KAPPA", 1)
 
 // moveMetrics starts with the cost of the hosts and the moves together: in money if hosts have prices.
 func (p *play) moveMetrics() (metrics []scenario.Metric) {

@@ -22,6 +22,18 @@ func (p *Scenario) TrainingWithMoves(costHours float64) scenario.Source {
 func (p *Scenario) training(moveCostHours cluster.Optional) scenario.Source {
 	return func(seed uint64) (scenario.Episode, error) {
 		r := workload.NewRand(seed, 1)
+		if seed>>62 == 1 && knob("FIXVAL", 1) == 1 {
+			if p.MoveShare == 0 && p.FillShare == 0 {
+				return p.drawSteady(r, seed, cluster.Optional{}), nil
+			}
+			switch seed % 6 {
+			case 0, 1, 2:
+				return p.drawFill(r, seed), nil
+			case 3:
+				return p.drawSteady(r, seed, cluster.Some(r.LogBetween(0.1, 6))), nil
+			}
+			return p.drawSteady(r, seed, cluster.Optional{}), nil
+		}
 		switch {
 		case r.Chance(p.FillShare):
 			return p.drawFill(r, seed), nil
@@ -38,7 +50,7 @@ func (p *Scenario) training(moveCostHours cluster.Optional) scenario.Source {
 // GPUs, whose owners expect it to fill without saying.
 func (p *Scenario) drawFill(r workload.Rand, seed uint64) *Episode {
 	size := workload.Size{
-		Hosts: r.LogBetween(15, knob("FILLHOSTS", 50)), Spare: 1, Turnover: 1, MaxJobs: 2000,
+		Hosts: r.LogBetween(10, knob("FILLHOSTS", 50)), Spare: 1, Turnover: 1, MaxJobs: 2000,
 		Seconds: r.LogBetween(4*hour, 40*day), Endless: true,
 	}
 	fleet, trace := workload.Generate(seed, size)
@@ -46,7 +58,7 @@ func (p *Scenario) drawFill(r workload.Rand, seed uint64) *Episode {
 	known.Unlisted = r.Chance(0.5)
 	known.RunsFull = r.Chance(0.9)
 	if slices.Contains(fleet.Resources, cluster.CardResource) {
-		known.RunsFull = r.Chance(0.25)
+		known.RunsFull = r.Chance(0.15)
 	}
 	return NewFill(fleet, trace, known, seed)
 }
@@ -55,7 +67,7 @@ func (p *Scenario) drawSteady(r workload.Rand, seed uint64, moveCostHours cluste
 	size := workload.Size{
 		Hosts:   r.LogBetween(12, knob("HOSTS", 70)),
 		Spare:   r.Between(1.4, 3),
-		MaxJobs: int(r.LogBetween(2500, 8000)),
+		MaxJobs: int(r.LogBetween(2500, 8000) * jobsKnob(seed)),
 		Seconds: r.LogBetween(4*hour, 40*day),
 	}
 	if r.Chance(0.25) {
@@ -75,6 +87,11 @@ func (p *Scenario) drawSteady(r workload.Rand, seed uint64, moveCostHours cluste
 	fleet, trace := workload.Generate(seed, size)
 	if moveCostHours.Known && r.Chance(0.2) {
 		batchArrivals(trace)
+	}
+	if seed>>62 != 1 && r.Chance(0.5) {
+		for i := range fleet.Hosts {
+			fleet.Hosts[i].Power = nil
+		}
 	}
 	// Plans weigh hosts by their cost, so where tasks move they always have one.
 	if r.Chance(0.25) || moveCostHours.Known && fleet.Hosts[0].Power == nil {

@@ -1,0 +1,59 @@
+package serve_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/serve"
+	"github.com/berth/berth/serve/servetest"
+	"github.com/berth/berth/tests/golden"
+)
+
+// straggling asks for a plan for twenty hosts of month-old tasks, and one more whose only task has some fields.
+func straggling(options, straggler string) string {
+	const old = ` ,"age_seconds":2600000`
+	hosts := []string{host("z", "", "1 "+straggler)}
+	for i := range 20 {
+		hosts = append(hosts, host(fmt.Sprint("h", i, "-"), "", "3"+old, "3"+old, "3"+old))
+	}
+	return `{` + options + `,"hosts":[` + strings.Join(hosts, ",") + `]}`
+}
+
+func TestTheModelMovesATaskOnlyIfThatPays(t *testing.T) {
+	s := servetest.Start(t, serve.Config{})
+	for name, test := range map[string]struct {
+		options, straggler string
+		freed              int
+	}{
+		"one that has run for a day":  {`"move_cost_hours":1`, `,"age_seconds":86400`, 1},
+		"one that has a day left":     {`"move_cost_hours":1`, `,"age_seconds":600,"duration_seconds":86400`, 1},
+		"one that has a minute left":  {`"move_cost_hours":1`, `,"age_seconds":600,"duration_seconds":60`, 0},
+		"a move that costs ten years": {`"move_cost_hours":87600`, `,"age_seconds":86400`, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			reply := plan(s, straggling(test.options, test.straggler))
+			if reply.Policy.Name != "pack" || reply.Policy.Kind != api.KindONNX || len(reply.FreedHosts) != test.freed {
+				t.Errorf("%+v freed %v", reply.Policy, reply.FreedHosts)
+			}
+		})
+	}
+}
+
+func TestAHeuristicWeighsMovesForAModelOfVersion1(t *testing.T) {
+	s := servetest.Start(t, serve.Config{Catalog: servetest.Catalog(t, golden.ModelFolder(t))})
+	reply := plan(s, straggling(`"move_cost_hours":1`, `,"age_seconds":86400`))
+	if reply.Policy.Name != "expected-time" || !strings.Contains(servetest.JSON(reply), "version 1 of the features") ||
+		len(reply.FreedHosts) != 1 {
+		t.Errorf("got %s", servetest.JSON(reply))
+	}
+}
+
+func TestAPolicyThatCannotWeighMovesIsRefused(t *testing.T) {
+	s := servetest.Start(t, serve.Config{})
+	for _, policy := range []string{"consolidate", "greedy-drain", "best-fit", "dispatch"} {
+		body := straggling(`"move_cost_hours":1,"policy":"`+policy+`"`, "")
+		s.Refused("POST", "/v1/plans", body, 400, "cannot weigh move_cost_hours")
+	}
+}
