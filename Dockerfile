@@ -1,4 +1,4 @@
-FROM golang:1.26-bookworm AS build
+FROM golang:1.27-bookworm AS build
 # npm fetches ONNX Runtime on both amd64 and arm64. Berth checks it against a pinned hash.
 RUN apt-get update && apt-get install -y --no-install-recommends npm
 WORKDIR /src

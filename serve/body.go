@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v5"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/serve/guard"
@@ -21,17 +21,17 @@ import (
 // guarded checks a route's callers, and times its requests.
 func (s *Server) guarded(level guard.Level) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
-		return func(c echo.Context) error {
+		return func(c *echo.Context) error {
 			began := time.Now()
 			err := s.config.Access.Check(c.Request(), level)
 			if err == nil {
 				err = contain(func() error { return next(c) })
 			}
 			if err != nil {
-				s.sendError(err, c)
+				s.sendError(c, err)
 			}
-			status := strconv.Itoa(c.Response().Status)
-			s.metrics.Requests.WithLabelValues(c.Path(), status).Observe(time.Since(began).Seconds())
+			_, status := echo.ResolveResponseStatus(c.Response(), nil)
+			s.metrics.Requests.WithLabelValues(c.Path(), strconv.Itoa(status)).Observe(time.Since(began).Seconds())
 			return nil
 		}
 	}
@@ -40,7 +40,7 @@ func (s *Server) guarded(level guard.Level) echo.MiddlewareFunc {
 // call is a request whose body has been read. Its memory is used again, so neither a handler nor
 // its reply may keep any of it past the response.
 type call struct {
-	echo.Context
+	*echo.Context
 	ctx          context.Context
 	body         bytes.Buffer
 	meter        guard.Body
@@ -55,10 +55,10 @@ var calls = sync.Pool{New: func() any { return new(call) }}
 // keptBytes is the largest body whose memory is kept for another request.
 const keptBytes = 4 << 20
 
-func (s *Server) newCall(e echo.Context) *call {
+func (s *Server) newCall(e *echo.Context) *call {
 	c := calls.Get().(*call)
 	c.Context = e
-	c.meter = s.load.Meter(e.Response().Writer, e.Request())
+	c.meter = s.load.Meter(e.Response(), e.Request())
 	c.decoder.Limits = s.config.Limits
 	c.decoder.Prices = s.config.Converter.Prices
 	c.decoder.RunsFull = s.config.RunsFull
@@ -80,7 +80,7 @@ type handler func(*call) (reply any, err error)
 
 // work reads a request's body, whatever its Content-Type, waits for a turn, and sends the handler's reply.
 func (s *Server) work(handle handler) echo.HandlerFunc {
-	return func(e echo.Context) error {
+	return func(e *echo.Context) error {
 		request, limits := e.Request(), &s.config.Limits
 		if request.ContentLength > limits.BodyBytes {
 			return limits.TooLarge()
@@ -100,7 +100,7 @@ func (s *Server) work(handle handler) echo.HandlerFunc {
 
 // stream is work for a handler that reads the body itself, through streamed, in the turn of a large request.
 func (s *Server) stream(handle handler) echo.HandlerFunc {
-	return func(e echo.Context) error {
+	return func(e *echo.Context) error {
 		c := s.newCall(e)
 		defer c.finish()
 		reply, err := s.takeTurn(c, math.MaxInt, handle)
@@ -138,7 +138,7 @@ func (s *Server) takeTurn(c *call, bodyBytes int, handle handler) (reply any, er
 // encoded is a reply that is JSON already.
 type encoded []byte
 
-func send(c echo.Context, reply any) error { return sendAs(c, http.StatusOK, jsonType, reply) }
+func send(c *echo.Context, reply any) error { return sendAs(c, http.StatusOK, jsonType, reply) }
 
 // These are values of headers, which every reply shares.
 var (
@@ -148,7 +148,7 @@ var (
 )
 
 // sendAs always sets Content-Length: a chunked reply costs some callers their connection.
-func sendAs(c echo.Context, status int, contentType []string, reply any) (err error) {
+func sendAs(c *echo.Context, status int, contentType []string, reply any) (err error) {
 	body, ready := reply.(encoded)
 	if !ready {
 		body, err = json.Marshal(reply)

@@ -3,7 +3,7 @@ package serve
 import (
 	"net/http"
 
-	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v5"
 )
 
 func (s *Server) getCluster(c *call) (any, error) {
@@ -41,7 +41,7 @@ func (s *Server) patchCluster(c *call) (any, error) {
 	return cluster.Summary(), nil
 }
 
-func (s *Server) deleteCluster(c echo.Context) error {
+func (s *Server) deleteCluster(c *echo.Context) error {
 	if err := s.clusters.Delete(c.Param("name")); err != nil {
 		return err
 	}

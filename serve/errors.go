@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"runtime/debug"
 
-	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v5"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/models"
@@ -43,13 +43,13 @@ var statuses = [...]int{
 const statusGone = 499
 
 // statusOf is the one place where an error becomes a status. What is not the caller's fault is logged and not shown.
-func (s *Server) statusOf(err error, c echo.Context) (status int, detail string) {
+func (s *Server) statusOf(err error, c *echo.Context) (status int, detail string) {
 	request := c.Request()
 	if callers, ok := errors.AsType[*fault.Error](err); ok {
 		return statuses[callers.Kind], callers.Text
 	}
-	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
-		return routing.Code,
+	if code := echo.StatusCode(err); code != 0 {
+		return code,
 			fmt.Sprintf("there is no route %s %.200q; /openapi.json lists them", request.Method, request.URL.Path)
 	}
 	switch {
@@ -69,13 +69,13 @@ func (s *Server) statusOf(err error, c echo.Context) (status int, detail string)
 	return http.StatusInternalServerError, "Berth failed; its log has the cause"
 }
 
-func (s *Server) logFailure(c echo.Context, err error) {
+func (s *Server) logFailure(c *echo.Context, err error) {
 	s.config.Log.Error("request failed", "route", c.Path(), "error", err)
 }
 
 // sendError answers with a problem, unless the reply has begun.
-func (s *Server) sendError(err error, c echo.Context) {
-	if c.Response().Committed {
+func (s *Server) sendError(c *echo.Context, err error) {
+	if response, _ := echo.ResolveResponseStatus(c.Response(), nil); response.Committed {
 		return
 	}
 	status, detail := s.statusOf(err, c)

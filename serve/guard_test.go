@@ -26,7 +26,7 @@ func TestACallerWithoutCredentialsReadsAndChangesNothing(t *testing.T) {
 		Access:  guard.Access{Token: "caller", AdminToken: "admin"},
 	})
 	caller := []string{"Authorization", "Bearer caller"}
-	for _, route := range s.Handler.Routes() {
+	for _, route := range s.Handler.Router().Routes() {
 		path := strings.NewReplacer(":name", "c", ":id", "1").Replace(route.Path)
 		if path == "/" || path == "/healthz" || path == "/readyz" || path == "/openapi.json" {
 			status, _ := s.Do("GET", path, "")

@@ -203,7 +203,7 @@ func TestABrokenModelFallsBackAndSaysSo(t *testing.T) {
 func TestEveryRouteAndExampleMatchesTheOpenAPIDocument(t *testing.T) {
 	s := servetest.Start(t, serve.Config{})
 	paths := servetest.Call[struct{ Paths map[string]map[string]any }](s, "GET", "/openapi.json", "").Paths
-	for _, route := range s.Handler.Routes() {
+	for _, route := range s.Handler.Router().Routes() {
 		path := regexp.MustCompile(`:(\w+)`).ReplaceAllString(route.Path, "{$1}")
 		if paths[path][strings.ToLower(route.Method)] == nil {
 			t.Errorf("%s %s is not documented", route.Method, path)

@@ -1,7 +1,7 @@
 package serve
 
 import (
-	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v5"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/berth/berth/api"
@@ -17,7 +17,7 @@ func (s *Server) route() {
 	s.POST("/v1/plans", s.work(s.plan), caller)
 	s.POST("/v1/capacity", s.work(capacity), caller)
 
-	s.GET("/v1/clusters", func(c echo.Context) error { return send(c, s.clusters.List()) }, caller)
+	s.GET("/v1/clusters", func(c *echo.Context) error { return send(c, s.clusters.List()) }, caller)
 	s.GET("/v1/clusters/:name", s.work(s.getCluster), caller)
 	s.PUT("/v1/clusters/:name", s.work(s.putCluster), caller)
 	s.PATCH("/v1/clusters/:name", s.work(s.patchCluster), caller)
@@ -27,7 +27,7 @@ func (s *Server) route() {
 	s.POST("/v1/volcano/prioritize", s.volcano, caller)
 	s.POST("/v1/nova/hosts", s.work(s.nova), caller)
 
-	s.GET("/v1/models", func(c echo.Context) error { return send(c, s.policies()) }, caller)
+	s.GET("/v1/models", func(c *echo.Context) error { return send(c, s.policies()) }, caller)
 	s.POST("/v1/models/:name/versions", s.work(s.addModel), admin)
 	s.POST("/v1/models/:name/activate", s.work(s.activateModel), admin)
 	s.POST("/v1/models/:name/shadow", s.work(s.shadowModel), admin)
@@ -36,7 +36,7 @@ func (s *Server) route() {
 	s.GET("/v1/decisions", s.decisions, caller)
 	s.GET("/v1/decisions/:id", s.decision, caller)
 	s.GET("/metrics", echo.WrapHandler(promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{})), caller)
-	s.GET("/healthz", func(c echo.Context) error { return send(c, api.Health{Status: "ok"}) }, public)
+	s.GET("/healthz", func(c *echo.Context) error { return send(c, api.Health{Status: "ok"}) }, public)
 	s.GET("/readyz", s.ready, public)
 	s.GET("/openapi.json", openAPI, public)
 	s.GET("/", echo.WrapHandler(status.Page()), public)
@@ -47,12 +47,12 @@ func (s *Server) route() {
 		[]string{"scheduler"}, s.readExpected)
 }
 
-func (s *Server) decisions(c echo.Context) error {
+func (s *Server) decisions(c *echo.Context) error {
 	const listed = 100
 	return send(c, wire.Decisions(s.advisor.Log.Latest(listed)))
 }
 
-func (s *Server) decision(c echo.Context) error {
+func (s *Server) decision(c *echo.Context) error {
 	record, ok := s.advisor.Log.Find(c.Param("id"))
 	if !ok {
 		return fault.NotFound("decision %.80q is not among the last 1,000 of this server", c.Param("id"))
@@ -60,7 +60,7 @@ func (s *Server) decision(c echo.Context) error {
 	return send(c, wire.Decision(record))
 }
 
-func openAPI(c echo.Context) error {
+func openAPI(c *echo.Context) error {
 	document, err := api.OpenAPI()
 	if err != nil {
 		return err
@@ -69,7 +69,7 @@ func openAPI(c echo.Context) error {
 }
 
 // ready stays 200 when a model is broken, since a heuristic then answers for it.
-func (s *Server) ready(c echo.Context) error {
+func (s *Server) ready(c *echo.Context) error {
 	switch {
 	case s.draining.Load():
 		return fault.New(fault.KindBusy, "Berth is shutting down")

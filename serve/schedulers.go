@@ -31,7 +31,7 @@ func (s *Server) advise(
 		return err
 	})
 	if errors.Is(err, errPanic) {
-		s.logFailure(c, err)
+		s.logFailure(c.Context, err)
 	}
 	switch {
 	case fault.KindOf(err) == fault.KindNotFound:

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v5"
 	"golang.org/x/net/netutil"
 
 	"github.com/berth/berth/models"
@@ -94,6 +94,7 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	s.extender = extender
+	s.Logger = config.Log
 	s.HTTPErrorHandler = s.sendError
 	s.route()
 	return s, nil

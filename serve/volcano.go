@@ -1,7 +1,7 @@
 package serve
 
 import (
-	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v5"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/serve/advisor"
@@ -13,7 +13,7 @@ import (
 const volcanoName = "volcano"
 
 // volcano answers Volcano's prioritize call. A large body is decoded as it arrives, and is never all in memory.
-func (s *Server) volcano(e echo.Context) error {
+func (s *Server) volcano(e *echo.Context) error {
 	if length := e.Request().ContentLength; length >= 0 && length <= guard.LargeBytes {
 		return s.work(s.volcanoInMemory)(e)
 	}

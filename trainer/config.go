@@ -18,6 +18,10 @@ type Config struct {
 	Steps int64
 	// Hidden is the widths of the hidden layers. Empty, or a single 0, means none.
 	Hidden []int
+	// Switch, if set, names a feature that is 0 or 1. Rows in which it is 1 have SwitchUnits of the first hidden layer
+	// to themselves, and other rows have the rest.
+	Switch      string
+	SwitchUnits int
 	// Teacher is the baseline that imitation copies. Empty means the scenario's fallback heuristic.
 	Teacher string
 	// Without names features to ignore, for an ablation.

@@ -1,6 +1,7 @@
 package trainer
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/berth/berth/env/workload"
@@ -32,6 +33,32 @@ func (r *run) newNet(in, out int) nn.Net {
 	rng := workload.NewRand(r.Seed, uint64(in+out))
 	widths := slices.Concat([]int{in}, r.HiddenWidths(), []int{out})
 	return nn.New(rng.Rand, widths...)
+}
+
+// divideFirstLayer gives each value of the Switch its own units, in a new network over raw inputs. Where the two call
+// for opposite choices, the commoner one would otherwise stop the other from ever trying its own.
+// A first layer too small to divide stays whole.
+func (r *run) divideFirstLayer() error {
+	const off = -30 // far below what a unit's other inputs could make up for
+	if r.Switch == "" {
+		return nil
+	}
+	column, layer := slices.Index(r.Schema.Columns, r.Switch), r.Current[0]
+	if column < 0 {
+		return fmt.Errorf("--switch %q is not a feature of %s", r.Switch, r.Schema.Name)
+	}
+	if layer.Out < 2*r.SwitchUnits || r.SwitchUnits < 1 {
+		return nil
+	}
+	weights := layer.Weights()[column*layer.Out:][:layer.Out]
+	for unit := range weights {
+		weights[unit] = off
+		if unit < r.SwitchUnits {
+			weights[unit] = -off
+			layer.Bias()[unit] += off
+		}
+	}
+	return nil
 }
 
 // policyLoss is the policy gradient's loss, with the entropy bonus and no clipping.

@@ -99,7 +99,7 @@ func (r *run) standardise(ctx context.Context, first stage) error {
 		}
 	}
 	r.Current = r.Scale.Fold(r.Current)
-	return nil
+	return r.divideFirstLayer()
 }
 
 // guide returns what drives an episode on which the columns are measured, so that they have the values that the first

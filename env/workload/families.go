@@ -168,6 +168,27 @@ func gpuPods(r Rand) family {
 	return family{resources: []string{"cpu", "gpu", "memory"}, shapes: shapes, request: request}
 }
 
+// inferencePods are mostly large and need no GPU. Those that do need one take few cores.
+func inferencePods(r Rand) family {
+	cores := Pick(r, 64.0, 96, 128, 192)
+	f := family{resources: []string{"cpu", "gpu", "memory"}}
+	for _, gpus := range []float64{Pick(r, 2.0, 4), 0, 8}[:Pick(r, 1, 2, 3, 3)] {
+		c := cores * Pick(r, 0.5, 0.75, 1, 1, 2)
+		f.shapes = append(f.shapes, Amounts(c, gpus, c*Pick(r, 4.0, 5, 6, 8)))
+	}
+	gpuChance := r.Between(0.15, 0.5)
+	largeCores := cores * r.LogBetween(0.08, 0.3)
+	f.request = func() cluster.Vector {
+		c, gpus := largeCores, 0.0
+		if r.Chance(gpuChance) {
+			c, gpus = cores/16, 1
+		}
+		c = math.Ceil(c * r.LogNormal(0.4))
+		return Amounts(c, gpus, math.Ceil(c*4.5*r.LogNormal(0.3)))
+	}
+	return f
+}
+
 // drawGPUShapes draws one to five shapes with GPUs, and perhaps one without, which coresPerGPU leaves out.
 func drawGPUShapes(r Rand) (shapes []cluster.Vector, coresPerGPU float64) {
 	const maxCores, plainHostChance = 128, 0.6

@@ -16,6 +16,8 @@ func bindConfig(f *config.Flags, c *trainer.Config) {
 	f.Uint64Var(&c.Seed, "seed", c.Seed, "seed of the network and of the training episodes")
 	f.Int64Var(&c.Steps, "steps", c.Steps, "decisions to train on; the round that reaches it is finished")
 	f.IntSliceVar(&c.Hidden, "hidden", c.Hidden, "widths of the hidden layers, or 0 for none")
+	f.StringVar(&c.Switch, "switch", c.Switch, "a feature, 0 or 1, that switches between two parts of the first layer")
+	f.IntVar(&c.SwitchUnits, "switch-units", c.SwitchUnits, "units of that layer for the rows in which it is 1")
 	f.StringVar(&c.Teacher, "teacher", c.Teacher, "baseline to imitate (default: the scenario's fallback heuristic)")
 	f.StringSliceVar(&c.Without, "without", c.Without, "features to ignore, for an ablation")
 	f.BoolVar(&c.Regress, "imitate-scores", c.Regress,

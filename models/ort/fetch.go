@@ -27,7 +27,7 @@ import (
 
 const (
 	// pinned is the version that is fetched.
-	pinned = "1.23.2"
+	pinned = "1.31.1"
 	// fetchTimeout bounds a fetch, with the wait for another process's.
 	fetchTimeout = 10 * time.Minute
 	lockRetry    = 50 * time.Millisecond
@@ -55,7 +55,7 @@ func sources() (list []source) {
 			name:   "the npm package onnxruntime-node",
 			open:   npmPack,
 			member: member,
-			digest: "OBTsG0W8ddBVOeVVVychpVBS87A9YV5sa2hJ6lc025T97Le+J4v++PwSC4XFs1C62SWyNdof0Mh4KvnZgtt4aw==",
+			digest: "ijnSghbDHVWaQ2nDPmVccPlCHI8kH1Mx1aJ4a/qzRP16bBcVs4E3EqZQKZCkhWnbqN1tuQWxagimFtDpbPYYQw==",
 			hash:   sha512.New,
 			encode: base64.StdEncoding.EncodeToString,
 		})
@@ -64,10 +64,10 @@ func sources() (list []source) {
 	switch runtime.GOOS + "/" + runtime.GOARCH {
 	case "linux/amd64":
 		list = append(list, release(releases+"/onnxruntime-linux-x64-"+pinned+".tgz", "libonnxruntime.so."+pinned,
-			"1fa4dcaef22f6f7d5cd81b28c2800414350c10116f5fdd46a2160082551c5f9b"))
+			"c849e36a1ef3e22d4ff217b9d1ce4a3cf5b9467b975610913ae959ad5b16bdc9"))
 	case "darwin/arm64":
 		list = append(list, release(releases+"/onnxruntime-osx-arm64-"+pinned+".tgz", "libonnxruntime."+pinned+".dylib",
-			"b4d513ab2b26f088c66891dbbc1408166708773d7cc4163de7bdca0e9bbb7856"))
+			"2e1344a1926ee50eb25b38153cb6992c3567515aef0e677a1a520a1798896d6f"))
 	}
 	return list
 }

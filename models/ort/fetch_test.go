@@ -74,7 +74,7 @@ func TestTooOldALibraryNamesTheVersionNeeded(t *testing.T) {
 	if output, err := compile.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	if err := (Library{Path: path}).Start(t.Context()); err == nil || !strings.Contains(err.Error(), "1.23 or newer") {
+	if err := (Library{Path: path}).Start(t.Context()); err == nil || !strings.Contains(err.Error(), "1.31 or newer") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // Oldest is the oldest ONNX Runtime that the binding can use.
-const Oldest = "1.23"
+const Oldest = "1.31"
 
 // Library says where ONNX Runtime comes from.
 type Library struct {

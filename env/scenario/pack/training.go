@@ -46,12 +46,15 @@ func (p *Scenario) training(moveCostHours cluster.Optional) scenario.Source {
 	}
 }
 
+const inferenceShare = 0.1
+
 // drawFill returns an episode in which nothing leaves. Policies are mostly told so, though less often on a fleet with
 // GPUs, whose owners expect it to fill without saying.
 func (p *Scenario) drawFill(r workload.Rand, seed uint64) *Episode {
 	size := workload.Size{
 		Hosts: r.LogBetween(10, knob("FILLHOSTS", 50)), Spare: 1, Turnover: 1, MaxJobs: 2000,
 		Seconds: r.LogBetween(4*hour, 40*day), Endless: true,
+		Inference: seed>>62 != 1 && r.Chance(inferenceShare),
 	}
 	fleet, trace := workload.Generate(seed, size)
 	known := p.drawKnowledge(r)
@@ -70,6 +73,7 @@ func (p *Scenario) drawSteady(r workload.Rand, seed uint64, moveCostHours cluste
 		MaxJobs: int(r.LogBetween(2500, 8000) * jobsKnob(seed)),
 		Seconds: r.LogBetween(4*hour, 40*day),
 	}
+	size.Inference = seed>>62 != 1 && r.Chance(inferenceShare)
 	if r.Chance(0.25) {
 		size.Longest = r.LogBetween(0.03, 0.5)
 	}
@@ -80,7 +84,7 @@ func (p *Scenario) drawSteady(r workload.Rand, seed uint64, moveCostHours cluste
 	}
 	if moveCostHours.Known {
 		// Only the ratio of the run times to a move's cost matters. Long episodes would take many plans.
-		size.Seconds = min(max(moveCostHours.Value, 0.1)*hour*r.LogBetween(15, 1500), 14*day)
+		size.Seconds = min(max(moveCostHours.Value, 0.1)*hour*r.LogBetween(8, 1500), 14*day)
 		known.Unlisted = false
 		known.NoAges = r.Chance(0.05)
 	}
