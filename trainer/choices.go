@@ -236,7 +236,9 @@ func (c *choices) appendSamples(samples []nn.Sample, states []state, weight floa
 		for i := range made {
 			made[i].Target = float32(weight * states[kept.state].advantage)
 		}
-		samples = append(samples, nn.Sample{Input: c.rows[previous.rowsEnd:kept.rowsEnd], Choices: made})
+		if made[0].Target != 0 { // otherwise it was not judged, or made no difference
+			samples = append(samples, nn.Sample{Input: c.rows[previous.rowsEnd:kept.rowsEnd], Choices: made})
+		}
 		previous = kept
 	}
 	return samples

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
 	"github.com/berth/berth/env/scenario"
@@ -63,6 +64,10 @@ func (p *play) act(_ context.Context, d *decide.Decision, scores []float32) erro
 	if len(p.states) == 0 || p.states[len(p.states)-1].step < step {
 		p.states = append(p.states, state{step: step})
 		p.summaries = appendSummary(p.summaries, d.Encoded(), p.Scale)
+	}
+	inUse := func(a cluster.Action) bool { return a.Verb != cluster.Place || !d.State.Empty(a.Host) }
+	if !slices.ContainsFunc(d.Actions, inUse) {
+		p.states[len(p.states)-1].opens = true
 	}
 	p.choices.draw(d, scores, len(p.states)-1)
 	return nil

@@ -91,7 +91,7 @@ func (p *ppo) computeTargets(ctx context.Context) (result round, err error) {
 	drawn := 0
 	for i, played := range p.plays {
 		p.forActor = played.choices.appendSamples(p.forActor, played.states, weights[i/p.Siblings])
-		p.forActor = played.tradeChoices.appendSamples(p.forActor, played.trades, tradeWeight)
+		p.forActor = played.tradeChoices.appendSamples(p.forActor, played.trades, 1)
 		if !verdicts[i/p.Siblings].slow {
 			p.forCritic = played.appendStates(p.forCritic)
 		}

@@ -31,7 +31,7 @@ func TestLambdaReturnsByHand(t *testing.T) {
 }
 
 func TestAStepWithNoDecisionPassesTheReturnOn(t *testing.T) {
-	play := trajectory{rewards: []float64{1, 2, 4}, finished: true, states: []state{{0, 10, 0, 0}, {2, 40, 0, 0}}}
+	play := trajectory{rewards: []float64{1, 2, 4}, finished: true, states: []state{{value: 10}, {step: 2, value: 40}}}
 	expectNumbers(t, "the returns", play.lambdaReturns(0.5, 0), 1+11, 2+20, 4)
 }
 
@@ -55,16 +55,16 @@ func TestASlowChoiceIsJudgedOverItsOwnReach(t *testing.T) {
 	// ten steps: -1 + 0.81 × 4.
 	plays := twins([]float64{-1, 0, 4}, []float64{0, 0, 0})
 	judge(plays, scenario.Reach{Trade: 10}, 0.25, 1)
-	expectNumbers(t, "placing, and trading", []float64{plays[0].states[0].advantage, plays[0].trades[0].advantage}, -1, 1)
+	expectNumbers(t, "placing, and trading", []float64{plays[0].states[0].advantage, plays[0].trades[0].advantage}, -1, tradeWeight)
 
 	plays = twins([]float64{-1, 0, 4}, []float64{0, 0, 0})
 	got := judge(plays, scenario.Reach{Place: 10}, 0.25, 1)
-	expectNumbers(t, "placing slowly, and the stakes", []float64{plays[0].states[0].advantage, got.stakes}, 1, 2.24/2)
+	expectNumbers(t, "placing slowly, and the stakes", []float64{plays[0].states[0].advantage, got.stakes}, slowWeight, 2.24/2)
 }
 
 func TestEpisodesCountByTheirStakes(t *testing.T) {
 	verdicts := []verdict{{stakes: 1}, {stakes: 2}, {stakes: 100}, {stakes: 0}, {stakes: 500, slow: true}}
-	expectNumbers(t, "the weights", weigh(verdicts), 0.5, 1, mostStakes, 0, slowWeight)
+	expectNumbers(t, "the weights", weigh(verdicts), 0.5, 1, mostStakes, 0, 1)
 }
 
 func TestColumnsAreStandardisedByHand(t *testing.T) {

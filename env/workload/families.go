@@ -24,9 +24,26 @@ var families = []func(Rand) family{
 	batchJobs,
 }
 
-func drawFamily(r Rand) family {
+// Family names what to draw a data centre from.
+type Family int
+
+// GPUPods is one of the usual families, and InferencePods is not.
+const (
+	Usual Family = iota
+	GPUPods
+	InferencePods
+)
+
+func (name Family) draw(r Rand) (f family) {
 	const podLimitChance = 0.15
-	f := Pick(r, families...)(r)
+	switch name {
+	case GPUPods:
+		f = gpuPods(r)
+	case InferencePods:
+		f = inferencePods(r)
+	default:
+		f = Pick(r, families...)(r)
+	}
 	if r.Chance(podLimitChance) {
 		f.limitPods()
 	}

@@ -24,8 +24,8 @@ type Size struct {
 	Seconds float64
 	// Longest, if not zero, is a limit on run times, as a share of Seconds. Batch systems have one.
 	Longest float64
-	// Inference draws a fleet with GPUs on which cores run out first, in place of one of the usual families.
-	Inference bool
+	// Family is the kind of data centre. The zero value draws one of the usual kinds.
+	Family Family
 	// Endless makes every job run for ever.
 	Endless bool
 }
@@ -48,10 +48,7 @@ type application struct {
 // replicas, and waves of arrivals.
 func Generate(seed uint64, size Size) (*Fleet, *Trace) {
 	r := NewRand(seed, 0)
-	f := drawFamily(r)
-	if size.Inference {
-		f = inferencePods(r)
-	}
+	f := size.Family.draw(r)
 	apps, popularity := drawApplications(r, f, cmp.Or(size.Turnover, 1))
 	mix := drawMix(r, len(f.shapes))
 	averageHost := make([]float64, len(f.resources))

@@ -14,6 +14,8 @@ import (
 	"github.com/berth/berth/internal/evaluate"
 )
 
+var diag func(ctx context.Context, o *Options, t trial)
+
 // Options says what to run.
 type Options struct {
 	// Traces is the folder of public traces, and Only, if not empty, names those to use.
@@ -68,6 +70,12 @@ func (o *Options) addRows(ctx context.Context, s *source, result *Result) error 
 	result.Left = append(result.Left, leftOut...)
 	for _, t := range trials {
 		if q := os.Getenv("MODES"); q != "" && !strings.Contains(q, t.row.Mode) {
+			continue
+		}
+		if os.Getenv("DIAG") != "" {
+			if t.row.Fleet == ownFleet || t.row.Fleet == mixedFleet && t.row.Mode == "none" {
+				diag(ctx, o, t)
+			}
 			continue
 		}
 		c, err := evaluate.Compare(ctx, t.plan(o.Policies))

@@ -40,6 +40,8 @@ type weights struct {
 	// A rejection costs more than the host-hours that it saves: so much for the job, for each thousandth of the
 	// scarcest resource, and for each second that it would have held a whole host.
 	job, amount, heldSecond float64
+	// fragmentSecond is for each second that a placement leaves a whole host's GPUs in pieces too small to use.
+	fragmentSecond float64
 }
 
 // NewEpisode returns the episode of a trace, whose resources must be the fleet's. The seed draws the stated run times.
@@ -87,13 +89,11 @@ func (e *Episode) Play(ctx context.Context, policy decide.Policy, options scenar
 	if err != nil {
 		return nil, err
 	}
-	result := &scenario.Result{Cost: p.cost, Decisions: len(e.Trace.Jobs), Finished: true}
+	result := &scenario.Result{Cost: p.cost, Decisions: len(e.Trace.Jobs), Finished: true, Reach: e.reach()}
 	if e.filling == nil {
-		result.Reach.Place = 2 * float64(len(e.Trace.Jobs)) // only the end of a fill tells
 		result.Metrics = []scenario.Metric{StrandedPercent.Of(p.stranded())}
 		return result, nil
 	}
-	result.Reach.Trade = e.tradeReach()
 	result.Metrics = p.consumption()
 	if options.Report {
 		filled, err := e.filling().run(ctx, policy, scenario.Options{}, nil)
@@ -107,6 +107,20 @@ func (e *Episode) Play(ctx context.Context, policy decide.Policy, options scenar
 		Tasks.Of(float64(len(e.Trace.Jobs))),
 		scenario.SpanHours.Of(e.Trace.Span()/sim.SecondsPerHour))
 	return result, nil
+}
+
+// reach says how far ahead a learner must look. Only the end of a fill tells how good its choices were. One that was
+// not announced looks at first like any roomy fleet, where a policy must not learn to open small hosts, or many.
+func (e *Episode) reach() scenario.Reach {
+	const roomyShare = 0.65
+	jobs := float64(len(e.Trace.Jobs))
+	switch {
+	case e.filling != nil:
+		return scenario.Reach{Open: jobs * knob("OPEN", 0.04), Trade: e.tradeReach()}
+	case e.known.RunsFull:
+		return scenario.Reach{Place: 2 * jobs}
+	}
+	return scenario.Reach{Open: 2 * jobs, OnlyOpenFrom: 1 + int(roomyShare*jobs)}
 }
 
 // Watch plays the episode and shows each decision to watch.

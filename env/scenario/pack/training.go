@@ -46,23 +46,27 @@ func (p *Scenario) training(moveCostHours cluster.Optional) scenario.Source {
 	}
 }
 
-const inferenceShare = 0.1
+func drawFamily(r workload.Rand) workload.Family {
+	if r.Chance(0.1) {
+		return workload.InferencePods
+	}
+	return workload.Usual
+}
 
-// drawFill returns an episode in which nothing leaves. Policies are mostly told so, though less often on a fleet with
-// GPUs, whose owners expect it to fill without saying.
+// drawFill returns an episode in which nothing leaves. Policies are told so, except on some fleets with GPUs, whose
+// owners expect them to fill without saying.
 func (p *Scenario) drawFill(r workload.Rand, seed uint64) *Episode {
 	size := workload.Size{
-		Hosts: r.LogBetween(10, knob("FILLHOSTS", 50)), Spare: 1, Turnover: 1, MaxJobs: 2000,
-		Seconds: r.LogBetween(4*hour, 40*day), Endless: true,
-		Inference: seed>>62 != 1 && r.Chance(inferenceShare),
+		Hosts: r.LogBetween(10, 50), Spare: 1, Turnover: 1, MaxJobs: 2000,
+		Seconds: r.LogBetween(4*hour, 40*day), Endless: true, Family: workload.GPUPods,
 	}
-	fleet, trace := workload.Generate(seed, size)
 	known := p.drawKnowledge(r)
 	known.Unlisted = r.Chance(0.5)
-	known.RunsFull = r.Chance(0.9)
-	if slices.Contains(fleet.Resources, cluster.CardResource) {
-		known.RunsFull = r.Chance(0.15)
+	known.RunsFull = r.Chance(0.55)
+	if known.RunsFull {
+		size.Family = drawFamily(r)
 	}
+	fleet, trace := workload.Generate(seed, size)
 	return NewFill(fleet, trace, known, seed)
 }
 
@@ -73,7 +77,9 @@ func (p *Scenario) drawSteady(r workload.Rand, seed uint64, moveCostHours cluste
 		MaxJobs: int(r.LogBetween(2500, 8000) * jobsKnob(seed)),
 		Seconds: r.LogBetween(4*hour, 40*day),
 	}
-	size.Inference = seed>>62 != 1 && r.Chance(inferenceShare)
+	if seed>>62 != 1 {
+		size.Family = drawFamily(r)
+	}
 	if r.Chance(0.25) {
 		size.Longest = r.LogBetween(0.03, 0.5)
 	}
@@ -101,7 +107,11 @@ func (p *Scenario) drawSteady(r workload.Rand, seed uint64, moveCostHours cluste
 	if r.Chance(0.25) || moveCostHours.Known && fleet.Hosts[0].Power == nil {
 		drawPrices(r, fleet)
 	}
-	return NewEpisode(fleet, trace, known, seed).WithMoves(moveCostHours)
+	e := NewEpisode(fleet, trace, known, seed).WithMoves(moveCostHours)
+	if seed>>62 != 1 {
+		e.weights.fragmentSecond = knob("FRAG", 8) * e.weights.hostSecond
+	}
+	return e
 }
 
 func (p *Scenario) drawKnowledge(r workload.Rand) Knowledge {
