@@ -1,20 +1,20 @@
 # berth train --scenario pack --out DIR
 algo: ppo
-steps: 40000000
+steps: 80000000
 hidden: [48, 16]
 switch: runs_full
 switch-units: 16
-pack-fill-share: 0.83
-episodes: 24
+pack-fill-share: 0.72
+episodes: 18
 siblings: 4
 rivals: 4
-batch: 1024
+batch: 2048
 rate: 0.002
 rate-decay: 0.02
 temperature: 1
-entropy: 0.004
-entropy-decay: 0.5
+entropy: 0.005
+entropy-decay: 0.4
 discount: 0.995
-lambda: 0.96
-validation-episodes: 120
+lambda: 0.95
+validation-episodes: 64
 validations: 1

@@ -15,6 +15,9 @@ import (
 // certain is the probability above which a choice is not learned from: its gradient is next to nothing.
 const certain = 0.995
 
+// keptValues bounds the memory that a rollout passes on. Each would otherwise end up with that of the longest episode.
+const keptValues = 1 << 22
+
 // choices draws the actions of one of PPO's rollouts, and keeps the choices to learn from.
 type choices struct {
 	run *run
@@ -51,6 +54,9 @@ func (c *choices) reset(r *run, rng workload.Rand) {
 	c.answers = map[float32]float32{}
 	c.kept = c.kept[:0]
 	c.rows = c.rows[:0]
+	if cap(c.rows) > keptValues {
+		c.rows = nil
+	}
 	c.made = c.made[:0]
 }
 

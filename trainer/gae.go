@@ -23,8 +23,6 @@ type trajectory struct {
 type state struct {
 	step  int
 	value float64
-	// opens is true if some decision of the step had only empty hosts to choose from.
-	opens bool
 	// advantage is shared by the step's decisions, and target is what the value should have been.
 	advantage, target float64
 }

@@ -33,67 +33,38 @@ func judge(siblings []*trajectory, reach scenario.Reach, discount, lambda float6
 	if len(siblings) > 1 {
 		centreRewards(siblings)
 	}
-	slowJudge{reach.Trade, tradeWeight, allTrades}.judge(siblings)
+	judgeSlowly(siblings, reach.Trade, tradeWeight, func(t *trajectory) []state { return t.trades })
 	if reach.Place > 0 {
-		return verdict{stakes: slowJudge{reach.Place, slowWeight, allStates}.judge(siblings), slow: true}
-	}
-	ofOpenings := slowJudge{reach.Open, openWeight, openingsFrom(reach.OnlyOpenFrom)}
-	if reach.OnlyOpenFrom > 0 {
-		return verdict{stakes: ofOpenings.judge(siblings), slow: true}
+		stakes := judgeSlowly(siblings, reach.Place, slowWeight, func(t *trajectory) []state { return t.states })
+		return verdict{stakes: stakes, slow: true}
 	}
 	stakes := scaleRewards(siblings, discount)
-	explained := estimateAdvantages(siblings, discount, lambda)
-	ofOpenings.judge(siblings)
-	return verdict{stakes: stakes, explained: explained}
+	return verdict{stakes: stakes, explained: estimateAdvantages(siblings, discount, lambda)}
 }
 
-var openWeight = knob("OPENW", 3)
-
-// slowJudge is for choices whose worth lies further ahead than the critic can see. Their advantage is the rewards
-// that followed, discounted so that about reach of them count. With no reach it judges nothing.
-type slowJudge struct {
-	reach, weight float64
-	choicesOf     func(*trajectory) []*state
-}
-
-func allTrades(t *trajectory) []*state { return pointersTo(t.trades) }
-func allStates(t *trajectory) []*state { return pointersTo(t.states) }
-
-func openingsFrom(step int) func(*trajectory) []*state {
-	return func(t *trajectory) []*state {
-		return slices.DeleteFunc(allStates(t), func(s *state) bool { return !s.opens || s.step < step })
-	}
-}
-
-func pointersTo(states []state) []*state {
-	pointers := make([]*state, len(states))
-	for i := range states {
-		pointers[i] = &states[i]
-	}
-	return pointers
-}
-
-// judge sets the advantages, and returns their deviation before they were standardised.
-func (j slowJudge) judge(siblings []*trajectory) (deviation float64) {
-	if j.reach == 0 {
-		return 0
-	}
+// judgeSlowly is for choices whose worth lies further ahead than the critic can see. Their advantage is the rewards
+// that followed, discounted so that about reach of them count. It returns the deviation before standardising.
+func judgeSlowly(siblings []*trajectory, reach, weight float64, choicesOf func(*trajectory) []state) float64 {
 	var judged []*state
 	var returns []float64
 	for _, t := range siblings {
-		byStep := discountedReturns(t.rewards, 1-1/max(j.reach, 1))
-		for _, s := range j.choicesOf(t) {
-			judged = append(judged, s)
-			returns = append(returns, byStep[s.step])
+		choices := choicesOf(t)
+		if len(choices) == 0 {
+			continue
+		}
+		byStep := discountedReturns(t.rewards, 1-1/max(reach, 1))
+		for i := range choices {
+			judged = append(judged, &choices[i])
+			returns = append(returns, byStep[choices[i].step])
 		}
 	}
 	if len(judged) == 0 {
 		return 0
 	}
 	centre, variance := stat.PopMeanVariance(returns, nil)
-	deviation = math.Sqrt(max(variance, 0))
+	deviation := math.Sqrt(max(variance, 0))
 	for i, s := range judged {
-		s.advantage = j.weight * (returns[i] - centre) / (deviation + deviationFloor)
+		s.advantage = weight * (returns[i] - centre) / (deviation + deviationFloor)
 	}
 	return deviation
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
 	"github.com/berth/berth/env/scenario"
@@ -16,6 +15,10 @@ import (
 // summaryRows is the most rows of a decision that the critic's summary is taken over.
 const summaryRows = 16
 
+// mostMovesInStep is how many of a step's decisions on where a running task goes are drawn and learned from. A plan
+// can try thousands, most of which it takes back. The rest get the policy's best choice.
+const mostMovesInStep = 6
+
 // play records one of PPO's rollouts. It can be used again, and then needs no new memory.
 type play struct {
 	*run
@@ -23,6 +26,8 @@ type play struct {
 	result *scenario.Result
 	// choices goes with the states, and tradeChoices with the trades.
 	choices, tradeChoices choices
+	// movesInStep counts the present step's decisions on where a running task goes.
+	movesInStep int
 	// summaries is the critic's input for each state, and valueTargets what it is fitted to.
 	summaries    []float32
 	valueTargets []nn.Choice
@@ -62,12 +67,15 @@ func (p *play) act(_ context.Context, d *decide.Decision, scores []float32) erro
 		return nil
 	}
 	if len(p.states) == 0 || p.states[len(p.states)-1].step < step {
+		p.movesInStep = 0
 		p.states = append(p.states, state{step: step})
 		p.summaries = appendSummary(p.summaries, d.Encoded(), p.Scale)
 	}
-	inUse := func(a cluster.Action) bool { return a.Verb != cluster.Place || !d.State.Empty(a.Host) }
-	if !slices.ContainsFunc(d.Actions, inUse) {
-		p.states[len(p.states)-1].opens = true
+	if d.Moving.Task != nil {
+		p.movesInStep++
+		if p.movesInStep > mostMovesInStep {
+			return nil
+		}
 	}
 	p.choices.draw(d, scores, len(p.states)-1)
 	return nil

@@ -37,10 +37,6 @@ func (job *Job) validationEpisodes(ctx context.Context) ([]scenario.Episode, err
 
 // validate adds a point to the curve, and keeps the network if it is the best so far.
 func (r *run) validate(ctx context.Context, learner string, stats checkpoint.Stats) error {
-	if learner == "start" && knob("NOSTART", 0) == 1 {
-		r.Best, r.BestCost = r.Current, 99
-		return nil
-	}
 	costs, err := parallel.Map(ctx, len(r.validation), func(ctx context.Context, i int) (float64, error) {
 		result, err := r.validation[i].Play(ctx, Greedy(r.Schema, r.Current), scenario.Options{})
 		if err != nil {
@@ -52,12 +48,6 @@ func (r *run) validate(ctx context.Context, learner string, stats checkpoint.Sta
 		return fmt.Errorf("validating: %w", err)
 	}
 	cost := mean(costs)
-	var cl [3][]float64
-	for i, c := range costs {
-		k := []int{0, 0, 0, 1, 2, 2}[(validationSeeds+uint64(i))%6]
-		cl[k] = append(cl[k], c)
-	}
-	fmt.Printf("\nVAL fill %.4f moves %.4f steady %.4f all %.4f\n", mean(cl[0]), mean(cl[1]), mean(cl[2]), cost)
 	if r.Best == nil || cost < r.BestCost {
 		r.Best = r.ablatedNet(r.Current)
 		r.BestCost = cost

@@ -1,6 +1,10 @@
 package feature
 
-import "github.com/berth/berth/env/cluster"
+import (
+	"math"
+
+	"github.com/berth/berth/env/cluster"
+)
 
 // hostKind is what the hosts of one offer have in common, for one task.
 type hostKind struct {
@@ -31,7 +35,8 @@ func (p *placement) describeKinds(in *Input, shared *packV2Row) {
 	}
 	if len(p.offered) > 1 {
 		p.rateKinds()
-		p.compareKinds(in)
+		p.compareKinds()
+		p.measureReserve()
 	}
 }
 
@@ -87,7 +92,7 @@ func wattsOf(host *cluster.Host) cluster.Optional {
 }
 
 // compareKinds writes each cost as a multiple of the lowest on offer.
-func (p *placement) compareKinds(in *Input) {
+func (p *placement) compareKinds() {
 	const costColumns = 3
 	lowest := [costColumns]float32{unbounded, unbounded, unbounded}
 	for _, k := range p.offered {
@@ -100,13 +105,38 @@ func (p *placement) compareKinds(in *Input) {
 			lowest[i] = lesser(lowest[i], kind.row[colCost+i])
 		}
 	}
-	var room reserve
-	room.reset(in)
 	for _, k := range p.offered {
 		kind := &p.kinds[k]
 		for i := range lowest {
 			kind.row[colCost+i] = withinOctaves(kind.row[colCost+i] - lowest[i])
 		}
-		kind.spendsLarge = room.spent(p.state, kind.example)
+	}
+}
+
+// measureReserve says how few empty hosts as large as each kind remain: the logarithm of the room on all the empty
+// hosts on offer, over that on such hosts. Size and room are in the rare resource if the task needs it, or else the first.
+func (p *placement) measureReserve() {
+	const sizes = 16
+	s, r := p.state, p.resource[rare]
+	if r == noResource || p.task.Request[r] == 0 {
+		r = p.resource[first]
+	}
+	if r == noResource {
+		return
+	}
+	sizeOf := func(kind *hostKind) int {
+		return int(math.Round(sizes * float64(s.Host(kind.example).Capacity[r]) / float64(s.Largest(r))))
+	}
+	var roomFrom [sizes + 1]int // on hosts of each size or more
+	for _, k := range p.offered {
+		size := sizeOf(&p.kinds[k])
+		roomFrom[size] += size * s.EmptyLike(p.kinds[k].example)
+	}
+	for size := sizes - 1; size >= 0; size-- {
+		roomFrom[size] += roomFrom[size+1]
+	}
+	for _, k := range p.offered {
+		kind := &p.kinds[k]
+		kind.spendsLarge = withinOctaves(Log2(float32(1+roomFrom[0]) / float32(1+roomFrom[sizeOf(kind)])))
 	}
 }

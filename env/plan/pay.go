@@ -38,9 +38,6 @@ const (
 	noWay
 )
 
-// maxRehearsals is how many of a group's hosts that resist get a rehearsal of making room, which is slow.
-const maxRehearsals = 2
-
 // groupSize is how many hosts the policy chooses among at a time, so that the work grows in step with the fleet.
 const groupSize = 64
 
@@ -96,7 +93,8 @@ func (p *paying) tradeAmong(group []ranked) {
 		if decision.Actions[best].Verb == cluster.Wait {
 			break
 		}
-		if !p.try(decision.Actions[best].Host, decision.Trades[best], failures < maxRehearsals) {
+		mayRehearse := failures == 0 // making room is slow, so only the first host that resists gets the chance
+		if !p.try(decision.Actions[best].Host, decision.Trades[best], mayRehearse) {
 			failures++
 		}
 	}

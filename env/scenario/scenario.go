@@ -129,9 +129,6 @@ type Result struct {
 
 // Reach tells of choices that show their worth only slowly, and over about how many steps. Zero means soon.
 type Reach struct {
-	// Place is for all placements, and Open for those that choose among empty hosts only. Trade is for choices between
-	// emptying a host and waiting.
-	Place, Open, Trade float64
-	// OnlyOpenFrom, if not zero, is a step. The rewards then judge nothing but the choices among empty hosts from it on.
-	OnlyOpenFrom int
+	// Place is for placements, and Trade for choices between emptying a host and waiting.
+	Place, Trade float64
 }

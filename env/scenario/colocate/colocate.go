@@ -18,7 +18,6 @@ type Scenario struct {
 	Tick, Longest, MemoryBinds float64
 	OnlineMemory               float64
 	Online                     string
-	Shaped                     bool
 }
 
 // New returns the scenario with the paper's set-up.
@@ -46,7 +45,6 @@ func (c *Scenario) Settings(s scenario.Settings) {
 	s.Number(&c.OnlineMemory, "online-memory", 0, 0.7,
 		"share of memory that online services hold besides a quarter of their CPU share")
 	s.Text(&c.Online, "online", "file or folder of CPU load curves for the online services (default: generated)")
-	s.Switch(&c.Shaped, "shaped-rewards", "charge a learner each round for the change in the expected makespan")
 }
 
 // Training implements scenario.Scenario. It varies the fleet and the work.

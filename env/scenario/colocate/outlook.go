@@ -2,8 +2,6 @@ package colocate
 
 import (
 	"math"
-	"os"
-	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -11,20 +9,11 @@ import (
 	"github.com/berth/berth/env/sim"
 )
 
-func env(k string, d float64) float64 {
-	if v, err := strconv.ParseFloat(os.Getenv(k), 64); err == nil {
-		return v
-	}
-	return d
-}
-
-var (
+const (
 	// packed is the share of free capacity that the outlook expects to be used.
-	packed = env("CP", 0.95)
+	packed = 0.95
 	// doubtTicks is how close two limits on the makespan must be for both to count.
-	soft       = env("CS", 0.01)
-	late       = env("CL", 0)
-	doubtTicks = env("CD", 2)
+	doubtTicks = 2
 )
 
 // payOutlook pays for how much a round has changed the makespan that is to be expected. The makespan itself comes too
@@ -36,20 +25,30 @@ func (p *play) payOutlook() {
 // outlook estimates the makespan after a round. It is a soft maximum of three times: when the CPU work could be done,
 // when the memory work could, and when the last task could end. Unlike a policy, it sees into the backlog.
 func (p *play) outlook() float64 {
-	next := float64(p.tick) * p.Tick // when the next round is
-	var work amounts
-	ends := []float64{0}
+	work, lastEnd := p.remaining()
+	limits := []float64{
+		float64(p.tick) + ticksToDo(work[cpu]/packed, cpu, p.left[p.tick:]),
+		float64(p.tick) + ticksToDo(work[memory]/packed, memory, p.left[p.tick:]),
+		lastEnd / p.Tick,
+	}
+	floats.Scale(1.0/doubtTicks, limits)
+	return floats.LogSumExp(limits) * doubtTicks * p.Tick
+}
+
+// remaining returns the work that is left at the next round, and the earliest time at which the last task could end.
+func (p *play) remaining() (work amounts, lastEnd float64) {
+	next := float64(p.tick) * p.Tick
 	for _, h := range p.sim.State.Hosts() {
 		for _, running := range p.sim.State.Tasks(h) {
 			r := p.running[running.Task]
-			end := running.Since + r.Job.Seconds
+			end := r.Started + r.Job.Seconds
 			p.addWork(&work, r, max(end-next, 0))
-			ends = append(ends, end)
+			lastEnd = max(lastEnd, end)
 		}
 	}
 	for _, r := range p.queue {
 		p.addWork(&work, r, r.Job.Seconds)
-		ends = append(ends, next+r.Job.Seconds+late)
+		lastEnd = max(lastEnd, next+r.Job.Seconds)
 	}
 	// A task of the backlog comes into the queue once as much work has been done as lies before it.
 	var before amounts
@@ -60,19 +59,9 @@ func (p *play) outlook() float64 {
 			p.addWork(&before, r, r.Job.Seconds)
 		}
 		ticks := max(before[cpu]/capacity[cpu], before[memory]/capacity[memory])
-		if r.Job.Seconds > 4*p.Tick {
-			ends = append(ends, next+ticks*p.Tick+r.Job.Seconds+late)
-		}
+		lastEnd = max(lastEnd, next+ticks*p.Tick+r.Job.Seconds)
 	}
-	floats.Scale(1/p.Tick/soft, ends)
-	lastEnd := floats.LogSumExp(ends) * p.Tick * soft
-	limits := []float64{
-		float64(p.tick) + ticksToDo(work[cpu]/packed, cpu, p.left[p.tick:]),
-		float64(p.tick) + ticksToDo(work[memory]/packed, memory, p.left[p.tick:]),
-		lastEnd / p.Tick,
-	}
-	floats.Scale(1/doubtTicks, limits)
-	return floats.LogSumExp(limits) * doubtTicks * p.Tick
+	return work, lastEnd
 }
 
 // addWork adds what a job holds for some seconds, rounded up to whole ticks.

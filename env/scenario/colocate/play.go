@@ -51,7 +51,7 @@ func (e *episode) Play(ctx context.Context, policy decide.Policy, options scenar
 		return nil, err
 	}
 	result := p.result()
-	if e.Shaped && !e.paper {
+	if !e.paper {
 		p.pay(result.Cost - p.paid)
 	}
 	return result, nil
@@ -93,11 +93,7 @@ func (p *play) round(ctx context.Context) error {
 		return true
 	})
 	p.queue = slices.DeleteFunc(p.queue, func(r *sim.Run) bool { return r.Host != cluster.NoHost })
-	switch {
-	case p.paper:
-	case !p.Shaped:
-		p.pay(p.Tick / p.bound)
-	case p.options.Reward != nil: // the outlook takes time, so it is not worked out for nobody
+	if !p.paper && p.options.Reward != nil { // the outlook takes time, so it is not worked out for nobody
 		p.payOutlook()
 	}
 	return err

@@ -30,6 +30,8 @@ type Episode struct {
 	// scarce is the resource whose peak demand is the largest share of its capacity.
 	scarce  int
 	weights weights
+	// meanSeconds is the mean of the jobs' secondsInPlay if the cost includes the charges of foresight.go, or else 0.
+	meanSeconds float64
 	// filling returns the same jobs with nothing leaving. It is nil if the episode is such a one.
 	filling func() *Episode
 }
@@ -40,8 +42,6 @@ type weights struct {
 	// A rejection costs more than the host-hours that it saves: so much for the job, for each thousandth of the
 	// scarcest resource, and for each second that it would have held a whole host.
 	job, amount, heldSecond float64
-	// fragmentSecond is for each second that a placement leaves a whole host's GPUs in pieces too small to use.
-	fragmentSecond float64
 }
 
 // NewEpisode returns the episode of a trace, whose resources must be the fleet's. The seed draws the stated run times.
@@ -109,18 +109,12 @@ func (e *Episode) Play(ctx context.Context, policy decide.Policy, options scenar
 	return result, nil
 }
 
-// reach says how far ahead a learner must look. Only the end of a fill tells how good its choices were. One that was
-// not announced looks at first like any roomy fleet, where a policy must not learn to open small hosts, or many.
+// reach says how far ahead a learner must look. Only the end of a fill tells how good its choices were.
 func (e *Episode) reach() scenario.Reach {
-	const roomyShare = 0.65
-	jobs := float64(len(e.Trace.Jobs))
-	switch {
-	case e.filling != nil:
-		return scenario.Reach{Open: jobs * knob("OPEN", 0.04), Trade: e.tradeReach()}
-	case e.known.RunsFull:
-		return scenario.Reach{Place: 2 * jobs}
+	if e.filling == nil {
+		return scenario.Reach{Place: 2 * float64(len(e.Trace.Jobs))}
 	}
-	return scenario.Reach{Open: 2 * jobs, OnlyOpenFrom: 1 + int(roomyShare*jobs)}
+	return scenario.Reach{Trade: e.tradeReach()}
 }
 
 // Watch plays the episode and shows each decision to watch.

@@ -27,7 +27,7 @@ type FleetReader func(path, mapping string) (*workload.Fleet, error)
 
 // New returns the scenario with its defaults.
 func New(readFleet FleetReader) *Scenario {
-	return &Scenario{Hosts: 100, FillShare: 0.2, MoveShare: 0.4, Lifetimes: true, readFleet: readFleet}
+	return &Scenario{Hosts: 100, FillShare: 0.2, MoveShare: 0.5, Lifetimes: true, readFleet: readFleet}
 }
 
 // Rules implements scenario.Scenario.

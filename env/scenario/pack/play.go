@@ -2,7 +2,6 @@ package pack
 
 import (
 	"context"
-	"math/bits"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
@@ -28,7 +27,7 @@ type play struct {
 	batch []*sim.Run
 
 	rejected, peakHosts int
-	// penalty is the part of cost that is for rejections and fragments.
+	// penalty is the part of cost that is not for hosts or moves.
 	penalty, cost float64
 	// These are running totals at the start of each span.
 	hostHours, kWh, money, moved []float64
@@ -150,7 +149,9 @@ func (p *play) start(r *sim.Run, outcome decide.Outcome) {
 	if p.known.Lifetimes {
 		p.book.Started(r.Task)
 	}
-	p.chargeForFragments(r, outcome)
+	if p.meanSeconds > 0 {
+		p.penalty += p.weights.hostSecond * p.foreseenSeconds(r, outcome)
+	}
 	p.sim.Start(r, outcome.Host, outcome.Cards, r.Job.Seconds)
 	p.bill.extend(r.Host, r.Started+r.Job.Seconds)
 	if p.runs != nil {
@@ -167,23 +168,6 @@ func (p *play) reject(job *workload.Job) {
 	p.rejected++
 	p.penalty += p.weights.job + p.weights.amount*float64(job.Request[p.scarce]) +
 		p.weights.heldSecond*share*p.secondsInPlay(job)
-}
-
-// chargeForFragments is for a placement that is about to be made. Fleets that share GPUs tend to fill, and by then it
-// is too late to keep their cards whole.
-func (p *play) chargeForFragments(r *sim.Run, outcome decide.Outcome) {
-	s := p.sim.State
-	if p.weights.fragmentSecond == 0 || !s.HasCards() {
-		return
-	}
-	action := cluster.Action{Verb: cluster.Place, Task: r.Task, Host: outcome.Host}
-	if r.Task.Request[s.GPU] < cluster.Unit {
-		action.Card = uint8(bits.Len64(uint64(outcome.Cards))) // the one that it shares, counted from 1
-	}
-	p.fragments.Reset(&feature.Input{State: s, Actions: []cluster.Action{action}})
-	before, after, _ := p.fragments.Measure(action)
-	hosts := float64(after-before) / float64(s.Largest(s.GPU))
-	p.penalty += p.weights.fragmentSecond * hosts * p.secondsInPlay(r.Job)
 }
 
 // secondsInPlay is the part of a job's run time that falls before the play stops.

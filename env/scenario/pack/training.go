@@ -22,18 +22,6 @@ func (p *Scenario) TrainingWithMoves(costHours float64) scenario.Source {
 func (p *Scenario) training(moveCostHours cluster.Optional) scenario.Source {
 	return func(seed uint64) (scenario.Episode, error) {
 		r := workload.NewRand(seed, 1)
-		if seed>>62 == 1 && knob("FIXVAL", 1) == 1 {
-			if p.MoveShare == 0 && p.FillShare == 0 {
-				return p.drawSteady(r, seed, cluster.Optional{}), nil
-			}
-			switch seed % 6 {
-			case 0, 1, 2:
-				return p.drawFill(r, seed), nil
-			case 3:
-				return p.drawSteady(r, seed, cluster.Some(r.LogBetween(0.1, 6))), nil
-			}
-			return p.drawSteady(r, seed, cluster.Optional{}), nil
-		}
 		switch {
 		case r.Chance(p.FillShare):
 			return p.drawFill(r, seed), nil
@@ -53,32 +41,44 @@ func drawFamily(r workload.Rand) workload.Family {
 	return workload.Usual
 }
 
-// drawFill returns an episode in which nothing leaves. Policies are told so, except on some fleets with GPUs, whose
-// owners expect them to fill without saying.
+// drawFill returns an episode in which nothing leaves. Policies are told that the fleet will run full, except on some
+// fleets with GPUs, whose owners expect that without saying. Those cost what any other fleet does.
 func (p *Scenario) drawFill(r workload.Rand, seed uint64) *Episode {
 	size := workload.Size{
 		Hosts: r.LogBetween(10, 50), Spare: 1, Turnover: 1, MaxJobs: 2000,
-		Seconds: r.LogBetween(4*hour, 40*day), Endless: true, Family: workload.GPUPods,
+		Seconds: r.LogBetween(4*hour, 40*day), Endless: true, Family: drawFamily(r),
 	}
 	known := p.drawKnowledge(r)
-	known.Unlisted = r.Chance(0.5)
-	known.RunsFull = r.Chance(0.55)
+	known.Unlisted = r.Chance(0.4)
+	known.RunsFull = r.Chance(0.8)
 	if known.RunsFull {
-		size.Family = drawFamily(r)
+		fleet, trace := workload.Generate(seed, size)
+		return NewFill(fleet, trace, known, seed)
 	}
+	size.Family = workload.GPUPods
+	size.Hosts *= 2
+	known.NoAges = r.Chance(0.4)
 	fleet, trace := workload.Generate(seed, size)
-	return NewFill(fleet, trace, known, seed)
+	dropSomeWatts(r, fleet)
+	return NewEpisode(fleet, Filling(fleet, trace), known, seed).withForesight()
+}
+
+// dropSomeWatts leaves three fleets in four with no power figures, so that each of their hosts counts as one.
+func dropSomeWatts(r workload.Rand, fleet *workload.Fleet) {
+	if r.Chance(0.5) {
+		for i := range fleet.Hosts {
+			fleet.Hosts[i].Power = nil
+		}
+	}
 }
 
 func (p *Scenario) drawSteady(r workload.Rand, seed uint64, moveCostHours cluster.Optional) *Episode {
 	size := workload.Size{
-		Hosts:   r.LogBetween(12, knob("HOSTS", 70)),
+		Hosts:   r.LogBetween(12, 70),
 		Spare:   r.Between(1.4, 3),
-		MaxJobs: int(r.LogBetween(2500, 8000) * jobsKnob(seed)),
+		MaxJobs: int(r.LogBetween(2500, 8000)),
 		Seconds: r.LogBetween(4*hour, 40*day),
-	}
-	if seed>>62 != 1 {
-		size.Family = drawFamily(r)
+		Family:  drawFamily(r),
 	}
 	if r.Chance(0.25) {
 		size.Longest = r.LogBetween(0.03, 0.5)
@@ -98,20 +98,12 @@ func (p *Scenario) drawSteady(r workload.Rand, seed uint64, moveCostHours cluste
 	if moveCostHours.Known && r.Chance(0.2) {
 		batchArrivals(trace)
 	}
-	if seed>>62 != 1 && r.Chance(0.5) {
-		for i := range fleet.Hosts {
-			fleet.Hosts[i].Power = nil
-		}
-	}
+	dropSomeWatts(r, fleet)
 	// Plans weigh hosts by their cost, so where tasks move they always have one.
 	if r.Chance(0.25) || moveCostHours.Known && fleet.Hosts[0].Power == nil {
 		drawPrices(r, fleet)
 	}
-	e := NewEpisode(fleet, trace, known, seed).WithMoves(moveCostHours)
-	if seed>>62 != 1 {
-		e.weights.fragmentSecond = knob("FRAG", 8) * e.weights.hostSecond
-	}
-	return e
+	return NewEpisode(fleet, trace, known, seed).WithMoves(moveCostHours).withForesight()
 }
 
 func (p *Scenario) drawKnowledge(r workload.Rand) Knowledge {

@@ -1,22 +1,12 @@
 package queue
 
-import "os"
-import "strconv"
-
-func env(k string, d float64) float64 {
-	if v, err := strconv.ParseFloat(os.Getenv(k), 64); err == nil {
-		return v
-	}
-	return d
-}
-
 // What a learner pays besides time in the system, in the cost of one task being there for a mean run time.
-var (
+const (
 	// A task is overdue once it has waited overdueWait mean run times. Each further one costs overduePrice.
-	overdueWait  = env("QW", 14)
-	overduePrice = env("QP", 10)
+	overdueWait  = 15.5
+	overduePrice = 10
 	// missPrice is for a missed deadline.
-	missPrice = env("QM", 0.5)
+	missPrice = 0.5
 )
 
 // holding is the reward that gradients learn from. Paying a task's response when it starts would make it cheap to
