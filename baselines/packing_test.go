@@ -45,6 +45,35 @@ func TestPackingByHand(t *testing.T) {
 	}
 }
 
+func TestAgeOutweighsASnugFit(t *testing.T) {
+	aged := func(id string, used int64, seconds float64) cluster.Listing {
+		running := &cluster.Task{Request: vector{used, used}, Born: cluster.Some(-seconds)}
+		return clustertest.Host(id, vector{10, 10}, running)
+	}
+	// The fit on a is snugger by 1.2. The task on b is older by four doublings, which count for 2 or more.
+	hosts := []cluster.Listing{aged("a", 7, 64), aged("b", 1, 1024)}
+	for name, want := range map[string]string{"best-fit": "a", "align-by-age": "b"} {
+		if got := packs(t, name, 1, hosts...); got != want {
+			t.Errorf("%s chose %s, want %s", name, got, want)
+		}
+	}
+	untimed := clustertest.Task("", 2, 1)
+	if got := choices(t, placer(t, "pack", ExpectedTime), newState(t, "cpu memory", hosts...), untimed, 1); got != "b" {
+		t.Errorf("%s chose %s, want b", ExpectedTime, got)
+	}
+}
+
+func TestCheapestFitOpensTheHostWhoseRoomCostsLeast(t *testing.T) {
+	// The task needs more cpu than memory, and a core costs 0.25, 0.2 and 0.3.
+	got := packs(t, "cheapest-fit", 1,
+		clustertest.Priced(1, host("a", 4, 16, 0, 0, 0)),
+		clustertest.Priced(2, host("b", 10, 10, 0, 0, 0)),
+		clustertest.Priced(6, host("c", 20, 80, 0, 0, 0)))
+	if got != "b" {
+		t.Errorf("it opened %s, want b", got)
+	}
+}
+
 func TestBestFitOpensTheLargestHost(t *testing.T) {
 	if got := packs(t, "best-fit", 1, host("a", 8, 8, 0, 0, 0), host("b", 16, 16, 0, 0, 0)); got != "b" {
 		t.Errorf("it opened %s, want b", got)

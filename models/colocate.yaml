@@ -1,12 +1,20 @@
 # berth train --scenario colocate --out DIR
-algo: imitation:1,es:199
-steps: 200000000
-imitate-scores: true
+algo: ppo:1,es:9
+steps: 80000000
 hidden: [16, 16]
-batch: 256
+siblings: 8
+ranks: 32
+batch: 128
+rate: 0.003
+rate-decay: 0.02
+temperature: 1
+entropy: 0.001
+entropy-decay: 0.1
+discount: 0.97
+lambda: 0.95
 pairs: 48
-sigma: 0.12
+sigma: 0.08
 sigma-decay: 0.4
-es-rate: 0.012
+es-rate: 0.01
 validation-episodes: 128
 validations: 10

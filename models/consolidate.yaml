@@ -1,13 +1,18 @@
 # berth train --scenario consolidate --out DIR
-algo: imitation:1,es:99
-steps: 600000000
+algo: imitation:1,ppo:11
+steps: 120000000
 teacher: mean-headroom
-imitate-scores: true
 hidden: [32, 16]
-batch: 256
-episodes: 8
-pairs: 48
-sigma: 0.01
-es-rate: 0.002
+vetoes: true
+ranks: 3
+episodes: 6
+batch: 512
+rate: 0.001
+rate-decay: 0.02
+temperature: 1
+entropy: 0.001
+entropy-decay: 0.1
+discount: 0.95
+lambda: 0.9
 validation-episodes: 64
-validations: 20
+validations: 6

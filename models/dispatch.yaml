@@ -1,10 +1,14 @@
 # berth train --scenario dispatch --out DIR
-algo: imitation:1,es:99
-steps: 120000000
+algo: ppo
+steps: 25000000
 hidden: [16, 16]
-batch: 256
-pairs: 32
-sigma: 0.03
-es-rate: 0.005
+episodes: 8
+rate: 0.003
+rate-decay: 0.02
+temperature: 1
+entropy: 0.003
+entropy-decay: 0.1
+discount: 0.997
+lambda: 0.985
 validation-episodes: 128
-validations: 20
+validations: 4

@@ -1,11 +1,14 @@
 # berth train --scenario queue --out DIR
-algo: imitation:1,es:99
-steps: 60000000
-imitate-scores: true
+algo: ppo
+steps: 12000000
 hidden: [16, 16]
-batch: 256
-pairs: 32
-sigma: 0.02
-es-rate: 0.003
-validation-episodes: 128
-validations: 20
+queue-shaped-rewards: true
+rate: 0.003
+rate-decay: 0.02
+temperature: 1
+entropy: 0.003
+entropy-decay: 0.1
+discount: 0.99
+lambda: 0.98
+validation-episodes: 64
+validations: 3

@@ -130,7 +130,7 @@ func TestADumpHasOneChosenRowADecision(t *testing.T) {
 		chosen[row[1]] += must(strconv.Atoi(row[2]))
 	}
 	counts := slices.Compact(slices.Collect(maps.Values(chosen)))
-	if len(chosen) < 50 || !slices.Equal(counts, []int{1}) || !slices.Equal(rows[0][5:], feature.PackV1.Columns) {
+	if len(chosen) < 50 || !slices.Equal(counts, []int{1}) || !slices.Equal(rows[0][5:], feature.PackV2.Columns) {
 		t.Errorf("%d decisions have %v chosen rows, under %q", len(chosen), counts, rows[0])
 	}
 }

@@ -2,11 +2,15 @@ package trainer
 
 import (
 	"math"
+	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/trainer/checkpoint"
+	"github.com/berth/berth/trainer/nn"
 )
 
 func expectNumbers(t *testing.T, what string, got []float64, want ...float64) {
@@ -79,5 +83,28 @@ func TestColumnsAreStandardisedByHand(t *testing.T) {
 		if math.Abs(float64(scale.Mean[i])-want[0])+math.Abs(float64(scale.Deviation[i])-want[1]) > 1e-6 {
 			t.Errorf("column %d has the mean %v and the deviation %v, want %v", i, scale.Mean[i], scale.Deviation[i], want)
 		}
+	}
+}
+
+func TestASwitchGivesEachOfItsValuesItsOwnUnits(t *testing.T) {
+	job := toyJob("ppo", func(c *Config) {
+		c.Hidden = []int{6}
+		c.Switch = "lit"
+		c.SwitchUnits = 2
+	})
+	r := &run{Job: job, Checkpoint: new(checkpoint.Checkpoint)}
+	r.Current = r.firstNet()
+	r.Current[0].Bias()[0] = 1
+	r.Current[0].Bias()[5] = 1
+	if err := r.divideFirstLayer(); err != nil {
+		t.Fatal(err)
+	}
+	units := r.Current[:1].Forward([]float32{0, 0, 1, 0}, new(nn.Scratch))
+	if want := []float32{0, 0, 0, 0, 0, 1, 1, 0, 0, 0, 0, 0}; !slices.Equal(units, want) {
+		t.Errorf("the units are %v, want %v", units, want)
+	}
+	job.Switch = "dark"
+	if _, err := Train(t.Context(), job); err == nil || !strings.Contains(err.Error(), `"dark" is not a feature`) {
+		t.Errorf("got %v", err)
 	}
 }

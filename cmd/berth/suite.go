@@ -23,7 +23,7 @@ func suiteCommand() *cobra.Command {
 	policies := f.StringSlice("policy", evaluate.Everything("pack"), "the policy under test, then its rivals")
 	f.StringVar(&options.Traces, "traces", "", "folder of public traces")
 	f.StringSliceVar(&options.Only, "only", nil, "traces to use, by name (default: all)")
-	f.IntSliceVar(&options.Sizes, "sizes", []int{20, 200, 2000}, "hosts in a fleet")
+	f.IntSliceVar(&options.Sizes, "sizes", []int{20, 60, 200, 2000}, "hosts in a fleet")
 	f.IntSliceVar(&options.LoopSizes, "loop-sizes", []int{25, 35, 50, 70, 100},
 		"hosts in the fleets on which tasks also move; 0 leaves them out, as it does in --sizes")
 	f.BoolVar(&options.HeldOut, "held-out", false,

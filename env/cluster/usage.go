@@ -161,10 +161,7 @@ func (s *State) withUsage(t *Task, h HostIndex) *Task {
 		usage = Usage{Now: slices.Clone(t.Request), History: t.Usage.History}
 		usage.Now[s.CPU] = int64(samples[len(samples)-1])
 	case hostUsage != nil:
-		usage.Now = make(Vector, len(t.Request))
-		for r, request := range t.Request {
-			usage.Now[r] = int64(float64(hostUsage[r]) * float64(request) / float64(max(s.Used(h, r), 1)))
-		}
+		usage.Now = s.ShareOfUse(t, h)
 	default:
 		return t
 	}
@@ -180,4 +177,13 @@ func (s *State) countUse(h HostIndex, t *Task, sign int64) {
 	}
 	s.profiles[h].add(s.profileOf(t), sign)
 	s.joining = nil // the memory of a task that has left may be used for another
+}
+
+// ShareOfUse is a task's share, by request, of the use that its host has measured.
+func (s *State) ShareOfUse(t *Task, h HostIndex) Vector {
+	share := make(Vector, len(t.Request))
+	for r, request := range t.Request {
+		share[r] = int64(float64(s.hosts[h].Usage[r]) * float64(request) / float64(max(s.Used(h, r), 1)))
+	}
+	return share
 }

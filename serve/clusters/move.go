@@ -57,12 +57,8 @@ func (c *Cluster) move(old *task, moved wire.Moved) error {
 // next plan would relieve a host that has been relieved already.
 func (c *Cluster) carryUse(t *cluster.Task, from, to cluster.HostIndex) {
 	use := t.Use()
-	if measured := c.state.Host(from).Usage; measured != nil && (t.Usage == nil || t.Usage.Now == nil) {
-		// The task has no measurement of its own, so it takes its share of the host's, by request.
-		use = make(cluster.Vector, len(measured))
-		for r, request := range t.Request {
-			use[r] = int64(float64(measured[r]) * float64(request) / float64(max(c.state.Used(from, r), 1)))
-		}
+	if c.state.Host(from).Usage != nil && (t.Usage == nil || t.Usage.Now == nil) {
+		use = c.state.ShareOfUse(t, from)
 	}
 	c.addUse(from, use, -1)
 	c.addUse(to, use, 1)

@@ -70,7 +70,7 @@ func (in inputs) batch() []nn.Sample {
 	for i := range batch {
 		choice := nn.Choice{Taken: in.IntN(hosts), LogProb: -3 - in.Float32(), Target: float32(in.NormFloat64())}
 		batch[i].Choices = []nn.Choice{choice}
-		for range hosts * len(feature.PackV1.Columns) {
+		for range hosts * len(feature.PackV2.Columns) {
 			batch[i].Input = append(batch[i].Input, in.Float32())
 		}
 	}

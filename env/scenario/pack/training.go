@@ -34,6 +34,7 @@ func (p *Scenario) training(moveCostHours cluster.Optional) scenario.Source {
 	}
 }
 
+// drawFamily adds, now and then, a fleet with GPUs on which cores run out first.
 func drawFamily(r workload.Rand) workload.Family {
 	if r.Chance(0.1) {
 		return workload.InferencePods
