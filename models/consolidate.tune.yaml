@@ -2,6 +2,6 @@
 algo: es
 steps: 200000000
 pairs: 48
-sigma: 0.01
-es-rate: 0.001
+sigma: 0.03
+es-rate: 0.004
 validations: 20

@@ -54,6 +54,8 @@ type Config struct {
 	EntropyDecay float64
 	// MaxGradient is the greatest length of one of PPO's gradients. Zero means any.
 	MaxGradient float64
+	// Stakes is how far an episode counts in PPO by how much its plays differ (1), and not like any other (0).
+	Stakes float64
 	// Rivals is the most candidates, besides the one taken, that PPO keeps of a choice to learn from.
 	Rivals int
 	// Ranks is how many places PPO learns from where a policy orders waiting tasks.
@@ -114,6 +116,7 @@ func DefaultConfig() Config {
 		Lambda:        0.98,
 		EntropyDecay:  1,
 		MaxGradient:   1,
+		Stakes:        1,
 		Ranks:         1,
 		Rivals:        7,
 		Clip:          0.2,
@@ -170,6 +173,7 @@ func (c *Config) check() error {
 	}
 	shares := []setting{
 		{"lambda", c.Lambda},
+		{"stakes", c.Stakes},
 		{"rate-decay", c.RateDecay},
 		{"entropy-decay", c.EntropyDecay},
 	}

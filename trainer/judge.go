@@ -71,7 +71,7 @@ func judgeSlowly(siblings []*trajectory, reach, weight float64, choicesOf func(*
 
 // weigh returns the weight of each episode's choices. Standardising made the episodes alike, but one in which choices
 // hardly matter is mostly noise. So each counts by its stakes, against the median of those judged in the same way.
-func weigh(verdicts []verdict) []float64 {
+func weigh(verdicts []verdict, power float64) []float64 {
 	const nothing = 1e-6
 	weights := make([]float64, len(verdicts))
 	for i, v := range verdicts {
@@ -81,7 +81,7 @@ func weigh(verdicts []verdict) []float64 {
 				peers = append(peers, other.stakes)
 			}
 		}
-		weights[i] = min(v.stakes/max(median(peers), nothing), mostStakes)
+		weights[i] = min(math.Pow(v.stakes/max(median(peers), nothing), power), mostStakes)
 	}
 	return weights
 }

@@ -84,7 +84,7 @@ func (p *ppo) computeTargets(ctx context.Context) (result round, err error) {
 		return result, err
 	}
 	result.ExplainedVariance = typicallyExplained(verdicts)
-	weights := weigh(verdicts)
+	weights := weigh(verdicts, p.Stakes)
 
 	p.forActor = p.forActor[:0]
 	p.forCritic = p.forCritic[:0]

@@ -68,7 +68,8 @@ func TestASlowChoiceIsJudgedOverItsOwnReach(t *testing.T) {
 
 func TestEpisodesCountByTheirStakes(t *testing.T) {
 	verdicts := []verdict{{stakes: 1}, {stakes: 2}, {stakes: 100}, {stakes: 0}, {stakes: 500, slow: true}}
-	expectNumbers(t, "the weights", weigh(verdicts), 0.5, 1, mostStakes, 0, 1)
+	expectNumbers(t, "the weights", weigh(verdicts, 1), 0.5, 1, mostStakes, 0, 1)
+	expectNumbers(t, "their roots", weigh(verdicts, 0.5), math.Sqrt(0.5), 1, mostStakes, 0, 1)
 }
 
 func TestColumnsAreStandardisedByHand(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/berth/berth/baselines"
@@ -41,15 +40,10 @@ func (s *source) loopRows(ctx context.Context, o *Options, stretch *workload.Tra
 		load := &scenario.Load{Source: s.loopEpisodes(o.LoopSizes, stretch, moveCost)}
 		return evaluate.Compare(ctx, evaluate.Plan{Load: load, Policies: policies, Seeds: len(o.LoopSizes), Brief: true})
 	}
-	// The autoscalers know nothing of what a move costs, so one play serves for every cost.
-	settings := baselines.AutoscalerSettings
 	heuristic, _ := baselines.Find("pack", baselines.ExpectedTime)
 	own := append(o.Policies[:1:1], policiesOf(heuristic)...)
-	if os.Getenv("QUICK") != "" {
-		settings = settings[:1]
-		own = own[:1]
-	}
-	rules, err := play(policiesOf(settings...), 0)
+	// The autoscalers know nothing of what a move costs, so one play serves for every cost.
+	rules, err := play(policiesOf(baselines.AutoscalerSettings...), 0)
 	if err != nil {
 		return nil, err
 	}

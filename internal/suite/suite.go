@@ -7,14 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/berth/berth/internal/evaluate"
 )
-
-var diag func(ctx context.Context, o *Options, t trial)
 
 // Options says what to run.
 type Options struct {
@@ -35,7 +31,7 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 	const fewestHosts, mostHosts = 4, 100_000
 	sizes := slices.Concat(o.Sizes, o.LoopSizes)
 	sized := len(sizes) > 0 && slices.Min(sizes) >= fewestHosts && slices.Max(sizes) <= mostHosts
-	if len(o.Policies) < 1 || !sized {
+	if len(o.Policies) < 2 || !sized {
 		return nil, errors.New("the suite needs at least two policies, and fleets of 4 to 100,000 hosts")
 	}
 	result := &Result{HeldOut: o.HeldOut}
@@ -69,15 +65,6 @@ func (o *Options) addRows(ctx context.Context, s *source, result *Result) error 
 	}
 	result.Left = append(result.Left, leftOut...)
 	for _, t := range trials {
-		if q := os.Getenv("MODES"); q != "" && !strings.Contains(q, t.row.Mode) {
-			continue
-		}
-		if os.Getenv("DIAG") != "" {
-			if t.row.Fleet == ownFleet || t.row.Fleet == mixedFleet && t.row.Mode == "none" {
-				diag(ctx, o, t)
-			}
-			continue
-		}
 		c, err := evaluate.Compare(ctx, t.plan(o.Policies))
 		if err != nil {
 			return err

@@ -3,7 +3,6 @@ package suite
 import (
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -112,9 +111,6 @@ func steady(row Row, fleet *workload.Fleet, stretch *workload.Trace, factor floa
 func (t trial) plan(policies []evaluate.Policy) evaluate.Plan {
 	const hostsInAll, mostSeeds, timesForFills = 400, 12, 3
 	seeds := max(1, min(hostsInAll/t.row.Hosts, mostSeeds))
-	if os.Getenv("MODES") != "" && t.row.Mode != fillMode {
-		seeds = max(seeds/3, 1)
-	}
 	if t.row.Mode == fillMode {
 		seeds *= timesForFills
 	}

@@ -36,6 +36,7 @@ func bindConfig(f *config.Flags, c *trainer.Config) {
 	f.Float64Var(&c.RateDecay, "rate-decay", c.RateDecay, "share of PPO's learning rates left at the end")
 	f.Float64Var(&c.EntropyDecay, "entropy-decay", c.EntropyDecay, "share of PPO's entropy bonus left at the end")
 	f.Float64Var(&c.MaxGradient, "max-gradient", c.MaxGradient, "greatest length of PPO's gradients, or 0 for any")
+	f.Float64Var(&c.Stakes, "stakes", c.Stakes, "how far PPO weighs an episode by how much its plays differ, 0 to 1")
 	f.IntVar(&c.Rivals, "rivals", c.Rivals, "likeliest candidates that PPO compares with the one taken")
 	f.IntVar(&c.Ranks, "ranks", c.Ranks, "first places that PPO learns from, where a policy orders waiting tasks")
 	f.BoolVar(&c.Vetoes, "vetoes", c.Vetoes, "have PPO learn which steps of a plan to call risky, by a negative score")
