@@ -33,7 +33,8 @@ func (p twin) Score(ctx context.Context, d *decide.Decision, scores []float32) e
 	}
 	err := p.Policy.Score(ctx, d, scores)
 	for i := range scores {
-		*p.worst = max(*p.worst, math.Abs(float64(scores[i]-other[i])))
+		size := max(1, math.Abs(float64(other[i]))) // rounding grows with a score
+		*p.worst = max(*p.worst, math.Abs(float64(scores[i]-other[i]))/size)
 		*p.rows++
 	}
 	return err
@@ -72,8 +73,10 @@ func TestONNXScoresEqualTheTrainers(t *testing.T) {
 			t.Fatal(err)
 		}
 		policy := twin{model, trainer.Greedy(job.Schema, c.Best), new(float64), new(int)}
-		episode, _ := job.Training(1)
-		_, err = episode.Play(t.Context(), policy, scenario.Options{})
+		for seed := uint64(1); err == nil && *policy.rows < 500 && seed < 10; seed++ {
+			episode, _ := job.Training(seed)
+			_, err = episode.Play(t.Context(), policy, scenario.Options{})
+		}
 		if err != nil || *policy.worst > 1e-5 || *policy.rows < 500 {
 			t.Errorf("%s: %d scores differ by up to %g; %v", name, *policy.rows, *policy.worst, err)
 		}

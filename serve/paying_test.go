@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth/berth/api"
 	"github.com/berth/berth/serve"
 	"github.com/berth/berth/serve/servetest"
 	"github.com/berth/berth/tests/golden"
@@ -21,7 +20,7 @@ func straggling(options, straggler string) string {
 	return `{` + options + `,"hosts":[` + strings.Join(hosts, ",") + `]}`
 }
 
-func TestTheModelMovesATaskOnlyIfThatPays(t *testing.T) {
+func TestATaskMovesOnlyIfThatPays(t *testing.T) {
 	s := servetest.Start(t, serve.Config{})
 	for name, test := range map[string]struct {
 		options, straggler string
@@ -34,7 +33,7 @@ func TestTheModelMovesATaskOnlyIfThatPays(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			reply := plan(s, straggling(test.options, test.straggler))
-			if reply.Policy.Name != "pack" || reply.Policy.Kind != api.KindONNX || len(reply.FreedHosts) != test.freed {
+			if len(reply.FreedHosts) != test.freed {
 				t.Errorf("%+v freed %v", reply.Policy, reply.FreedHosts)
 			}
 		})

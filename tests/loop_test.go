@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/baselines"
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/scenario/pack"
@@ -71,6 +72,7 @@ func (c *caller) handle(ctx context.Context, h happening) {
 		change.Ended = []string{job.ID}
 	case planIsDue:
 		request := &api.PlanRequest{Cluster: "past", NowSeconds: &c.now, MoveCostHours: c.moveCost}
+		request.Policy = baselines.ExpectedTime
 		change.Moved = must(c.server.Plan(ctx, request)).Moves
 		for _, m := range change.Moved {
 			c.hostOf[m.Task] = m.To
@@ -79,6 +81,7 @@ func (c *caller) handle(ctx context.Context, h happening) {
 	case jobArrives:
 		task := api.Task{ID: job.ID, Request: wire.Amounts(c.trace.Resources, job.Request)}
 		request := &api.PlacementRequest{Cluster: "past", NowSeconds: &c.now, Tasks: []api.Task{task}}
+		request.Policy = baselines.ExpectedTime
 		c.hostOf[job.ID] = *must(c.server.Place(ctx, request)).Placements[0].Host
 		change.Confirm = []string{job.ID}
 	}
@@ -87,8 +90,7 @@ func (c *caller) handle(ctx context.Context, h happening) {
 
 func TestTheLoopOverHTTPEqualsTheSimulators(t *testing.T) {
 	const moveCost = 0.25
-	entry, _ := servetest.Catalog(t, "").Acquire("pack")
-	model, moves := must(entry.Model()), 0
+	policy, moves := playtest.Baseline(t, "pack", baselines.ExpectedTime), 0
 	for seed := range uint64(4) {
 		size := workload.Size{Hosts: 12, Spare: 4, Turnover: 6, MaxJobs: 500, Seconds: 1e5}
 		fleet, trace := workload.Generate(seed, size)
@@ -100,12 +102,13 @@ func TestTheLoopOverHTTPEqualsTheSimulators(t *testing.T) {
 		}
 		c := caller{server: servetest.Start(t, serve.Config{}).Client, trace: trace, moveCost: moveCost}
 		c.hostOf = map[string]string{}
-		must(c.server.RegisterAt(t.Context(), "past", wire.Hosts(must(cluster.NewState(fleet.Resources, fleet.Hosts))), 0))
+		hosts := wire.Hosts(must(cluster.NewState(fleet.Resources, fleet.Hosts)))
+		must(c.server.RegisterAt(t.Context(), "past", hosts, 0))
 		for _, h := range timetable(trace) {
 			c.handle(t.Context(), h)
 		}
 		episode := pack.NewEpisode(fleet, trace, pack.Knowledge{}, seed).WithMoves(cluster.Some(moveCost))
-		playtest.Expect(t, playtest.Play(t, episode, model).Result,
+		playtest.Expect(t, playtest.Play(t, episode, policy).Result,
 			playtest.Figures{scenario.HostHours: c.hostHours, pack.Moves: float64(c.moves)})
 		moves += c.moves
 	}

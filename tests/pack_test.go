@@ -15,6 +15,7 @@ import (
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/feature"
+	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario/pack"
 	"github.com/berth/berth/env/workload"
 	"github.com/berth/berth/serve/servetest"
@@ -34,7 +35,6 @@ func TestTheReadmesRequestIsAnsweredByTheModel(t *testing.T) {
 // mirror sends each decision of the simulator to a server.
 type mirror struct {
 	server    *harness.Process
-	schema    *feature.Schema
 	decoder   wire.Decoder
 	rng       workload.Rand
 	known     pack.Knowledge
@@ -63,11 +63,13 @@ func (m *mirror) compare(ctx context.Context, d *decide.Decision, o decide.Outco
 	}
 	decoded := must(m.decoder.Placement([]byte(servetest.JSON(request))))
 	actions := decoded.State.Filter(decoded.Tasks[0]).Candidates(nil, true)
-	var served, simulated feature.Matrix
-	m.schema.Encode(&served, &feature.Input{State: decoded.State, Actions: actions})
-	m.schema.Encode(&simulated, &d.Input)
-	if !slices.Equal(served.Data, simulated.Data) {
-		return fmt.Errorf("task %s: served %v, simulated %v", o.Task.ID, served.Data, simulated.Data)
+	for _, schema := range rules.Pack.Schemas {
+		var served, simulated feature.Matrix
+		schema.Encode(&served, &feature.Input{State: decoded.State, Actions: actions})
+		schema.Encode(&simulated, &d.Input)
+		if !slices.Equal(served.Data, simulated.Data) {
+			return fmt.Errorf("task %s: served %v, simulated %v", o.Task.ID, served.Data, simulated.Data)
+		}
 	}
 	return nil
 }
@@ -75,7 +77,7 @@ func (m *mirror) compare(ctx context.Context, d *decide.Decision, o decide.Outco
 func TestAnEpisodeOverHTTPEqualsTheSimulators(t *testing.T) {
 	entry, _ := servetest.Catalog(t, "").Acquire("pack")
 	model := must(entry.Model())
-	m := &mirror{server: start(t), schema: model.Schema, decoder: wire.Decoder{Limits: wire.DefaultLimits}}
+	m := &mirror{server: start(t), decoder: wire.Decoder{Limits: wire.DefaultLimits}}
 	compare := func(d *decide.Decision, o decide.Outcome) error { return m.compare(t.Context(), d, o) }
 	size := workload.Size{Hosts: 8, Spare: 1.1, Turnover: 6, MaxJobs: 400, Seconds: 1e5}
 	for seed, known := range []pack.Knowledge{
@@ -118,6 +120,7 @@ func TestTrainingSurvivesKillAndItsModelIsServed(t *testing.T) {
 	dir := t.TempDir()
 	args := []string{
 		"train", "--scenario", "pack", "--steps", fmt.Sprint(steps), "--validation-episodes", "8",
+		"--pack-move-share", "0", "--episodes", "4", "--batch", "512",
 		"--checkpoint-interval", "1ms", "--out", dir,
 	}
 	killed := killAfter(t, 100_000, dir, args)

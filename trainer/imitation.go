@@ -57,7 +57,22 @@ func imitation(r *run) (learner, error) {
 
 // teacher returns the heuristic that imitation copies, as a function from an episode's seed to a policy.
 func (r *run) teacher() (func(seed uint64) decide.Policy, error) {
-	return r.Teachers(cmp.Or(r.Teacher, r.Rules.Heuristic))
+	teacher, err := r.Teachers(cmp.Or(r.Teacher, r.Rules.Heuristic))
+	return func(seed uint64) decide.Policy { return waiting{teacher(seed)} }, err
+}
+
+// waiting has a teacher that only places tasks answer a choice of hosts to empty: it waits.
+type waiting struct{ decide.Policy }
+
+func (w waiting) Score(ctx context.Context, d *decide.Decision, scores []float32) error {
+	if len(d.Trades) == 0 || decide.Trades(w.Policy) {
+		return w.Policy.Score(ctx, d, scores)
+	}
+	for i := range d.Trades {
+		scores[i] = -1
+	}
+	scores[len(d.Trades)] = 0
+	return nil
 }
 
 // lesson plays one episode and labels its decisions with the teacher's choices.

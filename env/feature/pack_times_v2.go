@@ -21,8 +21,9 @@ type clock struct {
 const minute = 60
 
 // logTime is Log2 of a time. Times of under a minute are all much the same to a scheduler.
+// None counts as under a second, which is what a caller states for a task that is overdue.
 func logTime(seconds float64) float32 {
-	return LogSeconds(greater(seconds, 0) + minute)
+	return LogSeconds(greater(seconds, 1) + minute)
 }
 
 // reset prepares c for a decision, and writes the columns that all its rows share.
@@ -74,7 +75,7 @@ func (c *clock) fillHost(row *packV2Row, h cluster.HostIndex) {
 		row[colUntilEmpty] = withinOctaves(untilEmpty - c.meanUntilEmpty)
 		if c.timed {
 			row[colLifetimeOverEnd] = withinOctaves(c.lifetime - untilEmpty)
-			row[colExtends] = root(float32(1 - clip((end.Value-s.Now)/greater(c.seconds, 1), 0, 1)))
+			row[colExtends] = root(float32(1 - clip(greater(end.Value-s.Now, 1)/greater(c.seconds, 1), 0, 1)))
 		}
 	}
 }

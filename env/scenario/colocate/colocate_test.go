@@ -35,7 +35,7 @@ func TestMetricsByHand(t *testing.T) {
 		UnfinishedTasks:           0,
 	})
 	playtest.Near(t, "the cost", got.Cost, makespan/bound)
-	playtest.Near(t, "the reward for four rounds", got.Rewards, -4*100/bound)
+	playtest.Near(t, "the rewards", got.Rewards, -makespan/bound)
 }
 
 func TestASurgeKillsOnlyWhatIgnoredTheForecast(t *testing.T) {

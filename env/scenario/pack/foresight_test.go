@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"math"
 	"testing"
 
 	"github.com/berth/berth/env/cluster"
@@ -31,8 +32,10 @@ func TestForesightByHand(t *testing.T) {
 	playtest.Near(t, "one host of either kind holds the load",
 		foreseenHours(t, amounts(1, 0), amounts(8, 0), amounts(64, 0)), 0)
 	// The task fills the first host in both resources, which counts as 2^¼ hosts, and a quarter of the second.
-	playtest.Near(t, "a host that is too small for comfort",
-		foreseenHours(t, amounts(8, 1), amounts(8, 1), amounts(32, 4)), (1-1/1.189207115)*openedJobs)
+	tight := foreseenHours(t, amounts(8, 1), amounts(8, 1), amounts(32, 4))
+	if want := (1 - math.Pow(2, -0.25)) * openedJobs; math.Abs(tight-want) > 1e-5 { // shares are float32
+		t.Errorf("a host that is too small for comfort costs %v, want %v", tight, want)
+	}
 	playtest.Near(t, "half of the idle GPUs are on smaller hosts",
 		foreseenHours(t, amounts(1, 1), amounts(64, 8), amounts(64, 4), amounts(64, 4)),
 		0.5*0.5*reservePrice*openedJobs)

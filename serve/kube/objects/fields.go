@@ -112,6 +112,8 @@ var podFields = only(fields{
 		"containerStatuses":     containerStatuses,
 		"initContainerStatuses": containerStatuses,
 		"resourceClaimStatuses": whole,
+		"resources":             requests,
+		"allocatedResources":    quantities,
 	}),
 })
 
