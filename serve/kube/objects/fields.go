@@ -63,7 +63,7 @@ var containerStatuses = only(fields{
 	"name":               whole,
 	"resources":          requests,
 	"allocatedResources": quantities,
-	"state":              only(fields{"terminated": only(fields{"finishedAt": whole})}),
+	"state":              only(fields{"running": presence, "terminated": only(fields{"finishedAt": whole})}),
 })
 
 var podVolumes = only(fields{
@@ -112,8 +112,6 @@ var podFields = only(fields{
 		"containerStatuses":     containerStatuses,
 		"initContainerStatuses": containerStatuses,
 		"resourceClaimStatuses": whole,
-		"resources":             requests,
-		"allocatedResources":    quantities,
 	}),
 })
 
