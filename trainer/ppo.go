@@ -108,7 +108,7 @@ func (p *ppo) computeTargets(ctx context.Context) (result round, err error) {
 func (p *ppo) update() (policyLoss, valueLoss float64, err error) {
 	p.actor.Rate = p.fallen(p.Rate, p.RateDecay)
 	p.critic.Rate = p.fallen(p.CriticRate, p.RateDecay)
-	p.loss.Entropy = float32(p.fallen(p.Config.Entropy, p.EntropyDecay))
+	p.loss.Entropy = float32(p.fallen(p.Entropy, p.EntropyDecay))
 
 	policyLoss, err = p.descend(p.actor, p.forActor)
 	if err != nil {

@@ -59,11 +59,14 @@ func TestASlowChoiceIsJudgedOverItsOwnReach(t *testing.T) {
 	// ten steps: -1 + 0.81 × 4.
 	plays := twins([]float64{-1, 0, 4}, []float64{0, 0, 0})
 	judge(plays, scenario.Reach{Trade: 10}, 0.25, 1)
-	expectNumbers(t, "placing, and trading", []float64{plays[0].states[0].advantage, plays[0].trades[0].advantage}, -1, tradeWeight)
+	first := plays[0]
+	expectNumbers(t, "placing, trading", []float64{first.states[0].advantage, first.trades[0].advantage},
+		-1, tradeWeight)
 
 	plays = twins([]float64{-1, 0, 4}, []float64{0, 0, 0})
 	got := judge(plays, scenario.Reach{Place: 10}, 0.25, 1)
-	expectNumbers(t, "placing slowly, and the stakes", []float64{plays[0].states[0].advantage, got.stakes}, slowWeight, 2.24/2)
+	expectNumbers(t, "placing slowly, and the stakes", []float64{plays[0].states[0].advantage, got.stakes},
+		slowWeight, 2.24/2)
 }
 
 func TestEpisodesCountByTheirStakes(t *testing.T) {
@@ -82,7 +85,7 @@ func TestColumnsAreStandardisedByHand(t *testing.T) {
 	// The second never varies, and the third so seldom that an eighth of its range stands in for its deviation.
 	for i, want := range [][2]float64{{3, 2}, {7, 1}, {0.04, 1}} {
 		if math.Abs(float64(scale.Mean[i])-want[0])+math.Abs(float64(scale.Deviation[i])-want[1]) > 1e-6 {
-			t.Errorf("column %d has the mean %v and the deviation %v, want %v", i, scale.Mean[i], scale.Deviation[i], want)
+			t.Errorf("column %d has %v ± %v, want %v", i, scale.Mean[i], scale.Deviation[i], want)
 		}
 	}
 }

@@ -114,7 +114,7 @@ func (p *placement) compareKinds() {
 }
 
 // measureReserve says how few empty hosts as large as each kind remain: the logarithm of the room on all the empty
-// hosts on offer, over that on such hosts. Size and room are in the rare resource if the task needs it, or else the first.
+// hosts on offer, over that on such hosts. Both are in the rare resource if the task needs it, or else the first.
 func (p *placement) measureReserve() {
 	const sizes = 16
 	s, r := p.state, p.resource[rare]

@@ -38,7 +38,8 @@ func (s *source) loopRows(ctx context.Context, o *Options, stretch *workload.Tra
 	}
 	play := func(policies []evaluate.Policy, moveCost float64) (*evaluate.Comparison, error) {
 		load := &scenario.Load{Source: s.loopEpisodes(o.LoopSizes, stretch, moveCost)}
-		return evaluate.Compare(ctx, evaluate.Plan{Load: load, Policies: policies, Seeds: len(o.LoopSizes), Brief: true})
+		plan := evaluate.Plan{Load: load, Policies: policies, Seeds: len(o.LoopSizes), Brief: true}
+		return evaluate.Compare(ctx, plan)
 	}
 	heuristic, _ := baselines.Find("pack", baselines.ExpectedTime)
 	own := append(o.Policies[:1:1], policiesOf(heuristic)...)
@@ -70,7 +71,8 @@ func (s *source) loopEpisodes(sizes []int, stretch *workload.Trace, moveCost flo
 	return func(seed uint64) (scenario.Episode, error) {
 		fleet := s.fleet(stretch.Resources, sizes[seed], equalFleet)
 		scaled := stretch.Scaled(workload.NewRand(seed, drawStream), loadFactor(fleet, peak))
-		return pack.NewEpisode(fleet, scaled, pack.Knowledge{Lifetimes: true}, seed).WithMoves(cluster.Some(moveCost)), nil
+		episode := pack.NewEpisode(fleet, scaled, pack.Knowledge{Lifetimes: true}, seed)
+		return episode.WithMoves(cluster.Some(moveCost)), nil
 	}
 }
 

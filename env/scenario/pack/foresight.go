@@ -87,7 +87,8 @@ func (p *play) reserveSpent(t *cluster.Task, opened cluster.HostIndex) float64 {
 			onSmaller += float64(s.Free(h)[gpu])
 		}
 	}
-	return math.Pow(onSmaller/all, 2)
+	share := onSmaller / all
+	return share * share
 }
 
 // fragmented is what a placement adds to FGD's fragments, as a share of the largest host's GPUs.

@@ -111,6 +111,8 @@ func inMemory(medium corev1.StorageMedium) bool {
 		strings.HasPrefix(string(medium), string(corev1.StorageMediumHugePages))
 }
 
+//
+//nolint:staticcheck // Pods still run with the deprecated kinds of volume.
 func isInline(v corev1.Volume) bool {
 	cloudDisk := v.AWSElasticBlockStore != nil || v.GCEPersistentDisk != nil || v.AzureDisk != nil || v.Cinder != nil
 	otherDisk := v.VsphereVolume != nil || v.PortworxVolume != nil || v.ISCSI != nil || v.FC != nil || v.RBD != nil
