@@ -47,6 +47,9 @@ func TestAHeuristicWeighsMovesForAModelOfVersion1(t *testing.T) {
 		len(reply.FreedHosts) != 1 {
 		t.Errorf("got %s", servetest.JSON(reply))
 	}
+	if _, metrics := s.Do("GET", "/metrics", ""); strings.Contains(metrics, `berth_fallbacks_total{cause="run"`) {
+		t.Error("it was counted as a failure of the model")
+	}
 }
 
 func TestAPolicyThatCannotWeighMovesIsRefused(t *testing.T) {

@@ -117,7 +117,9 @@ func (a *Advisor) decideByModel(
 			cause = "score"
 		}
 	}
-	a.metrics.Fallbacks.WithLabelValues(entry.Name, cause).Inc()
+	if !errors.Is(err, errCannotPay) {
+		a.metrics.Fallbacks.WithLabelValues(entry.Name, cause).Inc()
+	}
 	if w.noFallback {
 		return Decider{}, err
 	}

@@ -108,13 +108,16 @@ func (r *PlanRequest) wanted() wanted {
 	return wanted{name: cmp.Or(r.Policy, rules.Consolidate.Scenario), plans: true}
 }
 
+// errCannotPay calls for the fallback. The model is not at fault, so that is not counted as its failure.
+var errCannotPay = errors.New("the model has version 1 of the features, which cannot weigh the cost of a move")
+
 // plannerFor searches for a model, and for the heuristic that stands in for one, unless moves have a cost. A heuristic
 // that is asked for by name plans as it was published, since it is there to be compared with.
 func plannerFor(w wanted, policy decide.Policy) (plan.Planner, error) {
 	_, isBaseline := baselines.Find(rules.Consolidate.Scenario, w.name)
 	switch {
 	case w.pays && !decide.Trades(policy):
-		return nil, errors.New("the model has version 1 of the features, which cannot weigh the cost of a move")
+		return nil, errCannotPay
 	case w.pays:
 		return plan.Paying(policy), nil
 	case isBaseline:
