@@ -79,7 +79,6 @@ func (p *placement) fill(m *Matrix, in *Input) {
 			row[colOpens] = 1
 			row[colSpendsLarge] = kind.spendsLarge
 		} else {
-			row[colTasks] = Log2(float32(1 + len(s.Tasks(a.Host))))
 			row[colOrder] = float32(i) * perAction
 			p.clock.fillHost(row, a.Host)
 		}

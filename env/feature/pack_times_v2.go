@@ -62,6 +62,7 @@ func (c *clock) fillHost(row *packV2Row, h cluster.HostIndex) {
 	s := c.state
 	if born := s.Oldest(h); born.Known {
 		oldest := fillAges(row, s, h)
+		row[colTasks] = Log2(float32(1 + len(s.Tasks(h)))) // a caller who gives no ages may list no tasks either
 		row[colOldest] = withinOctaves(oldest - c.meanOldest)
 		if c.timed {
 			row[colLifetimeOverAge] = withinOctaves(c.lifetime - oldest)
