@@ -36,6 +36,11 @@ func (c *Client) Capacity(ctx context.Context, request *CapacityRequest) (*Capac
 	return call[CapacityReply](ctx, c, http.MethodPost, "/v1/capacity", request)
 }
 
+// Savings asks what repacking has done to the watched Kubernetes cluster or, in shadow mode, would have.
+func (c *Client) Savings(ctx context.Context) (*Savings, error) {
+	return call[Savings](ctx, c, http.MethodGet, "/v1/savings", nil)
+}
+
 // Register makes a cluster of hosts, or replaces its hosts.
 func (c *Client) Register(ctx context.Context, name string, hosts []Host) (*Cluster, error) {
 	return c.register(ctx, name, hosts, nil)

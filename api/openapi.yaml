@@ -85,6 +85,20 @@ paths:
       responses:
         "200": {description: The hosts offered with the best first, content: {application/json: {schema: {type: object, additionalProperties: false, required: [hosts], properties: {hosts: {type: array, minItems: 1, items: {type: string}}}}}}}
         default: *problem
+  /v1/kubernetes/admit:
+    post:
+      summary: A mutating admission webhook that sends new pods to Berth's scheduler while that is alive
+      security: []
+      requestBody: {required: true, content: {application/json: {schema: {type: object, description: An AdmissionReview of admission.k8s.io/v1}}}}
+      responses:
+        "200": {description: An AdmissionReview that always allows the pod, content: {application/json: {schema: {type: object}}}}
+        default: *problem
+  /v1/savings:
+    get:
+      summary: What repacking has done to the watched cluster or, in shadow mode, what advice and repacking would have saved
+      responses:
+        "200": {description: The figures of this process, content: {application/json: {schema: {$ref: "#/components/schemas/Savings"}}}}
+        default: *problem
   /v1/decisions:
     get:
       summary: The last 100 decisions
@@ -176,6 +190,41 @@ components:
       description: The cause, with the field and its value
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
   schemas:
+    Savings:
+      type: object
+      required: [since, cost_basis, nodes_in_use, cost_per_hour, blocked_nodes]
+      properties:
+        since: {type: string, format: date-time}
+        measured: {type: string, format: date-time, description: When the cluster's cost was last measured}
+        cost_basis: {type: string, description: "price or estimate; empty until the first measurement"}
+        nodes_in_use: {type: integer}
+        cost_per_hour: {type: number}
+        blocked_nodes: {type: integer, description: Nodes kept on by a pod that may not move}
+        repacking: {$ref: "#/components/schemas/Repacking"}
+        with_advice: {$ref: "#/components/schemas/Counterfactual"}
+        with_repacking: {$ref: "#/components/schemas/Counterfactual"}
+    Repacking:
+      type: object
+      required: [state, rounds, failed_rounds, moves, freed_nodes, freed_cost_per_hour, reopened_nodes, cordoned_nodes]
+      properties:
+        state: {type: string, enum: [starting, standby, paused, closed, blind, pending, failed, waiting, working]}
+        reason: {type: string}
+        rounds: {type: integer}
+        failed_rounds: {type: integer}
+        last_success: {type: string, format: date-time}
+        moves: {type: integer}
+        freed_nodes: {type: integer}
+        freed_cost_per_hour: {type: number}
+        reopened_nodes: {type: integer}
+        cordoned_nodes: {type: integer}
+    Counterfactual:
+      type: object
+      required: [nodes_in_use, cost_per_hour, saved, moves]
+      properties:
+        nodes_in_use: {type: integer}
+        cost_per_hour: {type: number}
+        saved: {type: number}
+        moves: {type: integer}
     Resources:
       type: object
       description: Amounts by resource name, each a number or a Kubernetes quantity of at most 4Pi.

@@ -2,6 +2,7 @@ package baselines
 
 import (
 	"math"
+	"slices"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
@@ -53,6 +54,45 @@ func kubeScores(d *decide.Decision, scores []float32, score func(used, capacity 
 		if len(used) > 0 {
 			scores[i] = float32(score(used, capacity))
 		}
+	}
+	addDefaultSpread(d, scores)
+}
+
+// addDefaultSpread adds the score of PodTopologySpread for a replica of a service that has no such rule of its own.
+// kube-scheduler then spreads it by host and by zone, and that outweighs how full a host is.
+func addDefaultSpread(d *decide.Decision, scores []float32) {
+	const pluginWeight, fullScore = 2, 100
+	const hostSkew, zoneSkew = 3, 5
+	s, task := d.State, d.Actions[0].Task
+	c := task.Constraints
+	if c == nil || c.Service == "" || c.Floor == cluster.FloorOff || len(c.Spread) > 0 {
+		return
+	}
+	zoneOf := func(h cluster.HostIndex) string {
+		zone, _ := s.Host(h).Labels.Get(cluster.ZoneLabel)
+		return zone
+	}
+	onHost, inZone, zones := map[cluster.HostIndex]float64{}, map[string]float64{}, map[string]bool{}
+	for _, h := range s.Replicas(task) {
+		onHost[h]++
+		inZone[zoneOf(h)]++
+	}
+	for _, a := range d.Actions {
+		zones[zoneOf(a.Host)] = true
+	}
+	// A replica counts for more, the more domains there are.
+	perOnHost, perInZone := math.Log(float64(len(s.Hosts())+2)), math.Log(float64(len(zones)+2))
+	crowding := make([]float64, len(d.Actions))
+	for i, a := range d.Actions {
+		crowding[i] = onHost[a.Host]*perOnHost + hostSkew - 1
+		if zone := zoneOf(a.Host); zone != "" {
+			crowding[i] += inZone[zone]*perInZone + zoneSkew - 1
+		}
+		crowding[i] = math.Round(crowding[i])
+	}
+	least, most := slices.Min(crowding), slices.Max(crowding)
+	for i := range scores {
+		scores[i] += float32(pluginWeight * math.Floor(fullScore*(most+least-crowding[i])/most))
 	}
 }
 

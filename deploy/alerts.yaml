@@ -70,7 +70,7 @@ groups:
             {{ $labels.scheduler }} has not called since Berth started. Check the extender's URL and credentials.
 
       - alert: BerthSchedulerSilent
-        expr: time() - berth_scheduler_last_call_timestamp_seconds > 6 * 3600
+        expr: time() - max by (job, scheduler) (berth_scheduler_last_call_timestamp_seconds) > 6 * 3600
         labels: {severity: info}
         annotations:
           summary: >-
@@ -93,3 +93,52 @@ groups:
         annotations:
           summary: >-
             {{ $labels.feature }} is often outside what {{ $labels.policy }} was trained on. Consider fine-tuning it.
+
+  # Only one replica repacks, so these rules look at all the replicas of a job together.
+  - name: berth-repack
+    rules:
+      - alert: BerthRepackFailing
+        expr: max by (job, state) (berth_repack_state{state=~"failed|blind"}) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Repacking is in the state {{ $labels.state }}. GET /v1/savings has the cause.
+
+      - alert: BerthRepackStalled
+        expr: |
+          sum by (job) (increase(berth_repack_rounds_total[3h])) - sum by (job) (increase(berth_repack_failed_rounds_total[3h])) < 1
+          unless on (job) max_over_time(berth_repack_state{state=~"paused|closed"}[3h]) == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: No round of repacking has succeeded for hours. GET /v1/savings says what holds it up.
+
+      - alert: BerthRepackPaused
+        expr: max by (job) (berth_repack_state{state="paused"}) == 1
+        for: 1d
+        labels: {severity: info}
+        annotations:
+          summary: Repacking has been paused for a day.
+
+      - alert: BerthMovingWithoutSaving
+        expr: |
+          sum by (job) (increase(berth_repack_moves_total[6h])) > 50
+          and sum by (job) (increase(berth_repack_freed_nodes_total[6h]))
+            <= sum by (job) (increase(berth_repack_reopened_nodes_total[6h]))
+        labels: {severity: warning}
+        annotations:
+          summary: Pods keep moving, and no node stays free. Raise --move-cost-hours or --headroom.
+
+      - alert: BerthFreedNodesRemain
+        expr: min by (job) (berth_repack_cordoned_nodes) > 0
+        for: 6h
+        labels: {severity: info}
+        annotations:
+          summary: Freed nodes have waited 6 hours to be removed. Nothing is saved until an autoscaler removes them.
+
+      - alert: BerthMostNodesBlocked
+        expr: min by (job) (berth_nodes_blocked / berth_nodes_in_use) > 0.8
+        for: 6h
+        labels: {severity: info}
+        annotations:
+          summary: Over 80% of the nodes have a pod that may not move. berth plan says which pods, and why.

@@ -168,3 +168,91 @@ tests:
         exp_alerts:
           - exp_labels: {severity: info, policy: pack, feature: size}
             exp_annotations: {summary: size is often outside what pack was trained on. Consider fine-tuning it.}
+
+  - name: rounds that fail for 20 minutes
+    interval: 1m
+    input_series:
+      - {series: 'berth_repack_state{state="failed"}', values: 1x20 0x20}
+    alert_rule_test:
+      - {alertname: BerthRepackFailing, eval_time: 25m}
+      - alertname: BerthRepackFailing
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, state: failed}
+            exp_annotations:
+              summary: Repacking is in the state failed. GET /v1/savings has the cause.
+
+  - name: a job whose rounds stop after an hour, and one that is paused
+    interval: 1m
+    input_series:
+      - {series: 'berth_repack_rounds_total{job="a"}', values: 0+1x60 60x300}
+      - {series: 'berth_repack_failed_rounds_total{job="a"}', values: 0x360}
+      - {series: 'berth_repack_rounds_total{job="b"}', values: 0x360}
+      - {series: 'berth_repack_failed_rounds_total{job="b"}', values: 0x360}
+      - {series: 'berth_repack_state{job="b", state="paused"}', values: 1x360}
+    alert_rule_test:
+      - {alertname: BerthRepackStalled, eval_time: 4h}
+      - alertname: BerthRepackStalled
+        eval_time: 5h30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: a}
+            exp_annotations:
+              summary: No round of repacking has succeeded for hours. GET /v1/savings says what holds it up.
+
+  - name: a pause that was forgotten
+    interval: 1m
+    input_series:
+      - {series: 'berth_repack_state{state="paused"}', values: 1x1500}
+    alert_rule_test:
+      - {alertname: BerthRepackPaused, eval_time: 23h}
+      - alertname: BerthRepackPaused
+        eval_time: 24h1m
+        exp_alerts:
+          - exp_labels: {severity: info}
+            exp_annotations:
+              summary: Repacking has been paused for a day.
+
+  - name: a job whose freed nodes are all given back, and one whose are not
+    interval: 1m
+    input_series:
+      - {series: 'berth_repack_moves_total{job="a"}', values: 0+1x60}
+      - {series: 'berth_repack_freed_nodes_total{job="a"}', values: 0+1x60}
+      - {series: 'berth_repack_reopened_nodes_total{job="a"}', values: 0+1x60}
+      - {series: 'berth_repack_moves_total{job="b"}', values: 0+1x60}
+      - {series: 'berth_repack_freed_nodes_total{job="b"}', values: 0+1x60}
+      - {series: 'berth_repack_reopened_nodes_total{job="b"}', values: 0x60}
+    alert_rule_test:
+      - {alertname: BerthMovingWithoutSaving, eval_time: 30m}
+      - alertname: BerthMovingWithoutSaving
+        eval_time: 1h
+        exp_alerts:
+          - exp_labels: {severity: warning, job: a}
+            exp_annotations:
+              summary: Pods keep moving, and no node stays free. Raise --move-cost-hours or --headroom.
+
+  - name: freed nodes that nothing removes
+    interval: 1m
+    input_series:
+      - {series: 'berth_repack_cordoned_nodes', values: 2x370}
+    alert_rule_test:
+      - {alertname: BerthFreedNodesRemain, eval_time: 5h}
+      - alertname: BerthFreedNodesRemain
+        eval_time: 6h1m
+        exp_alerts:
+          - exp_labels: {severity: info}
+            exp_annotations:
+              summary: Freed nodes have waited 6 hours to be removed. Nothing is saved until an autoscaler removes them.
+
+  - name: 9 of 10 nodes that are blocked
+    interval: 1m
+    input_series:
+      - {series: 'berth_nodes_blocked', values: 9x370}
+      - {series: 'berth_nodes_in_use', values: 10x370}
+    alert_rule_test:
+      - {alertname: BerthMostNodesBlocked, eval_time: 5h}
+      - alertname: BerthMostNodesBlocked
+        eval_time: 6h1m
+        exp_alerts:
+          - exp_labels: {severity: info}
+            exp_annotations:
+              summary: Over 80% of the nodes have a pod that may not move. berth plan says which pods, and why.

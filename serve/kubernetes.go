@@ -79,7 +79,14 @@ func (s *Server) planWatched(
 		return nil, err
 	}
 	all, withBudgets := s.extender.Objects()
-	result, err := drain.Of(all).Plan(c.ctx, s.advisor, request, &drain.Options{Lifetimes: lifetimes})
+	options := &drain.Options{Lifetimes: lifetimes}
+	if measure := s.config.Repack.Run.Measure; measure != nil {
+		options.Use, err = measure(c.ctx)
+	}
+	if err != nil {
+		return nil, fault.New(fault.KindBusy, "%v", err)
+	}
+	result, err := drain.Of(all).Plan(c.ctx, s.advisor, request, options)
 	if err == nil && !withBudgets {
 		result.Warnings = append(result.Warnings, "Berth may not list disruption budgets, so the plan may break them")
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/berth/berth/serve/kube"
 	"github.com/berth/berth/serve/kube/kubetest"
 	"github.com/berth/berth/serve/kube/objects"
+	"github.com/berth/berth/serve/kube/repack"
 	"github.com/berth/berth/serve/servetest"
 )
 
@@ -202,7 +203,12 @@ func TestAlertsUseMetricsThatExist(t *testing.T) {
 	})))
 	answer(narrow)
 
-	watcher := watching(t, kubetest.Cluster{objects.Nodes: nil, objects.Pods: nil})
+	empty := kubetest.Cluster{objects.Nodes: nil, objects.Pods: nil, objects.Budgets: nil, objects.Namespaces: nil}
+	watcher := watchingWith(t, serve.Config{Repack: repack.Config{Wanted: true}}, empty)
+	for measured := false; !measured && t.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
+		_, text := watcher.Do("GET", "/v1/savings", "")
+		measured = !strings.Contains(text, `"rounds":0`)
+	}
 	var exported string
 	for _, s := range []*servetest.Server{broken, narrow, watcher} {
 		_, text := s.Do("GET", "/metrics", "")
@@ -211,7 +217,7 @@ func TestAlertsUseMetricsThatExist(t *testing.T) {
 	rules, _ := os.ReadFile("../deploy/alerts.yaml")
 	names := regexp.MustCompile(`berth_\w+`).FindAllString(string(rules), -1)
 	for _, name := range names {
-		expect(t, name+" exists", strings.Contains(exported, "\n"+name+"{"), true)
+		expect(t, name+" exists", regexp.MustCompile(`\n`+name+`[{ ]`).MatchString(exported), true)
 	}
 	expect(t, "there are rules", len(names) > 5, true)
 }

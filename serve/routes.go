@@ -24,6 +24,8 @@ func (s *Server) route() {
 	s.DELETE("/v1/clusters/:name", s.deleteCluster, caller)
 
 	s.POST("/v1/kubernetes/prioritize", s.work(s.kubernetes), caller)
+	s.POST("/v1/kubernetes/admit", s.admit, s.guarded(s.admissionLevel()))
+	s.GET("/v1/savings", s.savings, caller)
 	s.POST("/v1/volcano/prioritize", s.volcano, caller)
 	s.POST("/v1/nova/hosts", s.work(s.nova), caller)
 

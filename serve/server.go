@@ -21,6 +21,7 @@ import (
 	"github.com/berth/berth/serve/guard"
 	"github.com/berth/berth/serve/kube"
 	"github.com/berth/berth/serve/kube/objects"
+	"github.com/berth/berth/serve/kube/repack"
 	"github.com/berth/berth/serve/metrics"
 	"github.com/berth/berth/serve/nova"
 	"github.com/berth/berth/serve/wire"
@@ -32,11 +33,13 @@ type Config struct {
 	// Gate judges a model whose activation asks for it. Nil refuses such requests.
 	Gate models.Gate
 	// Limits bound each request. The zero value means wire.DefaultLimits.
-	Limits   wire.Limits
-	Access   guard.Access
-	Bounds   guard.Bounds
-	Clusters clusters.Config
-	Kube     kube.Config
+	Limits    wire.Limits
+	Access    guard.Access
+	Bounds    guard.Bounds
+	Clusters  clusters.Config
+	Kube      kube.Config
+	Repack    repack.Config
+	Admission kube.AdmissionConfig
 	// Converter has the spread floor of pods, and the price list for all hosts. Nil means the default floor.
 	Converter *objects.Converter
 	// Policy advises schedulers. Empty means pack.
@@ -63,12 +66,15 @@ const (
 // Server is an http.Handler.
 type Server struct {
 	*echo.Echo
-	config   Config
-	metrics  *metrics.Metrics
-	load     *guard.Load
-	advisor  *advisor.Advisor
-	clusters *clusters.Registry
-	extender *kube.Extender
+	config    Config
+	metrics   *metrics.Metrics
+	load      *guard.Load
+	advisor   *advisor.Advisor
+	clusters  *clusters.Registry
+	extender  *kube.Extender
+	admission *kube.Admission
+	// loop is nil unless the server repacks, or is in shadow mode.
+	loop     *repack.Loop
 	draining atomic.Bool
 }
 
@@ -94,6 +100,9 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	s.extender = extender
+	if err := s.addKubernetesWork(); err != nil {
+		return nil, err
+	}
 	s.Logger = config.Log
 	s.HTTPErrorHandler = s.sendError
 	s.route()
@@ -125,6 +134,8 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	defer stop()
 	go s.config.Catalog.Run(background)
 	go s.extender.Run(background)
+	go s.admission.Run(background)
+	defer s.startLoop(ctx)() // it ends before the watch does, since it must leave the nodes tidy
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	s.config.Log.Info("listening", "address", listener.Addr().String(), "tls", secure != nil)

@@ -81,7 +81,9 @@ func TestAdviceWinsOverTheSchedulersSpreading(t *testing.T) {
 	t.Run("under the chart", func(t *testing.T) {
 		p := controlplane.StartWithControllers(t)
 		nodes := p.AddNodes(30)
-		checkAdviceWins(t, p, runChart(t, p), nodes, chartScheduler)
+		release := runChart(t, p)
+		release.schedule()
+		checkAdviceWins(t, p, release.Process, nodes, chartScheduler)
 	})
 }
 

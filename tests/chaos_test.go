@@ -115,13 +115,7 @@ func (c *chaos) checkMoment(sizes map[string]int, pods []*corev1.Pod) {
 		for _, app := range apps {
 			count += sizes[app]
 		}
-		for _, pod := range pods {
-			serves := pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil
-			if serves && slices.Contains(apps, pod.Labels[controlplane.AppLabel]) {
-				count--
-			}
-		}
-		return count
+		return count - serving(pods, apps...)
 	}
 	for _, apps := range c.guarded {
 		if count := down(apps...); count > 1 {

@@ -25,6 +25,12 @@ func bindExtender(f *pflag.FlagSet, c *kube.Config) {
 	f.StringSliceVar(&c.Namespaces, "kube-namespaces", nil, "advise only on pods in these namespaces")
 }
 
+func bindAdmission(f *pflag.FlagSet, c *kube.AdmissionConfig) {
+	f.StringVar(&c.Scheduler, "admit-to-scheduler", "",
+		"scheduler that the webhook /v1/kubernetes/admit gives pods which name none (default: it changes nothing)")
+	f.Var(&c.Lease, "scheduler-lease", "that scheduler's Lease; while it lapses, pods are left alone")
+}
+
 // converterFlags are the settings of every command that advises on Kubernetes' objects.
 type converterFlags struct {
 	floor  string

@@ -42,6 +42,7 @@ func writeConfig(t *testing.T, text string) string {
 func sampleValue(f *pflag.Flag) string {
 	byType := map[string]string{
 		"bool": "true", "duration": "7m0s", "table|json|csv": "csv", "intSlice": "7,9", "stringSlice": "a,b",
+		"namespace/name": "a/b",
 	}
 	value := cmp.Or(byType[f.Value.Type()], "77")
 	for _, inRange := range []string{"1", "0.25"} {

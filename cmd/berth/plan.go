@@ -2,11 +2,9 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -25,11 +23,10 @@ type planFlags struct {
 	offline
 	target     kube.Target
 	conversion converterFlags
-	// request has what the flags say, and no state.
-	request advisor.PlanRequest
-	allow   []string
-	summary bool
-	apply   applyFlags
+	moving     moveFlags
+	// request is part of moving. It has what the flags say, and no state.
+	request        *advisor.PlanRequest
+	summary, apply bool
 }
 
 func planCommand() *cobra.Command {
@@ -45,7 +42,7 @@ func planCommand() *cobra.Command {
 			"  berth plan --kubeconfig ~/.kube/config --max-moves 20 --apply",
 		Args: cobra.MaximumNArgs(1),
 	}
-	p := &planFlags{request: advisor.PlanRequest{Limits: advisor.DefaultLimits}}
+	p := new(planFlags)
 	p.bind(cmd)
 	cmd.RunE = p.run
 	return cmd
@@ -53,41 +50,36 @@ func planCommand() *cobra.Command {
 
 func (p *planFlags) bind(cmd *cobra.Command) {
 	const listBytes int64 = 2 << 30 // kubectl's lists are large
+	p.request = &p.moving.run.Request
 	f, limits := cmd.Flags(), &p.request.Limits
 	p.offline.bind(cmd)
 	p.decoder.Limits.BodyBytes = listBytes
 	f.Lookup("max-body-bytes").DefValue = strconv.FormatInt(listBytes, 10)
 	bindTarget(f, &p.target)
 	p.conversion.bind(f)
+	p.moving.bind(f, 0)
 	f.StringVar(&p.request.Policy, "plan-policy", "",
 		"model or baseline that plans (default: the request's, or consolidate, or pack if a move has a cost)")
 	f.IntVar(&limits.MaxMoves, "max-moves", limits.MaxMoves, "the move budget")
-	f.Float64Var(&limits.MoveCostHours, "move-cost-hours", 0,
-		"what a move costs, in hours of an average host; above 0, only moves that are expected to pay are made")
 	f.Float64Var(&limits.MinGainWatts, "min-gain-watts", 0, "the least that emptying a host must save")
-	f.Float64Var(&limits.Headroom, "headroom", 0,
-		"share of each resource that a move must leave unrequested on its target")
 	f.StringSliceVar(&p.request.Drain, "drain", nil, "hosts to empty whatever it saves")
-	f.StringSliceVar(&p.allow, "allow", nil,
-		"kinds of pod that may move although they stay by default: "+strings.Join(drain.Allowances, ", "))
 	f.BoolVar(&p.summary, "summary", false, "print a summary, or with =false the JSON (default: true on a terminal)")
-	p.apply.bind(f)
+	f.BoolVar(&p.apply, "apply", false, "carry the plan out: cordon the nodes to be freed, and evict the pods to move")
 }
 
 func (p *planFlags) check(args []string) error {
 	limits := &p.request.Limits
-	moveCostInRange := limits.MoveCostHours >= 0 && limits.MoveCostHours <= wire.MaxMoveCostHours // false for NaN
 	switch {
-	case len(args) == 1 && p.apply.wanted:
+	case len(args) == 1 && p.apply:
 		return errors.New("--apply needs a live cluster and no FILE, since a file may be out of date")
+	case len(args) == 1 && (p.moving.run.Surge || p.moving.prometheus.URL != ""):
+		return errors.New("--surge and --prometheus need a live cluster and no FILE")
 	case len(args) == 0 && !p.target.Given():
 		return errors.New("give a FILE, or a cluster as --kubeconfig")
-	case !moveCostInRange:
-		return fmt.Errorf("--move-cost-hours %g is not from 0 to %.0f", limits.MoveCostHours, wire.MaxMoveCostHours)
-	case limits.MaxMoves >= 0 && limits.MinGainWatts >= 0 && limits.Headroom >= 0 && limits.Headroom < 1:
-		return nil
+	case limits.MaxMoves >= 0 && limits.MinGainWatts >= 0:
+		return p.moving.prepare()
 	}
-	return errors.New("--max-moves and --min-gain-watts must not be negative, and --headroom must be from 0 to below 1")
+	return errors.New("--max-moves and --min-gain-watts must not be negative")
 }
 
 func (p *planFlags) run(cmd *cobra.Command, args []string) error {
@@ -125,8 +117,13 @@ func (p *planFlags) planLive(cmd *cobra.Command, converter *objects.Converter) e
 	if err != nil {
 		return err
 	}
-	if p.apply.wanted {
+	if p.apply {
 		return p.carryOut(cmd, client)
+	}
+	run := &p.moving.run
+	run.Client = client
+	if err := run.Inform(cmd.Context(), &run.Options); err != nil {
+		return err
 	}
 	snapshot, err := drain.Take(cmd.Context(), client)
 	if err != nil {
@@ -141,7 +138,7 @@ func (p *planFlags) planSnapshot(cmd *cobra.Command, snapshot drain.Snapshot) er
 	if err != nil {
 		return err
 	}
-	result, err := snapshot.Plan(cmd.Context(), a, p.request, &drain.Options{Allow: p.allow})
+	result, err := snapshot.Plan(cmd.Context(), a, *p.request, &p.moving.run.Options)
 	if err != nil {
 		return err
 	}
@@ -185,8 +182,8 @@ func (p *planFlags) printForSnapshot(
 		for _, doubt := range snapshot.Doubts() {
 			cmd.PrintErrln("berth: warning:", doubt)
 		}
-	} else if !p.apply.wanted { // more plans would only let the snapshot grow old
-		summary.gains, err = snapshot.Gains(cmd.Context(), a, p.request, drain.Options{Allow: p.allow}, result)
+	} else if !p.apply { // more plans would only let the snapshot grow old
+		summary.gains, err = snapshot.Gains(cmd.Context(), a, *p.request, p.moving.run.Options, result)
 		if err != nil {
 			return err
 		}

@@ -32,6 +32,7 @@ type serveFlags struct {
 	modelFlags
 	config            serve.Config
 	conversion        converterFlags
+	repack            repackFlags
 	listen, logFormat string
 	memoryTargetBytes int64
 }
@@ -40,7 +41,13 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "serve", Short: "Answer placement requests over HTTP", Args: cobra.NoArgs}
 	var s serveFlags
 	s.bind(cmd.Flags())
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return s.run(cmd.Context()) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		s.config.Repack, err = s.repack.config()
+		if err != nil {
+			return err
+		}
+		return s.run(cmd.Context())
+	}
 	return cmd
 }
 
@@ -54,6 +61,8 @@ func (s *serveFlags) bind(f *pflag.FlagSet) {
 	bindExtender(f, &c.Kube)
 	bindRunsFull(f, &c.RunsFull)
 	s.conversion.bind(f)
+	s.repack.bind(f)
+	bindAdmission(f, &c.Admission)
 	f.StringVar(&c.Policy, "scheduler-policy", serve.DefaultPolicy,
 		"model or baseline that advises Kubernetes, Volcano and Nova")
 	f.StringVar(&c.NovaCluster, "nova-cluster", serve.DefaultNovaCluster, "registered cluster that /v1/nova/hosts uses")

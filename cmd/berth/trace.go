@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -9,12 +11,13 @@ import (
 	"github.com/berth/berth/internal/traceinfo"
 	"github.com/berth/berth/serve/kube"
 	"github.com/berth/berth/serve/kube/objects"
+	"github.com/berth/berth/serve/kube/prom"
 	"github.com/berth/berth/serve/kube/record"
 )
 
 func traceCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "trace", Short: "Describe a trace, or record one from Kubernetes"}
-	cmd.AddCommand(traceInfo(), traceRecord())
+	cmd := &cobra.Command{Use: "trace", Short: "Describe a trace, record one from Kubernetes, or import one from Prometheus"}
+	cmd.AddCommand(traceInfo(), traceRecord(), traceImport())
 	return cmd
 }
 
@@ -49,6 +52,7 @@ func traceRecord() *cobra.Command {
 		Use:   "record",
 		Short: "Write a cluster's pod history as a trace, until stopped",
 		Long: "Write a cluster's pod history as a trace, until stopped.\n\n" +
+			"Its nodes go into a file beside it, such as pods.hosts.json, which berth eval finds by itself.\n" +
 			"The file is whole at every moment. Run the same command again to add to it.",
 		Example: "  berth trace record --kubeconfig ~/.kube/config --out pods.csv",
 		Args:    cobra.NoArgs,
@@ -63,6 +67,40 @@ func traceRecord() *cobra.Command {
 			return err
 		}
 		return record.Run(cmd.Context(), client, *out)
+	}
+	return cmd
+}
+
+func traceImport() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import",
+		Short: "Write the history that Prometheus has from kube-state-metrics as a trace and a fleet",
+		Example: "  berth trace import --prometheus http://localhost:9090 --days 7 --out pods.csv\n" +
+			"  berth eval --trace pods.csv",
+		Args: cobra.NoArgs,
+	}
+	var source prom.Source
+	f := cmd.Flags()
+	bindPrometheus(f, &source, "Prometheus to read")
+	days := f.Float64("days", 7, "how far back to go")
+	out := f.String("out", "", "the CSV file to write; the nodes go into a file beside it, such as pods.hosts.json")
+	requirePositive(f, "days")
+	require(cmd, "prometheus")
+	require(cmd, "out")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		const mostDays = 400
+		if *days > mostDays {
+			return fmt.Errorf("--days %g is over the limit of %d", *days, mostDays)
+		}
+		client, err := source.Connect()
+		if err != nil {
+			return err
+		}
+		summary, err := record.Import(cmd.Context(), client, time.Duration(*days*24*float64(time.Hour)), *out)
+		if err == nil {
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), summary)
+		}
+		return err
 	}
 	return cmd
 }

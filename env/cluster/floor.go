@@ -28,6 +28,9 @@ func (s *State) replicasOf(of service) []HostIndex {
 	return s.replicas[of]
 }
 
+// Replicas returns the host of each replica of a task's service. It is valid until the state next changes.
+func (s *State) Replicas(t *Task) []HostIndex { return s.replicasOf(t.constraints().service()) }
+
 // prepareFloor keeps the replicas of the task's service apart. The size of the service is the replicas that run now
 // plus this task, and not the number that it will reach. So the floor also holds while a service grows.
 func (f *Filter) prepareFloor() {

@@ -83,6 +83,8 @@ type Load struct {
 	Seeds int
 	// Notes say where the load comes from and what was assumed.
 	Notes []string
+	// Caveats say what a replay lacks of the real cluster. Every verdict repeats them.
+	Caveats []string
 }
 
 // Source returns the episode of a seed. It is safe for concurrent use.

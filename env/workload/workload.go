@@ -28,6 +28,8 @@ type Spec struct {
 	Workload string
 	// Constraints may be nil.
 	Constraints *cluster.Constraints
+	// ConstraintsID, if not empty, is a key of the trace's Recorded.
+	ConstraintsID string
 }
 
 // Trace is arrivals in order of time, the first at time zero or later.
@@ -39,6 +41,8 @@ type Trace struct {
 	Format  string
 	Rows    int
 	Skipped map[string]int
+	// Recorded has the JSON of the constraints that a recording gives its jobs.
+	Recorded map[string]string
 }
 
 // Summary accounts for every row of the trace's file.

@@ -87,7 +87,15 @@ func set(flags *Flags, name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return flags.Set(name, strings.Join(texts, ","))
+	if flags.Lookup(name).Value.Type() != "stringArray" { // the items of that type may have commas of their own
+		texts = []string{strings.Join(texts, ",")}
+	}
+	for _, text := range texts {
+		if err := flags.Set(name, text); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Values returns every flag's value as text.

@@ -38,8 +38,10 @@ type Plan struct {
 type Comparison struct {
 	Scenario string   `json:"scenario"`
 	Notes    []string `json:"notes"`
-	Seeds    int      `json:"seeds"`
-	Against  string   `json:"against"`
+	// Caveats say what a replay lacks of the real cluster. They are among the notes too.
+	Caveats []string `json:"caveats,omitempty"`
+	Seeds   int      `json:"seeds"`
+	Against string   `json:"against"`
 	// Intervals says what the intervals are taken over.
 	Intervals string   `json:"intervals"`
 	Results   []Result `json:"results"`
@@ -62,7 +64,8 @@ func Compare(ctx context.Context, plan Plan) (*Comparison, error) {
 	}
 	c := &Comparison{
 		Scenario:  plan.Scenario,
-		Notes:     plan.Load.Notes,
+		Notes:     slices.Concat(plan.Load.Notes, plan.Load.Caveats),
+		Caveats:   plan.Load.Caveats,
 		Seeds:     plan.Seeds,
 		Intervals: fmt.Sprintf("%d seeds", plan.Seeds),
 		replay:    plan.Load.Replay,

@@ -92,5 +92,5 @@ func (c *Comparison) Verdict(present string) (sentences []string) {
 	if best := c.BestHeuristic(ours.Policy); best != nil {
 		sentences = append(sentences, c.Judge(ours, best, "the best free heuristic"))
 	}
-	return sentences
+	return append(sentences, c.Caveats...)
 }

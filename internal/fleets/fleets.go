@@ -1,4 +1,5 @@
-// Package fleets reads a file of hosts in any format: a table, or what kubectl get nodes -o json printed.
+// Package fleets reads a file of hosts in any format: a table, a recorded fleet, or what kubectl get nodes -o json
+// printed.
 package fleets
 
 import (
@@ -14,6 +15,7 @@ import (
 	"github.com/berth/berth/env/workload/formats"
 	"github.com/berth/berth/env/workload/table"
 	"github.com/berth/berth/serve/kube/objects"
+	"github.com/berth/berth/serve/wire"
 )
 
 // Read reads a file of hosts. Unless a mapping with hosts is given, it finds the format from the content.
@@ -44,6 +46,10 @@ func readNodes(text io.Reader) (*workload.Fleet, error) {
 	if len(document) > maxBytes {
 		return nil, fmt.Errorf("a node list may have at most %d bytes", maxBytes)
 	}
+	resources, hosts, err := wire.ReadFleet(document)
+	if err != nil || hosts != nil {
+		return recorded(resources, hosts), err
+	}
 	all, err := new(objects.Converter).ReadList(document)
 	if err != nil {
 		return nil, fmt.Errorf("reading it as kubectl's node list: %w", err)
@@ -66,7 +72,6 @@ func fleetOf(all []objects.Object) (*workload.Fleet, error) {
 		}
 		seen[node.Key()] = true
 		resources, host := inventory.Host(node)
-		host.Restrictions = nil // a trace has no tolerations, so a taint would keep every task off
 		fleet.Hosts = append(fleet.Hosts, host)
 		named = append(named, asColumns(resources))
 		fleet.Resources = union(fleet.Resources, asColumns(resources))
@@ -85,6 +90,16 @@ func fleetOf(all []objects.Object) (*workload.Fleet, error) {
 		return nil, fmt.Errorf("none of its %d nodes has a status.allocatable", len(fleet.Hosts))
 	}
 	return fleet, nil
+}
+
+// recorded returns hosts with their resources in the order that a fleet keeps them in.
+func recorded(resources []string, hosts []cluster.Host) *workload.Fleet {
+	fleet := &workload.Fleet{Resources: union(nil, asColumns(resources))}
+	renaming := cluster.NewRenaming(asColumns(resources), fleet.Resources)
+	for _, host := range hosts {
+		fleet.Hosts = append(fleet.Hosts, renaming.Host(host))
+	}
+	return fleet
 }
 
 // asColumns spells resources as a trace's header is read.

@@ -36,6 +36,8 @@ func TestANodeListIsAFleet(t *testing.T) {
 		{ID: "a", Offer: cluster.Offer{Capacity: cluster.Vector{3920, 2000}}, Labels: zone},
 		{ID: "b", Offer: cluster.Offer{Capacity: cluster.Vector{8000 - 250, 0}}, Unschedulable: true},
 	}}
+	want.Hosts[0].Restrictions = &cluster.Restrictions{Taints: []cluster.Taint{{Key: "gpu", Effect: "NoSchedule"}}}
+	want.Hosts[1].Restrictions = &cluster.Restrictions{Daemons: []*cluster.Constraints{{}}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %+v, %v", got, err)
 	}

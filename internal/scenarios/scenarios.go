@@ -11,6 +11,7 @@ import (
 	"github.com/berth/berth/env/scenario/pack"
 	"github.com/berth/berth/env/scenario/queue"
 	"github.com/berth/berth/internal/fleets"
+	"github.com/berth/berth/serve/wire"
 )
 
 // Scenarios holds one of each scenario, by name.
@@ -21,7 +22,7 @@ func New() Scenarios {
 	firstCome, _ := baselines.Find("queue", "fcfs")
 	all := Scenarios{}
 	for _, s := range []scenario.Scenario{
-		pack.New(fleets.Read),
+		pack.New(pack.Readers{Fleet: fleets.Read, Constraints: wire.ReadConstraints}),
 		consolidate.New(),
 		colocate.New(),
 		dispatch.New(),

@@ -3,7 +3,9 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -85,4 +87,15 @@ func (c *Client) List(ctx context.Context, kind *objects.Kind, namespace string)
 		return nil, err
 	}
 	return summariesOf(list), nil
+}
+
+// Call sends a request about a kind that has no summary, and decodes the reply.
+func Call(ctx context.Context, request *rest.Request, reply any) error {
+	const patience = 30 * time.Second
+	result := request.SetHeader("Accept", runtime.ContentTypeJSON).Timeout(patience).Do(ctx)
+	if err := result.Error(); err != nil {
+		return err
+	}
+	body, _ := result.Raw()
+	return json.Unmarshal(body, reply)
 }

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/serve/clusters"
@@ -44,9 +45,11 @@ type Extender struct {
 	Config
 	selector  labels.Selector
 	converter *objects.Converter
-	// mirror and followers are nil if there is no cluster to watch.
-	mirror    *mirror
-	followers map[*objects.Kind]*Follower
+	// These are nil if there is no cluster to watch.
+	Client *Client
+	Followers
+	mirror *mirror
+	sinks  sinks
 }
 
 // NewExtender returns an extender that has contacted nothing.
@@ -66,7 +69,7 @@ func NewExtender(
 	if !config.Given() {
 		return e, nil
 	}
-	client, err := config.Connect(converter)
+	e.Client, err = config.Connect(converter)
 	if err != nil {
 		return nil, err
 	}
@@ -75,9 +78,10 @@ func NewExtender(
 		return nil, err
 	}
 	e.mirror = newMirror(watched, log)
-	e.followers = map[*objects.Kind]*Follower{}
+	e.sinks = sinks{e.mirror}
+	e.Followers = Followers{}
 	for _, kind := range objects.Kinds {
-		e.followers[kind] = client.Follow(kind, e.mirror, log)
+		e.Followers[kind] = e.Client.Follow(kind, &e.sinks, log)
 	}
 	return e, nil
 }
@@ -85,12 +89,15 @@ func NewExtender(
 // Watches reports whether the extender follows a live cluster.
 func (e *Extender) Watches() bool { return e.mirror != nil }
 
+// Share gives another sink all that the extender's watch sees. It must be called before Run.
+func (e *Extender) Share(sink Sink) { e.sinks = append(e.sinks, sink) }
+
 // Run follows the cluster, if there is one, until ctx ends.
 func (e *Extender) Run(ctx context.Context) {
 	if !e.Watches() {
 		return
 	}
-	for _, follower := range e.followers {
+	for _, follower := range e.Followers {
 		go follower.Run(ctx)
 	}
 	tick := time.Tick(time.Second)
@@ -99,26 +106,21 @@ func (e *Extender) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-tick:
-			if e.followers[objects.Nodes].Current() && e.followers[objects.Pods].Current() {
+			if e.Current() {
 				e.mirror.cluster.Edit(clusters.Editor.Touch)
 			}
 		}
 	}
 }
 
-// Synced is false while a watched cluster has yet to be listed.
-func (e *Extender) Synced() bool {
-	for _, follower := range e.followers {
-		if !follower.Synced() {
-			return false
-		}
-	}
-	return true
+// Lifetimes returns the run times that have been learned for the pods of a watched cluster, by their keys.
+func (e *Extender) Lifetimes() (map[string]cluster.Lifetime, error) {
+	return e.mirror.cluster.Lifetimes(cluster.Optional{})
 }
 
 // Objects returns the summaries of a watched cluster, and whether its disruption budgets could be read.
 func (e *Extender) Objects() (all []objects.Object, withBudgets bool) {
-	return e.mirror.objects(), !e.followers[objects.Budgets].unreadable.Load()
+	return e.mirror.objects(), e.Readable(objects.Budgets)
 }
 
 // Task converts a pod that the scheduler asks about. If the extender abstains, task is nil and why names the reason.
@@ -146,6 +148,9 @@ func (e *Extender) Destination(args *Args) int {
 		return -1
 	}
 	node := e.mirror.destination(owner.UID, args.Pod.UID, time.Now())
+	if node == "" && owner.Kind == "ReplicaSet" {
+		node = e.mirror.destination(types.UID(objects.WorkloadOf(args.Pod)), args.Pod.UID, time.Now())
+	}
 	if node == "" {
 		return -1
 	}

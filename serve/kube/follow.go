@@ -26,6 +26,27 @@ type Sink interface {
 	Reset(*objects.Kind, []objects.Object)
 }
 
+// sinks gives each summary to several sinks.
+type sinks []Sink
+
+func (all sinks) Set(object objects.Object) {
+	for _, sink := range all {
+		sink.Set(object)
+	}
+}
+
+func (all sinks) Remove(object objects.Object) {
+	for _, sink := range all {
+		sink.Remove(object)
+	}
+}
+
+func (all sinks) Reset(kind *objects.Kind, listed []objects.Object) {
+	for _, sink := range all {
+		sink.Reset(kind, listed)
+	}
+}
+
 // Follower lists and watches one kind, and keeps nothing: it hands each summary on.
 type Follower struct {
 	// PollEvery, if not zero, is how often to list a kind that Berth may list but not watch.
@@ -49,6 +70,27 @@ func (f *Follower) Synced() bool { return f.listed.Load() || f.unreadable.Load()
 
 // Current reports whether the kind has been listed, and its watch is connected.
 func (f *Follower) Current() bool { return f.listed.Load() && f.connected.Load() }
+
+// Followers has the follower of each of some kinds.
+type Followers map[*objects.Kind]*Follower
+
+// Synced reports whether every one of them is.
+func (all Followers) Synced() bool {
+	for _, follower := range all {
+		if !follower.Synced() {
+			return false
+		}
+	}
+	return true
+}
+
+// Current reports whether those of nodes and pods are.
+func (all Followers) Current() bool {
+	return all[objects.Nodes].Current() && all[objects.Pods].Current()
+}
+
+// Readable is false once a kind has turned out to be one that Berth must do without.
+func (all Followers) Readable(kind *objects.Kind) bool { return !all[kind].unreadable.Load() }
 
 // Run follows the kind until ctx ends. It tries again after any fault, which client-go logs.
 func (f *Follower) Run(ctx context.Context) {

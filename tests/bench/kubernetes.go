@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"syscall"
 	"time"
 
@@ -15,19 +13,20 @@ import (
 const (
 	podsPerNode = 20
 	replicas    = 10
+	prioritize  = "POST /v1/kubernetes/prioritize"
 )
 
 // kubernetesRoutes times the schedulers' calls on clusters of Deployments that have constraints.
 func (b *bench) kubernetesRoutes() {
-	const prioritize = "POST /v1/kubernetes/prioritize"
 	sizes := []int{50, 500, 5000}
 	b.rows(prioritize+", watched nodes of 20 pods with constraints", sizes, func(in inputs, n int) harness.Timing {
-		order := in.Perm(n)
-		names := harness.List(n, func(i int) string { return fmt.Sprintf(`"node-%d"`, order[i]) })
-		return b.watching(in.kubernetesCluster(n), func(i int) harness.Request {
-			pod := kubernetesPod(fmt.Sprint("new-", i%n), in.IntN(n*podsPerNode/replicas), "")
-			return harness.Request{Route: prioritize, Body: []byte(`{"Pod":` + pod + `,"NodeNames":[` + names + `]}`)}
-		})
+		return b.watching(in.kubernetesCluster(n), in.extenderCalls(n))
+	})
+	b.rows(prioritize+", while rounds of repacking never stop", sizes, func(in inputs, n int) harness.Timing {
+		return b.watching(in.kubernetesCluster(n), in.extenderCalls(n), endlessRepacking...)
+	})
+	b.rows("a round of repacking: a plan, and the check of a move", sizes, func(in inputs, n int) harness.Timing {
+		return b.repacking(in.kubernetesCluster(n))
 	})
 	b.rows("POST /v1/plans, watched nodes of 20 pods with constraints", sizes, func(in inputs, n int) harness.Timing {
 		plan := cycle("POST /v1/plans", func() string { return `{"cluster":"kubernetes"}` })
@@ -37,24 +36,63 @@ func (b *bench) kubernetesRoutes() {
 		inputs.fullVolcanoCall)
 }
 
-// watching times a load on a new server that watches a cluster.
-func (b *bench) watching(cluster kubetest.Cluster, next sequence) harness.Timing {
-	kubeconfig, stop, err := kubetest.Serve(cluster, b.dir)
-	defer stop()
-	check(err)
-	server := must(b.berth.Serve(b.ctx, "--kubeconfig", kubeconfig))
-	defer func() { _, _ = server.Stop(syscall.SIGKILL) }()
-	conn := must(server.Dial(b.ctx))
-	for {
-		if status, _ := conn.Do(harness.Request{Route: "GET /readyz"}, io.Discard); status == http.StatusOK {
-			return must(server.Measure(b.ctx, harness.Load{Next: next, For: b.each}))
-		}
-		time.Sleep(100 * time.Millisecond)
+func (in inputs) extenderCalls(nodes int) sequence {
+	order := in.Perm(nodes)
+	names := harness.List(nodes, func(i int) string { return fmt.Sprintf(`"node-%d"`, order[i]) })
+	return func(i int) harness.Request {
+		pod := kubernetesPod(fmt.Sprint("new-", i%nodes), in.IntN(nodes*podsPerNode/replicas), "")
+		return harness.Request{Route: prioritize, Body: []byte(`{"Pod":` + pod + `,"NodeNames":[` + names + `]}`)}
 	}
 }
 
+// endlessRepacking has a server plan again and again, since the cluster never changes and refuses each eviction.
+var endlessRepacking = []string{"--repack", "--repack-every=1ms"}
+
+// watch starts a server on a cluster, and waits until it is ready.
+func (b *bench) watch(cluster kubetest.Cluster, flags ...string) (server *harness.Process, stop func()) {
+	kubeconfig, stopCluster, err := kubetest.Serve(cluster, b.dir)
+	check(err)
+	server = must(b.berth.Serve(b.ctx, append([]string{"--kubeconfig", kubeconfig}, flags...)...))
+	for !server.Ready(b.ctx) {
+		time.Sleep(100 * time.Millisecond)
+	}
+	return server, func() {
+		_, _ = server.Stop(syscall.SIGKILL)
+		stopCluster()
+	}
+}
+
+// watching times a load on a new server that watches a cluster.
+func (b *bench) watching(cluster kubetest.Cluster, next sequence, flags ...string) harness.Timing {
+	server, stop := b.watch(cluster, flags...)
+	defer stop()
+	return must(server.Measure(b.ctx, harness.Load{Next: next, For: b.each}))
+}
+
+// repacking times a few rounds, from one plan to the next.
+func (b *bench) repacking(cluster kubetest.Cluster) harness.Timing {
+	const rounds, plans = 3, `berth_decisions_total{kind="onnx",policy="pack"}`
+	server, stop := b.watch(cluster, endlessRepacking...)
+	defer stop()
+	awaitPlans := func(wanted float64) time.Time {
+		for made := 0.0; made < wanted; time.Sleep(20 * time.Millisecond) {
+			made, _ = server.Metric(b.ctx, plans) // it is absent before the first
+		}
+		return time.Now()
+	}
+	last, before := awaitPlans(1), must(server.Usage())
+	var times []time.Duration
+	for round := range rounds {
+		now := awaitPlans(float64(round + 2))
+		times = append(times, now.Sub(last))
+		last = now
+	}
+	after := must(server.Usage())
+	return harness.Summarise(times, after.CPU-before.CPU, after.PeakMB)
+}
+
 func (in inputs) kubernetesCluster(nodes int) kubetest.Cluster {
-	cluster := kubetest.Cluster{objects.Budgets: nil}
+	cluster := kubetest.Cluster{objects.Budgets: nil, objects.Namespaces: nil}
 	for i := range nodes {
 		cluster[objects.Nodes] = append(cluster[objects.Nodes], kubernetesNode(i))
 	}

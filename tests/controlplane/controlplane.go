@@ -9,6 +9,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -24,7 +25,8 @@ type Plane struct {
 	url      string
 	client   *http.Client
 
-	stopKubelets func()
+	stopKubelets, stopServer func()
+	serverFlags              []string
 }
 
 // Start runs etcd and the API server alone, so that objects stay exactly as the test writes them.
@@ -33,12 +35,23 @@ func Start(t testing.TB, serverFlags ...string) *Plane {
 	token := rand.Text()
 	p.startAPIServer(p.startEtcd(), token, serverFlags)
 	p.Admin = p.kubeconfig(token)
-	Await(t, "the API server", func() bool {
+	p.awaitServer()
+	return p
+}
+
+func (p *Plane) awaitServer() {
+	Await(p.t, "the API server", func() bool {
 		return p.connect() == nil &&
 			p.send(http.MethodGet, "/readyz", nil, nil) == nil &&
 			p.send(http.MethodGet, "/api/v1/namespaces/default", nil, nil) == nil
 	})
-	return p
+}
+
+// RestartAPIServer kills the API server and starts it again, which breaks every watch.
+func (p *Plane) RestartAPIServer() {
+	p.stopServer()
+	p.stopServer = p.Spawn("kube-apiserver", p.serverFlags...)
+	p.awaitServer()
 }
 
 // PlainLists is a flag that keeps the API server from streaming its lists, which can stall on etcd 3.4.
@@ -101,7 +114,7 @@ func (p *Plane) startAPIServer(etcd, adminToken string, flags []string) {
 	})))
 	port := FreePort(p.t)
 	p.url = "https://127.0.0.1:" + port
-	p.Spawn("kube-apiserver", append(flags,
+	p.serverFlags = append(slices.Clone(flags),
 		"--etcd-servers="+etcd,
 		"--bind-address=127.0.0.1",
 		"--advertise-address=127.0.0.1",
@@ -116,7 +129,8 @@ func (p *Plane) startAPIServer(etcd, adminToken string, flags []string) {
 		"--service-account-signing-key-file="+signer,
 		// Each of these plugins leaves work for a controller that is not run here.
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection",
-	)...)
+	)
+	p.stopServer = p.Spawn("kube-apiserver", p.serverFlags...)
 }
 
 func (p *Plane) kubeconfig(token string) string {

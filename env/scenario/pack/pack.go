@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/workload"
@@ -19,15 +20,20 @@ type Scenario struct {
 	RunsFull  bool
 	Lifetimes bool
 
-	readFleet FleetReader
+	readers Readers
 }
 
-// FleetReader reads a user's file of hosts, by a column mapping that may be "".
-type FleetReader func(path, mapping string) (*workload.Fleet, error)
+// Readers reads the formats that belong to the server.
+type Readers struct {
+	// Fleet reads a user's file of hosts, by a column mapping that may be "".
+	Fleet func(path, mapping string) (*workload.Fleet, error)
+	// Constraints reads the JSON of a task's constraints.
+	Constraints func([]byte) (*cluster.Constraints, error)
+}
 
 // New returns the scenario with its defaults.
-func New(readFleet FleetReader) *Scenario {
-	return &Scenario{Hosts: 100, FillShare: 0.2, MoveShare: 0.5, Lifetimes: true, readFleet: readFleet}
+func New(readers Readers) *Scenario {
+	return &Scenario{Hosts: 100, FillShare: 0.2, MoveShare: 0.5, Lifetimes: true, readers: readers}
 }
 
 // Rules implements scenario.Scenario.
@@ -50,7 +56,7 @@ const (
 
 // Load implements scenario.Scenario.
 func (p *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
-	if in.Prices != "" && in.Hosts == "" {
+	if in.Prices != "" && hostsOf(in) == "" {
 		return nil, errors.New("--prices needs --hosts, whose instance types it is matched to")
 	}
 	if in.Trace != "" {

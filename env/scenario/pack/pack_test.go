@@ -46,7 +46,7 @@ func TestMetricsByHand(t *testing.T) {
 
 func TestNoPolicyBeatsTheBoundAndRewardsAddUp(t *testing.T) {
 	for seed := range uint64(12) {
-		episode := playtest.Draw(t, New(nil).Training(), seed)
+		episode := playtest.Draw(t, New(Readers{}).Training(), seed)
 		for _, name := range baselines.Names("pack") {
 			got := playtest.Play(t, episode, playtest.Baseline(t, "pack", name))
 			used := got.Metric(scenario.HostHours.Name).Value

@@ -13,11 +13,11 @@ import (
 
 // replay is a user's trace on a fleet.
 type replay struct {
-	fleet         *workload.Fleet
-	trace         *workload.Trace
-	known         Knowledge
-	moveCostHours cluster.Optional
-	notes         []string
+	fleet          *workload.Fleet
+	trace          *workload.Trace
+	known          Knowledge
+	moveCostHours  cluster.Optional
+	notes, caveats []string
 }
 
 func (p *Scenario) read(in scenario.Input) (*replay, error) {
@@ -26,16 +26,8 @@ func (p *Scenario) read(in scenario.Input) (*replay, error) {
 		return nil, err
 	}
 	r := &replay{known: known, moveCostHours: in.MoveCostHours}
-	if in.Hosts != "" {
-		r.fleet, err = p.readFleet(in.Hosts, in.Mapping)
-		if err != nil {
-			return nil, err
-		}
-	}
-	if in.Prices != "" {
-		if err := r.price(in.Prices); err != nil {
-			return nil, fmt.Errorf("--prices: %w", err)
-		}
+	if err := r.readFleet(in, p.readers); err != nil {
+		return nil, err
 	}
 	r.trace, err = formats.ReadTrace(in.Trace, in.Mapping)
 	if err != nil {
@@ -47,14 +39,31 @@ func (p *Scenario) read(in scenario.Input) (*replay, error) {
 	} else {
 		r.note("Fleet: %d hosts.", len(r.fleet.Hosts))
 		r.trace, err = r.trace.On(r.fleet)
-		if err != nil {
-			return nil, err
-		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := r.constrain(p.readers); err != nil {
+		return nil, fmt.Errorf("%s: %w", in.Trace, err)
 	}
 	r.note("%s", knownNote)
 	r.notes = append(r.notes, moveNotes(in.MoveCostHours)...)
 	r.fleet = r.fleet.For(r.trace)
 	return r, r.check()
+}
+
+// readFleet reads the hosts and their prices, if there are any.
+func (r *replay) readFleet(in scenario.Input, readers Readers) (err error) {
+	if path := hostsOf(in); path != "" {
+		r.fleet, err = readers.Fleet(path, in.Mapping)
+	}
+	if err != nil || in.Prices == "" {
+		return err
+	}
+	if err := r.price(in.Prices); err != nil {
+		return fmt.Errorf("--prices: %w", err)
+	}
+	return nil
 }
 
 func (r *replay) note(format string, args ...any) {
@@ -64,6 +73,7 @@ func (r *replay) note(format string, args ...any) {
 // sizeFleet makes up hosts for a trace that came with none. They have no labels, so selectors are dropped.
 func (r *replay) sizeFleet() {
 	r.fleet = r.trace.SizeFleet()
+	r.trace.Recorded = nil
 	for i := range r.trace.Jobs {
 		if c := r.trace.Jobs[i].Constraints; c != nil {
 			c.HostSelector = nil // no state has seen the trace yet
@@ -103,7 +113,7 @@ func (r *replay) load(trace *workload.Trace) *scenario.Load {
 	source := func(seed uint64) (scenario.Episode, error) {
 		return NewEpisode(r.fleet, trace, r.known, seed).WithMoves(r.moveCostHours), nil
 	}
-	return &scenario.Load{Source: source, Replay: true, Seeds: 1, Notes: slices.Clone(r.notes)}
+	return &scenario.Load{Source: source, Replay: true, Seeds: 1, Notes: slices.Clone(r.notes), Caveats: r.caveats}
 }
 
 // Split implements scenario.Splitter.

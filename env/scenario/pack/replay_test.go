@@ -28,7 +28,7 @@ func replayOn(t *testing.T, hosts, prices string) (*scenario.Load, error) {
 		return path
 	}
 	in := scenario.Input{Trace: write(twoHostsTrace), Hosts: write(hosts), Prices: write(prices)}
-	return New(formats.ReadFleet).Load(in)
+	return New(Readers{Fleet: formats.ReadFleet}).Load(in)
 }
 
 func TestPricedHostsAreJudgedByMoney(t *testing.T) {

@@ -35,7 +35,8 @@ const (
 )
 
 func newBuilder() *builder {
-	return &builder{Trace: workload.Trace{Skipped: map[string]int{}}, specs: map[string]*workload.Spec{}}
+	trace := workload.Trace{Skipped: map[string]int{}, Recorded: map[string]string{}}
+	return &builder{Trace: trace, specs: map[string]*workload.Spec{}}
 }
 
 // skip counts a row that makes no job. It returns nil, for the caller to pass on.
@@ -46,10 +47,11 @@ func (b *builder) skip(reason string) error {
 
 // wants is what one row asks for. A reader may overwrite it for the next row.
 type wants struct {
-	Request    cluster.Vector
-	Workload   string
-	MaxPerHost int
-	Selector   []cluster.Label
+	Request       cluster.Vector
+	Workload      string
+	MaxPerHost    int
+	Selector      []cluster.Label
+	ConstraintsID string
 }
 
 // add copies a job and what it wants.
@@ -89,10 +91,12 @@ func (b *builder) intern(spec *wants) *workload.Spec {
 	for _, label := range spec.Selector {
 		b.key = fmt.Appendf(b.key, "%q%q", label.Key, label.Value)
 	}
+	b.key = append(append(b.key, 0), spec.ConstraintsID...)
 	b.key = append(append(b.key, 0), spec.Workload...)
 	kept := b.specs[string(b.key)]
 	if kept == nil {
 		kept = &workload.Spec{Request: slices.Clone(spec.Request), Workload: strings.Clone(spec.Workload)}
+		kept.ConstraintsID = strings.Clone(spec.ConstraintsID)
 		if spec.MaxPerHost > 0 || len(spec.Selector) > 0 {
 			kept.Constraints = &cluster.Constraints{
 				MaxPerHost:   spec.MaxPerHost,

@@ -21,6 +21,7 @@ func (m *Mapping) traceLayout() layout {
 	if !slices.Contains(Shipped(), m.Name) {
 		required = append(required, t.required(optional...)...)
 	}
+	optional = append(optional, ConstraintsIDColumn, ConstraintsColumn)
 	return layout{&t.Columns, required, optional}
 }
 
@@ -46,16 +47,18 @@ func readMapped(text *bufio.Reader, mappings []*Mapping, asked bool, dateOrder s
 	b.Format = mappings[chosen].Name
 	b.Resources = c.names
 	rows := jobRows{
-		cells:      c,
-		mapping:    m,
-		times:      times,
-		trace:      b,
-		arrival:    t.Index(m.Arrival),
-		duration:   t.Index(m.Duration),
-		end:        t.Index(m.End),
-		workload:   t.Index(m.Workload),
-		maxPerHost: t.Index(m.MaxPerHost),
-		spec:       wants{Request: make(cluster.Vector, len(c.names))},
+		cells:         c,
+		mapping:       m,
+		times:         times,
+		trace:         b,
+		arrival:       t.Index(m.Arrival),
+		duration:      t.Index(m.Duration),
+		end:           t.Index(m.End),
+		workload:      t.Index(m.Workload),
+		maxPerHost:    t.Index(m.MaxPerHost),
+		constraintsID: t.Index(ConstraintsIDColumn),
+		constraints:   t.Index(ConstraintsColumn),
+		spec:          wants{Request: make(cluster.Vector, len(c.names))},
 	}
 	if err := t.Each(rows.read); err != nil {
 		return err
@@ -70,7 +73,7 @@ type jobRows struct {
 	times   *times
 	trace   *builder
 	// These are positions of columns, or -1 for those that the file lacks.
-	arrival, duration, end, workload, maxPerHost int
+	arrival, duration, end, workload, maxPerHost, constraintsID, constraints int
 	// spec is overwritten by each row.
 	spec wants
 }
@@ -78,6 +81,7 @@ type jobRows struct {
 // read adds the current row's job to the trace, or counts the row as skipped.
 func (r *jobRows) read() error {
 	r.trace.Rows++
+	r.readRecorded()
 	if why := r.unwanted(); why != "" {
 		return r.trace.skip(why)
 	}

@@ -178,11 +178,16 @@ func (c *cordons) handOver(ctx context.Context, name string) error {
 
 // expect asks the extender to send a pod to a node. The zero arrival takes the request back.
 func (c *cordons) expect(ctx context.Context, name string, arrival objects.Arrival) error {
-	patch := new(nodePatch)
-	patch.Metadata.Annotations = map[string]*string{objects.ExpectsAnnotation: nil}
-	if arrival.Controller != "" {
-		patch.Metadata.Annotations[objects.ExpectsAnnotation] = new(arrival.String())
+	if arrival.Controller == "" {
+		return c.annotate(ctx, name, objects.ExpectsAnnotation, nil)
 	}
+	return c.annotate(ctx, name, objects.ExpectsAnnotation, new(arrival.String()))
+}
+
+// annotate sets an annotation of a node, or removes it if the value is nil. A node that has gone is no error.
+func (c *cordons) annotate(ctx context.Context, name, key string, value *string) error {
+	patch := new(nodePatch)
+	patch.Metadata.Annotations = map[string]*string{key: value}
 	if _, err := c.send(ctx, name, patch); err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("annotating node %s: %w", name, err)
 	}

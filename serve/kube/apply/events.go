@@ -20,6 +20,7 @@ const (
 	reasonFreed      = "Freed"
 	reasonUncordoned = "Uncordoned"
 	reasonEvicted    = "Evicted"
+	reasonRolledOut  = "RolledOut"
 	reasonMoved      = "Moved"
 )
 

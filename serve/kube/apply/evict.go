@@ -61,7 +61,7 @@ func (r *round) steer(ctx context.Context, m *move) error {
 	}
 	m.stage = steered // first, since a call that seems to fail may have worked
 	until := time.Now().Add(r.Timeout + steeringMargin)
-	err := r.cordons.expect(ctx, m.to, objects.Arrival{Controller: m.service, Until: until})
+	err := r.cordons.expect(ctx, m.to, objects.Arrival{Controller: m.maker(), Until: until})
 	m.notBefore = time.Now().Add(headStart)
 	return err
 }
@@ -78,7 +78,7 @@ func (r *round) obstacle(m *move) error {
 		}
 	}
 	for budget := range objects.All[*objects.Budget](r.view.Inventory, objects.Budgets) {
-		if budget.Allowed <= 0 && !m.pod.Unready() && slices.Contains(m.budgets, budget.Key()) {
+		if budget.Allowed <= 0 && !m.pod.Unready() && !m.surges && slices.Contains(m.budgets, budget.Key()) {
 			return fmt.Errorf("the disruption budget %s allows no eviction", budget.Key())
 		}
 	}
@@ -110,6 +110,9 @@ func (r *round) checkAndEvict(ctx context.Context, m *move) error {
 		return r.giveWay(ctx, m, objection)
 	}
 	m.siblings = maps.Clone(r.view.replicas[m.service])
+	if m.surges {
+		return r.surge(ctx, m)
+	}
 	err = r.evict(ctx, m.pod)
 	switch {
 	case apierrors.IsTooManyRequests(err):
@@ -120,12 +123,18 @@ func (r *round) checkAndEvict(ctx context.Context, m *move) error {
 	case err != nil:
 		return fmt.Errorf("the eviction was refused: %w", err)
 	}
+	r.spent = append(r.spent, m.budgets...)
+	r.begin(ctx, m, reasonEvicted)
+	return nil
+}
+
+// begin records that a move can no longer be taken back.
+func (r *round) begin(ctx context.Context, m *move, reason string) {
 	m.stage = evicted
 	m.deadline = time.Now().Add(r.Timeout)
+	m.goneAt = time.Now()
 	r.outcome.Evicted++
-	r.spent = append(r.spent, m.budgets...)
-	r.events.onPod(ctx, m.pod, reasonEvicted, "to move from "+m.from+" to "+m.to)
-	return nil
+	r.events.onPod(ctx, m.pod, reason, "to move from "+m.from+" to "+m.to)
 }
 
 // giveWay deals with a move that has failed its check. One that has overtaken others may only need them to end first.

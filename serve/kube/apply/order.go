@@ -34,6 +34,8 @@ type move struct {
 	// pod is the one to evict. If the plan moves a task twice, the second move evicts the replacement of the first.
 	pod   *objects.Pod
 	first *move
+	// surges is true if a rollout takes the place of the eviction. The pod then goes only once its replacement is ready.
+	surges bool
 
 	stage stage
 	// gone is true once the evicted pod has given back its room.
@@ -45,6 +47,8 @@ type move struct {
 
 	// deadline ends the wait for the budget, and later the wait for the replacement.
 	deadline time.Time
+	// goneAt is when the pod was last seen.
+	goneAt time.Time
 	// notBefore is the earliest time for the next attempt to evict.
 	notBefore time.Time
 	// siblings has the pods that the service had at the eviction, by their keys.
@@ -98,14 +102,20 @@ func claimsUnderWay(moves []*move) (c claims, count int) {
 
 // due returns the waiting moves that may start now, so that at most window are under way. A move may overtake an
 // earlier one, unless they share a service or a budget, or the earlier one makes room on its target.
-func due(moves []*move, window int) (starting []*move) {
+// A move from a node that is queued for its cordon starts only if the moves of the other nodes wait for it.
+func due(moves []*move, window int, queued ...string) (starting []*move) {
 	claimed, underWay := claimsUnderWay(moves)
 	overtakes := false
+	isQueued := make(map[string]bool, len(queued))
+	for _, node := range queued {
+		isQueued[node] = true
+	}
 	for _, m := range moves {
 		if m.finished() {
 			continue
 		}
-		mustWait := claimed.block(m) || m.inTurn && overtakes
+		inTurn := m.inTurn || isQueued[m.from]
+		mustWait := claimed.block(m) || inTurn && overtakes
 		if m.stage == waiting && !mustWait && underWay+len(starting) < window {
 			starting = append(starting, m)
 			claimed.targets[m.to] = true

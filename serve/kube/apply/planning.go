@@ -38,8 +38,72 @@ func (r *run) nodesToReconsider() []string {
 	})
 }
 
-// plan makes a plan for what is left of the run, as if some cordoned nodes were open.
+// plan makes a plan for what is left of the run, as if some cordoned nodes were open. It sets the run's moves.
 func (r *run) plan(ctx context.Context, open []string) (*advisor.PlanResult, error) {
+	if err := r.Inform(ctx, &r.Options); err != nil {
+		return nil, err
+	}
+	options := r.Options
+	options.Pins = r.pins()
+	options.Open = open
+	options.Spent = r.spent
+	planned, plan, err := r.planWith(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	r.outcome.Plans++
+	if r.outcome.Plans == 1 {
+		r.outcome.Before = planned.Bill()
+	}
+	if r.outcome.Plans == 1 && r.Planned != nil {
+		if err := r.Planned(r.snapshot(), plan); err != nil {
+			return nil, err
+		}
+	}
+	if err := drain.Undrained(plan, r.Request.Drain); err != nil {
+		return nil, err
+	}
+	r.moves = r.movesOf(plan, planned)
+	return plan, nil
+}
+
+// Inform adds to options what only calls to other services can tell: which Deployments surge, and what pods use.
+func (c *Config) Inform(ctx context.Context, options *drain.Options) (err error) {
+	if c.Surge {
+		options.Surging, err = surging(ctx, c.Client)
+	}
+	if c.Measure != nil && err == nil {
+		options.Use, err = c.Measure(ctx)
+	}
+	return err
+}
+
+// planWith makes one plan. Where pods rest after a move, it plans again without any pod that would move twice.
+func (r *run) planWith(ctx context.Context, options drain.Options) (*drain.View, *advisor.PlanResult, error) {
+	request := r.request()
+	for {
+		planned, err := r.snapshot().View(options, request.Drain...)
+		if err != nil {
+			return nil, nil, err
+		}
+		plan, err := planned.Plan(ctx, r.Advisor, request)
+		if err != nil || r.Rest == 0 {
+			return planned, plan, err
+		}
+		pinned := len(options.Pins)
+		for _, m := range r.movesOf(plan, planned) {
+			if m.first != nil {
+				options.Pins[m.pod.UID] = "would have to move twice"
+			}
+		}
+		if len(options.Pins) == pinned {
+			return planned, plan, nil
+		}
+	}
+}
+
+// request returns what is left of the run's request.
+func (r *run) request() advisor.PlanRequest {
 	request := r.Request
 	request.Limits.MaxMoves -= r.outcome.Evicted
 	// To move one pod so as to make room for another is futile if neither goes where it is sent.
@@ -48,24 +112,13 @@ func (r *run) plan(ctx context.Context, open []string) (*advisor.PlanResult, err
 		removed := func(name string) bool { return r.view.Node(name) == nil }
 		request.Drain = slices.DeleteFunc(slices.Clone(request.Drain), removed)
 	}
-	options := &drain.Options{Allow: r.Allow, Pins: r.pins(), Open: open, Spent: r.spent}
-	plan, err := r.snapshot().Plan(ctx, r.Advisor, request, options)
-	if err != nil {
-		return nil, err
-	}
-	r.outcome.Plans++
-	if r.outcome.Plans == 1 && r.Planned != nil {
-		if err := r.Planned(r.snapshot(), plan); err != nil {
-			return nil, err
-		}
-	}
-	return plan, drain.Undrained(plan, request.Drain)
+	return request
 }
 
-// pins returns the pods that stay because of what has happened in this run. The first plan has none, so that it is
-// the one that the operator has seen.
+// pins returns the pods that rest, and those that stay because of what has happened in this run. The first plan has
+// none of the latter, so that it is the one that the operator has seen.
 func (r *run) pins() map[types.UID]string {
-	pins := map[types.UID]string{}
+	pins := r.resting()
 	if r.outcome.Plans == 0 {
 		return pins
 	}
@@ -86,14 +139,13 @@ func (r *run) pins() map[types.UID]string {
 }
 
 // movesOf returns the moves of a plan that has just been made.
-func (r *run) movesOf(plan *advisor.PlanResult) ([]*move, error) {
-	planned, err := r.snapshot().View(drain.Options{})
-	if err != nil {
-		return nil, err
-	}
+func (r *run) movesOf(plan *advisor.PlanResult, planned *drain.View) []*move {
 	pods := map[string]*objects.Pod{}
+	for _, step := range plan.Moves {
+		pods[step.Task] = nil
+	}
 	for pod := range objects.All[*objects.Pod](r.view.Inventory, objects.Pods) {
-		if live(pod) {
+		if _, moves := pods[pod.QualifiedName()]; moves && live(pod) {
 			pods[pod.QualifiedName()] = pod
 		}
 	}
@@ -102,13 +154,14 @@ func (r *run) movesOf(plan *advisor.PlanResult) ([]*move, error) {
 	for _, step := range plan.Moves {
 		pod := pods[step.Task]
 		m := &move{from: step.From, to: step.To, service: pod.Controller.UID, pod: pod, first: latest[step.Task]}
+		m.surges = planned.Surges(pod)
 		for _, budget := range planned.Budgets(pod) {
 			m.budgets = append(m.budgets, budget.Key())
 		}
 		latest[step.Task] = m
 		moves = append(moves, m)
 	}
-	return moves, nil
+	return moves
 }
 
 // check returns why a move may no longer be made, or "" if it may.
@@ -120,8 +173,9 @@ func (r *run) check(m *move) (objection string, err error) {
 		return "the pod " + hasStuckSibling, nil
 	}
 	// The plan was made with the marked nodes open, and a rule of spread may count only those that are.
-	options := drain.Options{Allow: r.Allow, Open: r.cordons.marked(), Expected: map[types.UID]string{}}
-	options.Open = slices.DeleteFunc(options.Open, func(node string) bool { return node == m.to })
+	options := r.Options
+	options.Expected = map[types.UID]string{}
+	options.Open = slices.DeleteFunc(r.cordons.marked(), func(node string) bool { return node == m.to })
 	for _, other := range r.moves {
 		if other.stage == evicted && other.replacement != nil {
 			options.Expected[other.replacement.UID] = other.to

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -13,24 +14,34 @@ import (
 // starvedAfter is how long a replacement may be without a node before it is given all the cordoned ones.
 const starvedAfter = 3 * schedulerPatience
 
+// controllerPatience is how long a controller has to make a new pod once the old one has gone. One that makes none has
+// shrunk, or has met a quota.
+const controllerPatience = 15 * time.Second
+
 // followReplacement notes what has become of an evicted pod, and of the one that its controller made in its place.
 func (r *round) followReplacement(ctx context.Context, m *move) error {
 	late := time.Now().After(m.deadline)
 	// If the pod outstays the time-out, the check of any move that needs its room will fail.
 	m.gone = late || r.view.Pod(m.pod.Key()) == nil
+	if !m.gone {
+		m.goneAt = time.Now()
+	}
 	if m.stage == ready {
 		return nil
 	}
 	m.replacement = r.replacementOf(m)
 	switch {
 	case m.replacement == nil:
+		if time.Since(m.goneAt) > controllerPatience && r.view.current() {
+			return errors.New("no replacement became ready, since its controller made none")
+		}
 	case m.replacement.Node == "":
 		if err := r.makeRoom(ctx, m); err != nil {
 			return err
 		}
 	case m.stage == evicted:
 		return r.land(ctx, m)
-	case m.replacement.Ready == corev1.ConditionTrue:
+	case m.replacement.Ready == corev1.ConditionTrue && !r.stillServes(m):
 		return r.finish(ctx, m)
 	}
 	if late {
@@ -42,7 +53,11 @@ func (r *round) followReplacement(ctx context.Context, m *move) error {
 // replacementOf returns the pod that a move's service has gained since the eviction, or nil. If the service has
 // gained several, the one that has come furthest counts.
 func (r *round) replacementOf(m *move) (best *objects.Pod) {
-	for key, pod := range r.view.replicas[m.service] {
+	family := r.view.replicas[m.service]
+	if m.surges {
+		family = r.view.successors(m.pod)
+	}
+	for key, pod := range family {
 		if m.siblings[key] == nil && (best == nil || progress(pod, m.to) > progress(best, m.to)) {
 			best = pod
 		}
@@ -91,6 +106,9 @@ func (r *round) makeRoom(ctx context.Context, m *move) error {
 
 // land records that a replacement has a node.
 func (r *round) land(ctx context.Context, m *move) error {
+	if err := r.noteMoved(ctx, m.replacement); err != nil {
+		return err
+	}
 	if err := r.cordons.expect(ctx, m.to, objects.Arrival{}); err != nil {
 		return err
 	}

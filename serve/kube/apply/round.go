@@ -1,13 +1,12 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
-
-	"github.com/berth/berth/serve/kube/objects"
 )
 
 // round is the progress of one plan.
@@ -15,6 +14,8 @@ type round struct {
 	*run
 	// toFree is the nodes that the plan frees, and reconsidered the marked ones that it took to be open.
 	toFree, reconsidered []string
+	// queued is the nodes to free that wait for others to be drained.
+	queued []string
 	// unbound has the pods that had no node when the plan was made, by their keys.
 	unbound map[string]time.Time
 	// surprise, if not empty, says why another plan is needed.
@@ -29,9 +30,10 @@ func (r *run) newRound(ctx context.Context) (*round, error) {
 		return nil, err
 	}
 	next.toFree = plan.Freed
-	r.Log.Info("planned", "moves", len(plan.Moves), "freed", len(plan.Freed))
-	r.moves, err = r.movesOf(plan)
-	return next, err
+	if len(plan.Moves)+len(plan.Freed) > 0 || !r.view.lasts {
+		r.Log.Info("planned", "moves", len(plan.Moves), "freed", len(plan.Freed))
+	}
+	return next, nil
 }
 
 // play makes the plan's moves. After a surprise, it finishes only those that it should not leave half done.
@@ -51,45 +53,6 @@ func (r *round) play(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// prepareNodes makes the cordons match the plan, and clears the steering that a killed run has left.
-func (r *round) prepareNodes(ctx context.Context) error {
-	for node := range objects.All[*objects.Node](r.view.Inventory, objects.Nodes) {
-		if node.Expects.Controller == "" {
-			continue
-		}
-		if err := r.cordons.expect(ctx, node.Key(), objects.Arrival{}); err != nil {
-			return err
-		}
-	}
-	for _, node := range r.reconsidered {
-		if slices.Contains(r.toFree, node) && stageOfNode(r.moves, node) != "" {
-			continue
-		}
-		if err := r.cordons.uncordon(ctx, node, "a new plan uses it"); err != nil {
-			return err
-		}
-	}
-	for _, node := range r.toFree {
-		if err := r.updateMark(ctx, node); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// updateMark cordons a node that is to be freed as soon as it may be, and later marks it as freed.
-func (r *round) updateMark(ctx context.Context, node string) error {
-	if !slices.Contains(r.toFree, node) {
-		return nil
-	}
-	stage := stageOfNode(r.moves, node)
-	// After a surprise, only the next plan may cordon more.
-	if stage == "" || r.surprise != "" && r.cordons.held[node] == "" {
-		return nil
-	}
-	return r.cordons.cordon(ctx, node, stage)
-}
-
 // over reports whether the round has ended. If another plan follows, the evicted pods must have gone first, or that
 // would count them.
 func (r *round) over() bool {
@@ -105,7 +68,13 @@ func (r *round) step(ctx context.Context) error {
 		return err
 	}
 	r.noticeStuckPods()
-	for _, m := range due(r.moves, r.window) {
+	if why := r.halted(); why != "" {
+		r.abandonAll(why)
+	}
+	if err := cmp.Or(r.openForWaiting(ctx), r.drainNext(ctx)); err != nil {
+		return err
+	}
+	for _, m := range due(r.moves, r.window, r.queued...) {
 		m.stage = admitted
 		m.deadline = time.Now().Add(r.Timeout)
 	}

@@ -48,6 +48,9 @@ func (r *run) settle(ctx context.Context) error {
 // listAfresh brings the view up to date with no help from the watch, which may be behind or have ended.
 func (r *run) listAfresh(ctx context.Context) error {
 	r.view.catchUp()
+	if r.view.lasts {
+		return nil // a list is dear, and a later run will see what this one has missed
+	}
 	for _, kind := range []*objects.Kind{objects.Nodes, objects.Pods} {
 		all, err := r.Client.List(ctx, kind, "")
 		if err != nil {

@@ -37,8 +37,12 @@ type view struct {
 	// unboundSince says when each pod that waits for the scheduler was first seen, by its key.
 	unboundSince map[string]time.Time
 
-	followers map[*objects.Kind]*kube.Follower
-	inbox     inbox
+	// current reports whether the watches of nodes and pods are connected.
+	current func() bool
+	// lasts is true if the watch goes on after a run has ended.
+	lasts bool
+	help  help
+	inbox inbox
 }
 
 // inbox is the kube.Sink that keeps changes until the view catches up.
@@ -73,28 +77,28 @@ func newView() *view {
 		Inventory:    objects.NewInventory(),
 		replicas:     map[types.UID]map[string]*objects.Pod{},
 		unboundSince: map[string]time.Time{},
-		followers:    map[*objects.Kind]*kube.Follower{},
 	}
 }
 
 // follow returns a view that has listed the cluster, and that follows it until ctx ends.
 func follow(ctx context.Context, client *kube.Client, log *slog.Logger) (*view, error) {
-	v := newView()
+	v, followers := newView(), kube.Followers{}
+	v.current = followers.Current
 	for _, kind := range objects.Kinds {
-		v.followers[kind] = client.Follow(kind, &v.inbox, log)
-		v.followers[kind].PollEvery = pollSeldom
+		followers[kind] = client.Follow(kind, &v.inbox, log)
+		followers[kind].PollEvery = pollSeldom
 	}
 	for _, kind := range essentials {
 		// A follower would try again for ever, and never name the fault.
 		if err := client.Probe(ctx, kind); err != nil {
 			return nil, fmt.Errorf("listing %s: %w", kind.Resource, err)
 		}
-		v.followers[kind].PollEvery = pollOften
+		followers[kind].PollEvery = pollOften
 	}
-	for _, follower := range v.followers {
+	for _, follower := range followers {
 		go follower.Run(ctx)
 	}
-	for kind, follower := range v.followers {
+	for kind, follower := range followers {
 		if !v.await(ctx, listPatience, follower.Synced) {
 			return nil, orStopped(ctx, fmt.Errorf("the %s could not be listed in %s", kind.Resource, listPatience))
 		}
@@ -109,11 +113,6 @@ func orStopped(ctx context.Context, err error) error {
 		return ctx.Err()
 	}
 	return err
-}
-
-// current reports whether the watches of nodes and pods are connected.
-func (v *view) current() bool {
-	return v.followers[objects.Nodes].Current() && v.followers[objects.Pods].Current()
 }
 
 func (v *view) catchUp() {
@@ -186,6 +185,9 @@ func (v *view) unindex(key string) {
 	if old := v.Pod(key); old != nil {
 		delete(v.replicas[old.Controller.UID], key)
 		delete(v.unboundSince, key)
+		if len(v.replicas[old.Controller.UID]) == 0 {
+			delete(v.replicas, old.Controller.UID)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package drain
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -36,10 +37,17 @@ type Options struct {
 	Expected map[types.UID]string
 	// Lifetimes has how long some pods are expected to run, from their start. It is by the pod's key.
 	Lifetimes map[string]cluster.Lifetime
+	// MinNodeAge is how old a node must be before it is freed.
+	MinNodeAge time.Duration
+	// Surging has the Deployments that can start a second pod before their only one stops, by namespace and name.
+	Surging map[string]bool
+	// Use is what pods were measured to use, by namespace and name.
+	Use map[string]Use
 }
 
-func (o *Options) validate() error {
-	for _, allowance := range o.Allow {
+// CheckAllowances returns an error unless each name is one of Allowances.
+func CheckAllowances(allow []string) error {
+	for _, allowance := range allow {
 		if !slices.Contains(Allowances, allowance) {
 			return fmt.Errorf("--allow %q is not one of %q", allowance, Allowances)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -43,6 +44,9 @@ func newPins(s Snapshot, options Options) *pins {
 	}
 	for node := range objects.All[*objects.Node](s.Inventory, objects.Nodes) {
 		p.kept[node.Key()] = node.Kept
+		if node.Kept == "" && p.MinNodeAge > 0 && time.Since(node.Created) < p.MinNodeAge {
+			p.kept[node.Key()] = "is younger than " + p.MinNodeAge.String()
+		}
 	}
 	var protected []*objects.Pod
 	for pod := range objects.All[*objects.Pod](s.Inventory, objects.Pods) {
@@ -158,14 +162,24 @@ func (p *pins) waivableReasons(pod *objects.Pod) (reasons []waivable) {
 	if pod.LosesFiles {
 		add(localStorage, "has local storage")
 	}
-	othersServing := p.families[pod.Controller.UID].serving
-	if p.serves(pod) {
-		othersServing--
-	}
-	if othersServing == 0 && !runsOnce {
+	if p.othersServing(pod) == 0 && !runsOnce && !p.Surges(pod) {
 		add(soleReplicas, "is the sole replica of its "+pod.Controller.Kind)
 	}
 	return reasons
+}
+
+func (p *pins) othersServing(pod *objects.Pod) int {
+	if p.serves(pod) {
+		return p.families[pod.Controller.UID].serving - 1
+	}
+	return p.families[pod.Controller.UID].serving
+}
+
+// Surges reports whether a pod moves by a rollout of its Deployment, and not by an eviction. One that has a claim does
+// not, since two pods could not hold that at once.
+func (p *pins) Surges(pod *objects.Pod) bool {
+	hasClaims := len(pod.VolumeClaims)+len(pod.DeviceClaims) > 0
+	return p.Surging[pod.Workload] && replacedAtOnce(pod) && p.serves(pod) && p.othersServing(pod) == 0 && !hasClaims
 }
 
 func isJob(pod *objects.Pod) bool { return pod.Controller.Kind == "Job" && !pod.Controller.Custom }
@@ -218,6 +232,8 @@ func (p *pins) budgetsOf(pod *objects.Pod) (covering []*objects.Budget) {
 func (p *pins) budgetReason(pod *objects.Pod) string {
 	budgets := p.budgetsOf(pod)
 	switch {
+	case p.Surges(pod):
+		return ""
 	case len(budgets) > 1:
 		return "is under two disruption budgets, so Kubernetes will not evict it"
 	case pod.Unready() && (len(budgets) == 0 || !budgets[0].ReleasesUnready):

@@ -18,17 +18,22 @@ func (s Snapshot) Plan(
 	if options == nil {
 		options = new(Options)
 	}
-	v, err := s.view(*options, request.Drain)
+	v, err := s.View(*options, request.Drain...)
 	if err != nil {
 		return nil, err
 	}
+	return v.Plan(ctx, a, request)
+}
+
+// Plan answers a request for the view, which it leaves as it is.
+func (v *View) Plan(ctx context.Context, a *advisor.Advisor, request advisor.PlanRequest) (*advisor.PlanResult, error) {
 	request.State = v.state
 	result, err := a.Plan(ctx, &request)
 	if err != nil {
 		return nil, err
 	}
 	v.freeIdle(result, request.Drain)
-	result.Warnings = slices.Concat(s.Doubts(), result.Warnings, v.warnings(result))
+	result.Warnings = slices.Concat(v.snapshot.Doubts(), result.Warnings, v.warnings(result))
 	return result, nil
 }
 

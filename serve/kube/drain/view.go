@@ -1,7 +1,6 @@
 package drain
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,17 +17,17 @@ type View struct {
 	state *cluster.State
 	// homeless is the pods that need a node and fit on none.
 	homeless []*objects.Pod
+	// reserved has the nodes on which room is kept for the others.
+	reserved map[string]bool
 }
 
 // View returns the snapshot as a plan with these options sees it.
-func (s Snapshot) View(options Options) (*View, error) { return s.view(options, nil) }
-
-// view is View for a plan that must empty some nodes.
-func (s Snapshot) view(options Options, draining []string) (*View, error) {
-	if err := options.validate(); err != nil {
+// draining is the nodes that the plan must empty.
+func (s Snapshot) View(options Options, draining ...string) (*View, error) {
+	if err := CheckAllowances(options.Allow); err != nil {
 		return nil, err
 	}
-	v := &View{pins: newPins(s, options), state: new(cluster.State)}
+	v := &View{pins: newPins(s, options), state: new(cluster.State), reserved: map[string]bool{}}
 	waiting := v.waiting()
 	var wanted []string
 	for _, w := range waiting {
@@ -49,6 +48,7 @@ func (s Snapshot) view(options Options, draining []string) (*View, error) {
 		v.openOrClose(&listings[i].Host)
 		holdRoom(&listings[i], departing)
 	}
+	v.countUse(resources, listings)
 	if err := v.state.Reset(resources, listings); err != nil {
 		return nil, err
 	}
@@ -116,14 +116,24 @@ func (v *View) Check(planned *objects.Pod, to string) string {
 	case v.state.Host(target).Unschedulable:
 		return fmt.Sprintf("node %s takes no pods", to)
 	}
+	if why := v.barred(pod, tasks[at].Task, from, target); why != "" {
+		return fmt.Sprintf("on node %s, %s", to, why)
+	}
+	return ""
+}
+
+// barred returns why a pod's task may not go from one host to another, or "".
+func (v *View) barred(pod *objects.Pod, task *cluster.Task, from, to cluster.HostIndex) string {
 	var filter cluster.Filter
-	filter.Reset(v.state, tasks[at].Task, from)
-	why := filter.Why(target)
-	if !filter.NoWorse(target) {
-		why = cmp.Or(why, "a soft rule or the spread floor would be less well met")
+	filter.Reset(v.state, task, from)
+	if why := filter.Why(to); why != "" {
+		return why
 	}
-	if why == "" {
-		return ""
+	if !filter.NoWorse(to) {
+		return "a soft rule or the spread floor would be less well met"
 	}
-	return fmt.Sprintf("on node %s, %s", to, why)
+	if v.Surges(pod) { // the new pod must fit while the old one still runs
+		return v.state.Filter(task).Why(to)
+	}
+	return ""
 }

@@ -45,7 +45,7 @@ func (v *View) reserve(waiting []waiter, avoid []string) {
 	for _, w := range waiting {
 		// A promised node need not have the room yet: the pods that were preempted there may still be stopping.
 		if h := v.state.Find(cmp.Or(v.Expected[w.pod.UID], w.pod.Nominated)); h != cluster.NoHost && w.pod.Node == "" {
-			v.state.Apply(cluster.Start{Task: v.placeholder(w, "is pending, and is nominated to this node"), Host: h})
+			v.keepRoom(v.placeholder(w, "is pending, and is nominated to this node"), h)
 		} else {
 			unpromised = append(unpromised, w)
 		}
@@ -59,11 +59,31 @@ func (v *View) reserve(waiting []waiter, avoid []string) {
 		}
 		task := v.placeholder(w, why)
 		if h := chooser.choose(task); h != cluster.NoHost {
-			v.state.Apply(cluster.Start{Task: task, Host: h})
+			v.keepRoom(task, h)
 		} else {
 			v.homeless = append(v.homeless, w.pod)
 		}
 	}
+}
+
+func (v *View) keepRoom(task *cluster.Task, h cluster.HostIndex) {
+	v.state.Apply(cluster.Start{Task: task, Host: h})
+	v.reserved[v.state.Host(h).ID] = true
+}
+
+// Needed returns those of the options' Open nodes that waiting pods need. An overdue pod is one that the scheduler
+// has not put on the other nodes, whatever room they seem to have. It gets the first Open node that can take it.
+func (v *View) Needed(overdue []*objects.Pod) []string {
+	for _, pod := range overdue {
+		resources, task := v.snapshot.Task(pod)
+		task = cluster.NewRenaming(resources, v.state.Resources).Task(task)
+		filter := v.state.Filter(task)
+		takes := func(node string) bool { return filter.Fits(v.state.Find(node)) }
+		if at := slices.IndexFunc(v.Open, takes); at >= 0 {
+			v.reserved[v.Open[at]] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(v.Open), func(node string) bool { return !v.reserved[node] })
 }
 
 // placeholder returns the pinned task that keeps a waiting pod's room.

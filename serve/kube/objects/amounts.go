@@ -44,6 +44,14 @@ func (a *Amounts) add(name string, amount int64) {
 	a.Values[at] = min(max(a.Values[at]+amount, 0), cluster.MaxAmount)
 }
 
+// Of returns the amount of a resource, or zero.
+func (a Amounts) Of(name string) int64 {
+	if at, present := slices.BinarySearch(a.Names, name); present {
+		return a.Values[at]
+	}
+	return 0
+}
+
 // plus returns a and b together.
 func (a Amounts) plus(b Amounts) Amounts {
 	if len(b.Names) == 0 {

@@ -45,7 +45,7 @@ func (c *Converter) Summarise(object runtime.Object) Object {
 	case *corev1.Pod:
 		return c.Pod(o)
 	case *corev1.Namespace:
-		return &namespace{identity{Namespaces, o.Name}, LabelsOf(o.Labels)}
+		return summariseNamespace(o)
 	case *policyv1.PodDisruptionBudget:
 		return summariseBudget(o)
 	case *batchv1.Job:

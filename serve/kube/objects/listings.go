@@ -55,6 +55,24 @@ func (inv *Inventory) Listings(
 	return wanted.Names, listings
 }
 
+// EmptyListings returns every node with all its resources and no pods, in the order of their names.
+func (inv *Inventory) EmptyListings() (resources []string, listings []cluster.Listing) {
+	var all Amounts // only its names matter
+	var named [][]string
+	for _, name := range slices.Sorted(maps.Keys(inv.objects[Nodes])) {
+		own, host := inv.Host(inv.Node(name))
+		for _, resource := range own {
+			all.add(resource, 0)
+		}
+		named = append(named, own)
+		listings = append(listings, cluster.Listing{Host: host})
+	}
+	for i := range listings {
+		listings[i].Capacity = Amounts{named[i], listings[i].Capacity}.in(all.Names)
+	}
+	return all.Names, listings
+}
+
 // request is a task whose vectors are still in its own resources.
 type request struct {
 	task      *cluster.Task

@@ -17,7 +17,12 @@ const (
 	RunAnnotation    = "berth/run"
 	// ExpectsAnnotation holds an Arrival.
 	ExpectsAnnotation = "berth/expects"
+	// MovedAnnotation holds the UIDs of pods, with spaces between them.
+	MovedAnnotation = "berth/moved"
 )
+
+// PauseAnnotation pauses repacking for as long as any namespace has it.
+const PauseAnnotation = "berth/pause-repack"
 
 // Manager is the name under which the API server records the fields that Berth has written.
 const Manager = "berth"
@@ -54,6 +59,7 @@ func isAnothersCordon(entry metav1.ManagedFieldsEntry) bool {
 
 // Arrival asks the extender to send a controller's next pod to a node.
 type Arrival struct {
+	// Controller is the name of a workload, and not a UID, if a rollout is to make the pod.
 	Controller types.UID
 	// Until ends the request, in case the run that made it is killed.
 	Until time.Time

@@ -2,6 +2,8 @@ package objects
 
 import (
 	"slices"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -15,6 +17,7 @@ type Node struct {
 	Taints      []cluster.Taint
 	Allocatable Amounts
 	Price       cluster.Optional
+	Created     time.Time
 	Cordoned    bool
 	// Down is true if the node says that it is not ready, or has stopped saying.
 	Down bool
@@ -24,6 +27,8 @@ type Node struct {
 	Mark Mark
 	// Expects is zero unless a plan has sent a pod to the node.
 	Expects Arrival
+	// Moved has the UIDs of the pods that repacking has brought here.
+	Moved []string
 }
 
 // Node returns the summary of a node.
@@ -32,10 +37,12 @@ func (c *Converter) Node(from *corev1.Node) *Node {
 		identity:    identity{Nodes, from.Name},
 		Labels:      LabelsOf(from.Labels),
 		Allocatable: amountsOf(from.Status.Allocatable),
+		Created:     from.CreationTimestamp.Time,
 		Cordoned:    from.Spec.Unschedulable,
 		Kept:        whyKept(from),
 		Mark:        MarkOf(from),
 		Expects:     arrivalOf(from),
+		Moved:       strings.Fields(from.Annotations[MovedAnnotation]),
 	}
 	n.Price = c.Prices.Of(n.Labels)
 	for _, t := range from.Spec.Taints {
@@ -56,13 +63,16 @@ var removalTaints = []string{
 	corev1.TaintNodeOutOfService,
 }
 
+// IsRemoval reports whether a taint's key is one of those.
+func IsRemoval(key string) bool { return slices.Contains(removalTaints, key) }
+
 const beingRemoved = "is already being removed"
 
 // Leaving reports whether something other than Berth has begun to remove the node.
 func (n *Node) Leaving() bool { return n.Kept == beingRemoved }
 
 func whyKept(node *corev1.Node) string {
-	removal := func(t corev1.Taint) bool { return slices.Contains(removalTaints, t.Key) }
+	removal := func(t corev1.Taint) bool { return IsRemoval(t.Key) }
 	if node.DeletionTimestamp != nil || slices.ContainsFunc(node.Spec.Taints, removal) {
 		return beingRemoved
 	}
@@ -81,4 +91,21 @@ func whyKept(node *corev1.Node) string {
 type namespace struct {
 	identity
 	labels cluster.Labels
+	pauses bool
+}
+
+func summariseNamespace(from *corev1.Namespace) *namespace {
+	_, pauses := from.Annotations[PauseAnnotation]
+	return &namespace{identity{Namespaces, from.Name}, LabelsOf(from.Labels), pauses}
+}
+
+// Pausing returns the names of the namespaces that have PauseAnnotation, in order.
+func (inv *Inventory) Pausing() (names []string) {
+	for n := range All[*namespace](inv, Namespaces) {
+		if n.pauses {
+			names = append(names, n.key)
+		}
+	}
+	slices.Sort(names)
+	return names
 }

@@ -119,7 +119,7 @@ func (c *Converter) template(pod *corev1.Pod) *Template {
 	t := &Template{Eviction: evictionOf(pod)}
 	t.Requests, t.assumed = requestsOf(pod)
 	t.Controller, t.Constraints = identify(&pod.ObjectMeta)
-	t.Workload = workloadOf(pod)
+	t.Workload = WorkloadOf(pod)
 	t.Constraints.Floor = c.floorOf(pod, t.Controller)
 	t.addRules(pod)
 	return t
@@ -164,7 +164,7 @@ func (c *Converter) floorOf(pod *corev1.Pod, controller Controller) cluster.Floo
 	return c.Floor
 }
 
-func workloadOf(pod *corev1.Pod) string {
+func WorkloadOf(pod *corev1.Pod) string {
 	const minuteDigits = 8 // the name of a CronJob's job ends in its minute since 1970
 	owner := metav1.GetControllerOfNoCopy(pod)
 	if owner == nil {

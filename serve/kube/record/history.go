@@ -1,9 +1,12 @@
 package record
 
 import (
+	"crypto/sha256"
 	"encoding/csv"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,7 +17,9 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/workload/formats"
 	"github.com/berth/berth/serve/kube/objects"
+	"github.com/berth/berth/serve/wire"
 )
 
 // fixed is the columns that a recording starts with. Arrivals are Unix time.
@@ -34,8 +39,12 @@ type row []string
 func (r row) running() bool { return r[colDuration] == "" }
 
 func (r row) end(at time.Time) {
-	arrival, _ := strconv.ParseInt(r[colArrival], 10, 64) // checked when it was loaded
-	r[colDuration] = strconv.FormatInt(max(at.Unix()-arrival, 0), 10)
+	r[colDuration] = strconv.FormatInt(max(at.Unix()-r.arrival().Unix(), 0), 10)
+}
+
+func (r row) arrival() time.Time {
+	seconds, _ := strconv.ParseInt(r[colArrival], 10, 64) // checked when it was loaded
+	return time.Unix(seconds, 0)
 }
 
 // history is a trace file in memory.
@@ -43,12 +52,21 @@ type history struct {
 	header []string
 	rows   []row
 	index  map[string]row
+	// start is the earliest arrival. Of the time before it, only the pods that have outlived it are known, and a replay
+	// of those alone would be of a cluster that never was. So they count as having arrived at the start.
+	start time.Time
+	// defined has the IDs of the constraints that some row spells out.
+	defined map[string]bool
+}
+
+func newHistory(start time.Time) *history {
+	return &history{header: slices.Clone(fixed), index: map[string]row{}, start: start, defined: map[string]bool{}}
 }
 
 // load returns what a file holds, and its time. It refuses a file that is not a recording, which
 // saving would spoil.
 func load(path string) (*history, time.Time, error) {
-	h := &history{header: slices.Clone(fixed), index: map[string]row{}}
+	h := newHistory(time.Now())
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return h, time.Time{}, nil
@@ -68,6 +86,9 @@ func load(path string) (*history, time.Time, error) {
 	h.header = lines[0]
 	for _, line := range lines[1:] {
 		h.keep(line)
+		if arrival := row(line).arrival(); arrival.Before(h.start) {
+			h.start = arrival
+		}
 	}
 	return h, info.ModTime(), nil
 }
@@ -87,39 +108,63 @@ func (h *history) keep(r row) {
 	h.index[r[colID]] = r
 }
 
-func (h *history) add(pod *objects.Pod) {
-	for _, name := range pod.Requests.Names {
-		if !slices.Contains(h.header, name) {
-			h.header = append(h.header, name)
-		}
+// set writes a cell of a row, and adds the column if it is new.
+func (h *history) set(r row, column, value string) row {
+	if !slices.Contains(h.header, column) {
+		h.header = append(h.header, column)
 	}
+	r = append(r, make(row, len(h.header)-len(r))...)
+	r[slices.Index(h.header, column)] = value
+	return r
+}
+
+// add adds a pod that still runs. idPrefix begins the ID of its constraints.
+func (h *history) add(pod *objects.Pod, constraints cluster.Constraints, idPrefix string) row {
 	r := make(row, len(h.header))
 	r[colID] = pod.Key()
-	r[colArrival] = strconv.FormatInt(pod.Began.Unix(), 10)
+	r[colArrival] = strconv.FormatInt(max(pod.Began.Unix(), h.start.Unix()), 10)
 	r[colWorkload] = pod.Workload
 	for i, name := range pod.Requests.Names {
-		r[slices.Index(h.header, name)] = cluster.FormatAmount(pod.Requests.Values[i])
+		r = h.set(r, name, cluster.FormatAmount(pod.Requests.Values[i]))
+	}
+	constraints.Terminating = false
+	constraints.Devices = nil                              // it names the nodes that had devices free at one moment
+	text, _ := json.Marshal(wire.Constraints(constraints)) // it has only strings, lists and whole numbers
+	digest := sha256.Sum256(text)
+	id := fmt.Sprintf("%sc%x", idPrefix, digest[:8]) // the letter keeps a spreadsheet from taking it for a number
+	r = h.set(r, formats.ConstraintsIDColumn, id)
+	if !h.defined[id] {
+		h.defined[id] = true
+		r = h.set(r, formats.ConstraintsColumn, string(text))
 	}
 	h.keep(r)
+	return r
 }
 
 func (h *history) save(path string) error {
+	return replace(path, func(file io.Writer) error {
+		w := csv.NewWriter(file)
+		cells := slices.Clone(h.header)
+		err := w.Write(cells)
+		for i := 0; err == nil && i < len(h.rows); i++ {
+			filled := copy(cells, h.rows[i])
+			clear(cells[filled:])
+			err = w.Write(cells)
+		}
+		w.Flush()
+		return w.Error()
+	})
+}
+
+// replace writes a file so that it is whole at every moment.
+func replace(path string, write func(io.Writer) error) error {
 	file, err := renameio.NewPendingFile(path,
 		renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Cleanup() }() // nothing is left to clean once it is in place
-	w := csv.NewWriter(file)
-	cells := slices.Clone(h.header)
-	err = w.Write(cells)
-	for i := 0; err == nil && i < len(h.rows); i++ {
-		filled := copy(cells, h.rows[i])
-		clear(cells[filled:])
-		err = w.Write(cells)
-	}
-	w.Flush()
-	if err := w.Error(); err != nil {
+	if err := write(file); err != nil {
 		return err
 	}
 	return file.CloseAtomicallyReplace()

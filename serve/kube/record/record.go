@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/berth/berth/serve/kube"
 	"github.com/berth/berth/serve/kube/objects"
@@ -20,6 +21,9 @@ import (
 type recorder struct {
 	mu sync.Mutex
 	*history
+	inventory *objects.Inventory
+	// fleet is nil if nodes may not be listed.
+	fleet   *fleetFile
 	changed bool
 	// seen is when the cluster was last followed. A pod that vanished since is taken to have ended then.
 	seen time.Time
@@ -37,25 +41,50 @@ func Run(ctx context.Context, client *kube.Client, path string) error {
 	if err != nil {
 		return err
 	}
-	r := &recorder{history: h, seen: saved, changed: saved.IsZero()}
+	r := &recorder{history: h, inventory: objects.NewInventory(), seen: saved, changed: saved.IsZero()}
+	r.fleet, err = openFleet(path)
+	if err != nil {
+		return err
+	}
+	if err := client.Probe(ctx, objects.Nodes); kube.Unreadable(err) {
+		slog.Warn("the nodes will not be recorded", "error", err)
+		r.fleet = nil
+	}
 	pods := client.Follow(objects.Pods, r, slog.Default())
-	go pods.Run(ctx)
+	go r.follow(ctx, client, pods)
 	slog.Info("recording pods until stopped", "to", path, "already", len(h.rows))
-	for wait := time.Second; ctx.Err() == nil; {
+	for pause := time.Second; ctx.Err() == nil; {
 		select {
 		case <-ctx.Done():
-		case <-time.After(wait):
+		case <-time.After(pause):
 		}
 		began := time.Now()
 		if err := r.flush(path, pods); err != nil {
 			return err
 		}
-		wait = max(time.Second, 20*time.Since(began))
+		pause = max(time.Second, 20*time.Since(began))
 	}
 	if !pods.Synced() {
 		return errors.New("stopped before the cluster's pods could be listed, so nothing was recorded")
 	}
 	return nil
+}
+
+// follow follows the pods once it has what their constraints are made from, such as volumes.
+func (r *recorder) follow(ctx context.Context, client *kube.Client, pods *kube.Follower) {
+	const lookEvery = 50 * time.Millisecond
+	others := kube.Followers{}
+	for _, kind := range objects.Kinds {
+		unwanted := kind == objects.Pods || kind == objects.Jobs || kind == objects.Budgets
+		if !unwanted && (kind != objects.Nodes || r.fleet != nil) {
+			others[kind] = client.Follow(kind, r, slog.Default())
+			go others[kind].Run(ctx)
+		}
+	}
+	synced := func(context.Context) (bool, error) { return others.Synced(), nil }
+	if wait.PollUntilContextCancel(ctx, lookEvery, true, synced) == nil {
+		pods.Run(ctx)
+	}
 }
 
 // flush saves the history, and dates the file with the time up to which it is right.
@@ -68,8 +97,9 @@ func (r *recorder) flush(path string, pods *kube.Follower) error {
 	if pods.Current() {
 		r.seen = time.Now()
 	}
+	r.inventory.TakeStale() // nothing here reads it, and it would only grow
 	if r.changed {
-		if err := r.save(path); err != nil {
+		if err := errors.Join(r.fleet.save(r.inventory), r.save(path)); err != nil {
 			return err
 		}
 	}
@@ -78,22 +108,31 @@ func (r *recorder) flush(path string, pods *kube.Follower) error {
 }
 
 func (r *recorder) Set(object objects.Object) {
-	pod := object.(*objects.Pod)
-	r.note(pod, pod.Finished)
-}
-
-func (r *recorder) Remove(object objects.Object) { r.note(object.(*objects.Pod), true) }
-
-func (r *recorder) Reset(_ *objects.Kind, all []objects.Object) {
-	listed := make(map[string]bool, len(all))
-	for _, object := range all {
-		listed[object.Key()] = true
-		r.Set(object)
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.inventory.Set(object)
+	r.note(object, false)
+}
+
+func (r *recorder) Remove(object objects.Object) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.inventory.Remove(object)
+	r.note(object, true)
+}
+
+func (r *recorder) Reset(kind *objects.Kind, all []objects.Object) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.inventory.Reset(kind, all)
+	for _, object := range all {
+		r.note(object, false)
+	}
+	if kind != objects.Pods {
+		return
+	}
 	for id, row := range r.index {
-		if row.running() && !listed[id] {
+		if row.running() && r.inventory.Pod(id) == nil {
 			r.changed = true
 			row.end(r.seen)
 		}
@@ -101,17 +140,21 @@ func (r *recorder) Reset(_ *objects.Kind, all []objects.Object) {
 }
 
 // note adds a pod that has a node to the history, and ends it if it is over.
-func (r *recorder) note(pod *objects.Pod, over bool) {
-	if pod.Node == "" || pod.Controller.Daemon() {
+func (r *recorder) note(object objects.Object, gone bool) {
+	pod, isPod := object.(*objects.Pod)
+	if !isPod || pod.Node == "" || pod.Controller.Daemon() {
 		return
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.index[pod.Key()] == nil {
-		r.changed = true
-		r.add(pod)
+	if pod.Finished && !pod.Ended.IsZero() && pod.Ended.Before(r.start) {
+		return
 	}
-	if row := r.index[pod.Key()]; over && row.running() {
+	row := r.index[pod.Key()]
+	if row == nil {
+		r.changed = true
+		_, task := r.inventory.Task(pod)
+		row = r.add(pod, *task.Constraints, "")
+	}
+	if (gone || pod.Finished) && row.running() {
 		end := time.Now()
 		if pod.Finished && !pod.Ended.IsZero() {
 			end = pod.Ended

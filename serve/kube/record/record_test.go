@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +23,7 @@ func pod(name, on, owner, phase string) string {
 }
 
 // record gives a listing to a recorder that last followed the cluster at 130 s, and returns the file afterwards.
-func record(t *testing.T, path string, pods ...string) string {
+func record(t *testing.T, path string, start int64, pods ...string) string {
 	t.Helper()
 	all, err := new(objects.Converter).ReadList([]byte(`{"items":[` + strings.Join(pods, ",") + `]}`))
 	if err != nil {
@@ -32,7 +33,8 @@ func record(t *testing.T, path string, pods ...string) string {
 	if err != nil {
 		return err.Error()
 	}
-	r := &recorder{history: h, seen: time.Unix(130, 0)}
+	h.start = time.Unix(start, 0)
+	r := &recorder{history: h, inventory: objects.NewInventory(), seen: time.Unix(130, 0)}
 	r.Reset(objects.Pods, all)
 	if err := r.save(path); err != nil {
 		t.Fatal(err)
@@ -41,21 +43,29 @@ func record(t *testing.T, path string, pods ...string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(text)
+	return regexp.MustCompile(`(?m),c[0-9a-f]{16},.*$`).ReplaceAllString(string(text), "") // the constraints
 }
 
 func TestARecordingIsAddedTo(t *testing.T) {
-	const header = "id,arrival_seconds,duration_seconds,workload,pods,cpu\n"
+	const header = "id,arrival_seconds,duration_seconds,workload,pods,cpu,constraints_id,constraints_v1\n"
 	path := filepath.Join(t.TempDir(), "pods.csv")
-	got := record(t, path, pod("ends", "a", "Job", "Running"), pod("vanishes", "a", "Job", "Running"),
+	got := record(t, path, 0, pod("ends", "a", "Job", "Running"), pod("vanishes", "a", "Job", "Running"),
 		pod("waits", "", "Job", "Pending"),
 		pod("agent", "a", "DaemonSet", "Running"), pod("proxy", "a", "Node", "Running"))
 	if want := header + "n/ends/u,100,,n/app,1,0.25\nn/vanishes/u,100,,n/app,1,0.25\n"; got != want {
 		t.Errorf("at first:\n%swant:\n%s", got, want)
 	}
-	got = record(t, path, pod("ends", "a", "Job", "Succeeded"))
+	got = record(t, path, 0, pod("ends", "a", "Job", "Succeeded"))
 	if want := header + "n/ends/u,100,60,n/app,1,0.25\nn/vanishes/u,100,30,n/app,1,0.25\n"; got != want {
 		t.Errorf("later:\n%swant:\n%s", got, want)
+	}
+}
+
+func TestNothingIsRecordedOfTheTimeBeforeTheStart(t *testing.T) {
+	got := record(t, filepath.Join(t.TempDir(), "pods.csv"), 200,
+		pod("ended", "a", "Job", "Succeeded"), pod("runs", "a", "Job", "Running"))
+	if _, rows, _ := strings.Cut(got, "\n"); rows != "n/runs/u,200,,n/app,1,0.25\n" {
+		t.Errorf("got %s", got)
 	}
 }
 
@@ -64,7 +74,7 @@ func TestAnotherFileIsLeftAlone(t *testing.T) {
 	if err := os.WriteFile(path, []byte("month,euros\n1,2\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if got := record(t, path); !strings.Contains(got, "is not a recording") {
+	if got := record(t, path, 0); !strings.Contains(got, "is not a recording") {
 		t.Errorf("got %s", got)
 	}
 }

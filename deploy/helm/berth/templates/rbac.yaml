@@ -1,6 +1,6 @@
 {{- if eq .Values.mode "scheduler" }}
 {{- $prefix := printf "%s-%s" .Release.Namespace .Release.Name }}
-# Berth only reads.
+# Berth only reads, unless it repacks.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: {{ $prefix }}}
@@ -10,6 +10,13 @@ rules:
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes], verbs: [list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [resourceslices, resourceclaims, deviceclasses], verbs: [list, watch]}
+  {{- if .Values.repack.enabled }}
+  - {apiGroups: [""], resources: [nodes], verbs: [patch]}
+  - {apiGroups: [""], resources: [pods/eviction, events], verbs: [create]}
+  {{- if .Values.repack.surge }}
+  - {apiGroups: [apps], resources: [deployments], verbs: [list, get, patch]}
+  {{- end }}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -24,6 +31,15 @@ kind: ClusterRoleBinding
 metadata: {name: {{ $prefix }}-{{ $role }}}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:{{ $role }}"}
 subjects: [{kind: ServiceAccount, name: {{ $.Release.Name }}-scheduler, namespace: {{ $.Release.Namespace }}}]
+{{- end }}
+{{- $schedulerLease := printf "%s-scheduler" .Release.Name }}
+{{- include "berth.leaseRole" (list . $schedulerLease $schedulerLease $schedulerLease true) }}
+{{- if .Values.repack.enabled }}
+{{- $lease := printf "%s-repack" .Release.Name }}
+{{- include "berth.leaseRole" (list . $lease .Release.Name $lease true) }}
+{{- end }}
+{{- if .Values.routeNamespaces }}
+{{- include "berth.leaseRole" (list . (printf "%s-route" .Release.Name) .Release.Name $schedulerLease false) }}
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
