@@ -120,6 +120,19 @@ func TestRepackingKeepsToItsLimits(t *testing.T) {
 	awaitState(t, server, "pending")
 }
 
+func TestAServiceWhoseNewPodsCannotStartLosesOneReplica(t *testing.T) {
+	const replicas = 6
+	p := controlplane.StartWithControllers(t)
+	spreadThinly(p, replicas, 1, replicas)
+	p.StopKubelets()
+	server := startRepacking(t, p, "--ready-timeout=2s")
+	scheduleBy(t, p, server)
+	got := awaitRounds(t, server, 4).Repacking
+	if got.Moves != 1 || got.FailedRounds != 1 || len(p.Running()) != replicas-1 {
+		t.Errorf("%d pods run, after %+v", len(p.Running()), got)
+	}
+}
+
 func TestASoleReplicaIsNeverDown(t *testing.T) {
 	p := controlplane.StartWithControllers(t)
 	stop := p.Schedule(controlplane.DefaultScheduler, p.Admin, controlplane.DefaultQPS)

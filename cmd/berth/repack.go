@@ -2,10 +2,13 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/berth/berth/serve/kube"
 	"github.com/berth/berth/serve/kube/repack"
 )
 
@@ -31,8 +34,16 @@ func (r *repackFlags) bind(f *pflag.FlagSet) {
 	requirePositive(f, "repack-every", "max-draining-nodes")
 }
 
-func (r *repackFlags) config() (repack.Config, error) {
+// loopFlags is the flags that mean nothing unless the loop runs.
+var loopFlags = []string{
+	"repack-every", "repack-window", "repack-lease", "max-draining-nodes", "min-node-age", "rest-after-move",
+}
+
+func (r *repackFlags) config(f *pflag.FlagSet, mode string) (repack.Config, error) {
 	config := r.loop
+	if at := slices.IndexFunc(loopFlags, f.Changed); at >= 0 && !config.Wanted && mode != kube.Shadow {
+		return config, fmt.Errorf("--%s needs --repack, or --kube-mode=shadow", loopFlags[at])
+	}
 	if r.moving.run.Options.MinNodeAge < 0 || r.moving.run.Rest < 0 {
 		return config, errors.New("--min-node-age and --rest-after-move must not be negative")
 	}

@@ -42,7 +42,7 @@ func serveCommand() *cobra.Command {
 	var s serveFlags
 	s.bind(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		s.config.Repack, err = s.repack.config()
+		s.config.Repack, err = s.repack.config(cmd.Flags(), s.config.Kube.Mode)
 		if err != nil {
 			return err
 		}

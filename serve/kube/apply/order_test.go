@@ -12,6 +12,16 @@ import (
 	"github.com/berth/berth/serve/kube/objects"
 )
 
+func TestAQueuedNodesMovesWaitForAllEarlierOnes(t *testing.T) {
+	first, second := &move{service: "a", from: "x", to: "y"}, &move{service: "b", from: "queued", to: "z"}
+	if got := due([]*move{first, second}, 2, "queued"); !slices.Equal(got, []*move{first}) {
+		t.Errorf("got %v", got)
+	}
+	if got := due([]*move{second, first}, 1, "queued"); !slices.Equal(got, []*move{second}) {
+		t.Errorf("a move that comes first must not wait for ever, and got %v", got)
+	}
+}
+
 func TestWhichMovesAreDue(t *testing.T) {
 	shared := []string{"shared"}
 	// Each case has a move of the service a from x to y, and then one more.

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -115,10 +116,13 @@ func (r *run) request() advisor.PlanRequest {
 	return request
 }
 
-// pins returns the pods that rest, and those that stay because of what has happened in this run. The first plan has
-// none of the latter, so that it is the one that the operator has seen.
+// pins returns the pods that repacking leaves alone, and those that stay because of what has happened in this run.
+// The first plan has none of the latter, so that it is the one that the operator has seen.
 func (r *run) pins() map[types.UID]string {
 	pins := r.resting()
+	if r.view.lasts {
+		r.pinAiling(pins)
+	}
 	if r.outcome.Plans == 0 {
 		return pins
 	}
@@ -136,6 +140,21 @@ func (r *run) pins() map[types.UID]string {
 		}
 	}
 	return pins
+}
+
+// pinAiling pins the pods of each service that has one which is not ready. If new pods cannot start, round after round
+// would otherwise take the service down, one replica at a time.
+func (r *run) pinAiling(pins map[types.UID]string) {
+	for _, family := range r.view.replicas {
+		if !slices.ContainsFunc(slices.Collect(maps.Values(family)), (*objects.Pod).Unready) {
+			continue
+		}
+		for _, pod := range family {
+			if !pod.Unready() {
+				pins[pod.UID] = "has a sibling that is not ready"
+			}
+		}
+	}
 }
 
 // movesOf returns the moves of a plan that has just been made.

@@ -179,7 +179,8 @@ func (p *pins) othersServing(pod *objects.Pod) int {
 // not, since two pods could not hold that at once.
 func (p *pins) Surges(pod *objects.Pod) bool {
 	hasClaims := len(pod.VolumeClaims)+len(pod.DeviceClaims) > 0
-	return p.Surging[pod.Workload] && replacedAtOnce(pod) && p.serves(pod) && p.othersServing(pod) == 0 && !hasClaims
+	canSurge := p.Surging[pod.Workload] && pod.Controller.Kind == "ReplicaSet"
+	return canSurge && p.serves(pod) && p.othersServing(pod) == 0 && !hasClaims
 }
 
 func isJob(pod *objects.Pod) bool { return pod.Controller.Kind == "Job" && !pod.Controller.Custom }
