@@ -1,6 +1,8 @@
 # berth train --scenario pack --out DIR
 algo: ppo
-steps: 80000000
+steps: 110000000
+# Seed 1 never learns to empty a host.
+seed: 2
 hidden: [48, 16]
 switch: runs_full
 switch-units: 16

@@ -77,8 +77,7 @@ func FuzzRoutes(f *testing.F) {
 			handler.ServeHTTP(reply, request)
 			var got struct{ Policy api.Policy }
 			_ = json.Unmarshal(reply.Body.Bytes(), &got) // not every reply is an object
-			modelFailed := got.Policy.Fallback != "" && !strings.Contains(got.Policy.Fallback, "has version 1")
-			if reply.Code >= 500 || modelFailed {
+			if reply.Code >= 500 || got.Policy.Fallback != "" {
 				t.Fatalf("%s: %d %s", route, reply.Code, reply.Body)
 			}
 		}

@@ -41,8 +41,8 @@ func change(s *servetest.Server, verb, version string) {
 
 // answer is the host and the version of a request with one good choice.
 func answer(s *servetest.Server) string {
-	reply := place(s, `{"hosts":[{"id":"a","capacity":{"cpu":8},"used":{"cpu":6}},{"id":"b","capacity":{"cpu":8}}],
-		"tasks":[{"id":"t","request":{"cpu":2}}]}`)
+	reply := place(s, `{"hosts":[{"id":"a","capacity":{"cpu":8},"used":{"cpu":6}},
+		{"id":"b","capacity":{"cpu":8},"used":{"cpu":1}}], "tasks":[{"id":"t","request":{"cpu":2}}]}`)
 	return hostsOf(reply) + reply.Policy.Version
 }
 

@@ -22,21 +22,24 @@ func straggling(options, straggler string) string {
 
 func TestATaskMovesOnlyIfThatPays(t *testing.T) {
 	s := servetest.Start(t, serve.Config{})
+	const both = "pack expected-time"
 	for name, test := range map[string]struct {
-		options, straggler string
-		freed              int
+		policies, cost, straggler string
+		freed                     int
 	}{
-		"one that has run for a day":  {`"move_cost_hours":1`, `,"age_seconds":86400`, 1},
-		"one that has a day left":     {`"move_cost_hours":1`, `,"age_seconds":600,"duration_seconds":86400`, 1},
-		"one that has a minute left":  {`"move_cost_hours":1`, `,"age_seconds":600,"duration_seconds":60`, 0},
-		"a move that costs ten years": {`"move_cost_hours":87600`, `,"age_seconds":86400`, 0},
+		"one that has run for a day":    {both, "1", `,"age_seconds":86400`, 1},
+		"an old one with a day left":    {both, "1", `,"age_seconds":86400,"duration_seconds":86400`, 1},
+		"a new one with a day left":     {"expected-time", "1", `,"age_seconds":600,"duration_seconds":86400`, 1},
+		"a new one with a minute left":  {both, "1", `,"age_seconds":600,"duration_seconds":60`, 0},
+		"an old one with a minute left": {both, "1", `,"age_seconds":86400,"duration_seconds":60`, 0},
+		"a move that costs ten years":   {both, "87600", `,"age_seconds":86400`, 0},
 	} {
-		t.Run(name, func(t *testing.T) {
-			reply := plan(s, straggling(test.options, test.straggler))
-			if len(reply.FreedHosts) != test.freed {
-				t.Errorf("%+v freed %v", reply.Policy, reply.FreedHosts)
+		for policy := range strings.FieldsSeq(test.policies) {
+			reply := plan(s, straggling(fmt.Sprintf(`"policy":%q,"move_cost_hours":%s`, policy, test.cost), test.straggler))
+			if reply.Policy.Name != policy || len(reply.FreedHosts) != test.freed {
+				t.Errorf("for %s, %+v freed %v", name, reply.Policy, reply.FreedHosts)
 			}
-		})
+		}
 	}
 }
 

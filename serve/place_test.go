@@ -293,7 +293,7 @@ func TestADecisionCanBeExplainedLaterByItsID(t *testing.T) {
 	s := servetest.Start(t, serve.Config{})
 	reply := httptest.NewRecorder()
 	body := strings.NewReader(`{"tasks":[{"id":"t","request":{"cpu":1}}],
-		"hosts":[{"id":"a","capacity":{"cpu":9},"used":{"cpu":8}},{"id":"b","capacity":{"cpu":4}}]}`)
+		"hosts":[{"id":"a","capacity":{"cpu":9},"used":{"cpu":8}},{"id":"b","capacity":{"cpu":9},"used":{"cpu":1}}]}`)
 	request := httptest.NewRequestWithContext(t.Context(), "POST", "http://localhost/v1/placements", body)
 	s.Handler.ServeHTTP(reply, request)
 	// This one uses the first request's memory again.

@@ -10,9 +10,11 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/baselines"
 	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/scenario/pack"
 	"github.com/berth/berth/env/workload"
+	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/serve"
 	"github.com/berth/berth/serve/servetest"
 	"github.com/berth/berth/serve/wire"
@@ -45,6 +47,7 @@ func timetable(trace *workload.Trace) (all []happening) {
 // caller replays a trace on a kept cluster, on the trace's clock, and does its own accounting.
 type caller struct {
 	server    api.Client
+	policy    string
 	trace     *workload.Trace
 	moveCost  float64
 	now       float64
@@ -72,7 +75,7 @@ func (c *caller) handle(ctx context.Context, h happening) {
 		change.Ended = []string{job.ID}
 	case planIsDue:
 		request := &api.PlanRequest{Cluster: "past", NowSeconds: &c.now, MoveCostHours: c.moveCost}
-		request.Policy = baselines.ExpectedTime
+		request.Policy = c.policy
 		change.Moved = must(c.server.Plan(ctx, request)).Moves
 		for _, m := range change.Moved {
 			c.hostOf[m.Task] = m.To
@@ -81,7 +84,7 @@ func (c *caller) handle(ctx context.Context, h happening) {
 	case jobArrives:
 		task := api.Task{ID: job.ID, Request: wire.Amounts(c.trace.Resources, job.Request)}
 		request := &api.PlacementRequest{Cluster: "past", NowSeconds: &c.now, Tasks: []api.Task{task}}
-		request.Policy = baselines.ExpectedTime
+		request.Policy = c.policy
 		c.hostOf[job.ID] = *must(c.server.Place(ctx, request)).Placements[0].Host
 		change.Confirm = []string{job.ID}
 	}
@@ -89,8 +92,14 @@ func (c *caller) handle(ctx context.Context, h happening) {
 }
 
 func TestTheLoopOverHTTPEqualsTheSimulators(t *testing.T) {
+	checkLoop(t, playtest.Baseline(t, "pack", baselines.ExpectedTime))
+	finder := evaluate.Finder{Catalog: servetest.Catalog(t, "")}
+	checkLoop(t, must(finder.Find(t.Context(), "pack", "pack")).New(0))
+}
+
+func checkLoop(t *testing.T, policy decide.Policy) {
 	const moveCost = 0.25
-	policy, moves := playtest.Baseline(t, "pack", baselines.ExpectedTime), 0
+	moves := 0
 	for seed := range uint64(4) {
 		size := workload.Size{Hosts: 12, Spare: 4, Turnover: 6, MaxJobs: 500, Seconds: 1e5}
 		fleet, trace := workload.Generate(seed, size)
@@ -101,6 +110,7 @@ func TestTheLoopOverHTTPEqualsTheSimulators(t *testing.T) {
 			fleet.Hosts[i].Price = cluster.Some(float64(fleet.Hosts[i].Capacity[0]) / cluster.Unit)
 		}
 		c := caller{server: servetest.Start(t, serve.Config{}).Client, trace: trace, moveCost: moveCost}
+		c.policy = policy.Name()
 		c.hostOf = map[string]string{}
 		hosts := wire.Hosts(must(cluster.NewState(fleet.Resources, fleet.Hosts)))
 		must(c.server.RegisterAt(t.Context(), "past", hosts, 0))

@@ -62,10 +62,12 @@ func (m *mirror) compare(ctx context.Context, d *decide.Decision, o decide.Outco
 		return fmt.Errorf("task %s: the server chose %s, and the simulator %+v", o.Task.ID, servetest.JSON(got), o)
 	}
 	decoded := must(m.decoder.Placement([]byte(servetest.JSON(request))))
-	actions := decoded.State.Filter(decoded.Tasks[0]).Candidates(nil, true)
+	input := &feature.Input{State: decoded.State, Hints: d.Hints}
+	input.Actions = decoded.State.Filter(decoded.Tasks[0]).Candidates(nil, true)
+	input.Actions = rules.Pack.Schema().Shortlist(input)
 	for _, schema := range rules.Pack.Schemas {
 		var served, simulated feature.Matrix
-		schema.Encode(&served, &feature.Input{State: decoded.State, Actions: actions})
+		schema.Encode(&served, input)
 		schema.Encode(&simulated, &d.Input)
 		if !slices.Equal(served.Data, simulated.Data) {
 			return fmt.Errorf("task %s: served %v, simulated %v", o.Task.ID, served.Data, simulated.Data)

@@ -70,10 +70,14 @@ func TestALossIsReportedAsALoss(t *testing.T) {
 		!strings.Contains(html, "loses to the best free heuristic") {
 		t.Errorf("got %v and %.2000s", m, html)
 	}
-	text := run(t, "train", "--trace", "../examples/trace.csv.gz", "--steps", "1", "--es-rate", "1e-30",
-		"--validation-episodes", "4", "--out", t.TempDir())
-	if !strings.Contains(text, "Training gained nothing") {
+	text := string(must(berth.Command(t.Context(), "train", "--trace", "../examples/trace.csv.gz", "--steps", "1",
+		"--es-rate", "1e-30", "--rate", "1e-30", "--validation-episodes", "4", "--out", t.TempDir(),
+		"--report", page).CombinedOutput()))
+	if !strings.Contains(text, "Training gained nothing") || !strings.Contains(text, "Nothing was learned") {
 		t.Errorf("got %s", text)
+	}
+	if !strings.Contains(string(must(os.ReadFile(page))), "The learning curve") {
+		t.Error("the report has no curve")
 	}
 }
 

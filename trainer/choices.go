@@ -234,13 +234,14 @@ func (c *choices) endSampleOf(rows []float32) {
 	}
 }
 
-// appendSamples appends the samples, each with the advantage of its state times a weight.
-func (c *choices) appendSamples(samples []nn.Sample, states []state, weight float64) []nn.Sample {
+// appendSamples appends the samples, each with the advantage of its state times a weight. An unlikely choice
+// gains curiosity for each nat of its surprise.
+func (c *choices) appendSamples(samples []nn.Sample, states []state, weight, curiosity float64) []nn.Sample {
 	var previous keptSample
 	for _, kept := range c.kept {
 		made := c.made[previous.madeEnd:kept.madeEnd]
 		for i := range made {
-			made[i].Target = float32(weight * states[kept.state].advantage)
+			made[i].Target = float32(weight*states[kept.state].advantage) - float32(curiosity)*made[i].LogProb
 		}
 		if made[0].Target != 0 { // otherwise it was not judged, or made no difference
 			samples = append(samples, nn.Sample{Input: c.rows[previous.rowsEnd:kept.rowsEnd], Choices: made})

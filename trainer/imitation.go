@@ -102,7 +102,7 @@ func (r *run) lesson(ctx context.Context, seed uint64, teacher decide.Policy, te
 		return nil
 	})
 	out.Result, err = episode.Play(ctx, policy, scenario.Options{})
-	out.samples = followed.appendSamples(out.samples, []state{{advantage: 1}}, 1)
+	out.samples = followed.appendSamples(out.samples, []state{{advantage: 1}}, 1, 0)
 	return out, err
 }
 

@@ -88,10 +88,11 @@ func (p *ppo) computeTargets(ctx context.Context) (result round, err error) {
 
 	p.forActor = p.forActor[:0]
 	p.forCritic = p.forCritic[:0]
+	curiosity := tradeCuriosity * max(1-p.done/curiousShare, 0)
 	drawn := 0
 	for i, played := range p.plays {
-		p.forActor = played.choices.appendSamples(p.forActor, played.states, weights[i/p.Siblings])
-		p.forActor = played.tradeChoices.appendSamples(p.forActor, played.trades, 1)
+		p.forActor = played.choices.appendSamples(p.forActor, played.states, weights[i/p.Siblings], 0)
+		p.forActor = played.tradeChoices.appendSamples(p.forActor, played.trades, 1, curiosity)
 		if !verdicts[i/p.Siblings].slow {
 			p.forCritic = played.appendStates(p.forCritic)
 		}

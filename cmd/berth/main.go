@@ -52,7 +52,7 @@ func newRoot() *cobra.Command {
 		return config.FromFile(cmd.Flags(), *file, func(key string) bool { return hasFlag(root, key) })
 	}
 	root.AddCommand(serveCommand(), placeCommand(), planCommand(), capacityCommand())
-	root.AddCommand(modelsCommand(), runtimeCommand(), trainCommand(), exportCommand(), dumpCommand())
+	root.AddCommand(modelsCommand(), runtimeCommand(), trainCommand(), exportCommand(), dumpCommand(), envCommand())
 	root.AddCommand(evalCommand(), suiteCommand(), sweepCommand(), reproduceCommand(), traceCommand())
 	return root
 }

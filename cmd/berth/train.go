@@ -67,6 +67,7 @@ func trainCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		review.Curve = last.Curve
 		return errors.Join(format.Write(cmd.OutOrStdout(), review), page.write(review.Page))
 	}
 	return cmd
@@ -84,7 +85,7 @@ func train(cmd *cobra.Command, job *trainer.Job) (*checkpoint.Checkpoint, error)
 	if err != nil {
 		return nil, err
 	}
-	cmd.PrintErrf("Best validation cost %.5g, from %.5g at the start.\n", last.BestCost, last.Curve[0].Validation)
+	cmd.PrintErrln(training.Progress(last))
 	return last, nil
 }
 

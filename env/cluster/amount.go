@@ -154,15 +154,3 @@ func FormatAmount(amount int64) string {
 	}
 	return strconv.FormatInt(whole, 10)
 }
-
-// total is a sum of amounts that neither overflows nor depends on the order of its terms.
-type total struct{ high, low int64 }
-
-func (t *total) add(amount, sign int64) {
-	t.high += sign * (amount >> 32)
-	t.low += sign * (amount & (1<<32 - 1))
-}
-
-func (t total) value() float64 {
-	return float64(t.high+t.low>>32)*(1<<32) + float64(t.low&(1<<32-1))
-}

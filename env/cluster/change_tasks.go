@@ -62,6 +62,9 @@ func (s *State) count(h HostIndex, running Running, sign int32) {
 	}
 	if running.Born.Known {
 		l.countBirth(running.Born.Value, sign)
+		for r, amount := range running.Request {
+			s.aged[r].add(amount, int64(sign))
+		}
 	}
 	if running.Constraints != nil {
 		l.constrained += sign

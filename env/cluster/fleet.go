@@ -64,6 +64,8 @@ type fleet struct {
 	poolBySet map[resourceSet]int
 	// spare is what is free on the hosts that are in use.
 	capacity, used, spare []total
+	// aged sums up the requests of the tasks whose age is known.
+	aged []moments
 
 	largest Vector
 	rare    []bool
@@ -77,6 +79,7 @@ func (f *fleet) resetFleet(resources int) {
 		capacity:    zeroed(f.capacity, resources),
 		used:        zeroed(f.used, resources),
 		spare:       zeroed(f.spare, resources),
+		aged:        zeroed(f.aged, resources),
 	}
 }
 
@@ -88,6 +91,7 @@ func (f *fleet) cloneFleet() fleet {
 		capacity:    slices.Clone(f.capacity),
 		used:        slices.Clone(f.used),
 		spare:       slices.Clone(f.spare),
+		aged:        slices.Clone(f.aged),
 		largest:     slices.Clone(f.largest),
 		rare:        slices.Clone(f.rare),
 	}
@@ -131,6 +135,10 @@ func (s *State) TotalCapacity(resource int) float64 { return s.capacity[resource
 
 // TotalUsed is the fleet's use of a resource, in thousandths.
 func (s *State) TotalUsed(resource int) float64 { return s.used[resource].value() }
+
+// LargeRequest is the mean request for a resource, with each task weighing as much as it requests. It is over the
+// tasks whose age is known, and zero if they request none.
+func (s *State) LargeRequest(resource int) float64 { return s.aged[resource].weightedMean() }
 
 // FreeInUse is what is free of a resource on the hosts that are not empty, in thousandths.
 func (s *State) FreeInUse(resource int) float64 { return s.spare[resource].value() }

@@ -68,6 +68,7 @@ func (p *Placer) Choose(ctx context.Context, s *cluster.State, t *cluster.Task) 
 func (p *Placer) choose(ctx context.Context, s *cluster.State, o Outcome) (Outcome, error) {
 	d := &p.decision
 	d.Reset(s)
+	d.RunsFull = p.Hints.RunsFull || runsShortOfGPUs(s, o.Task)
 	d.Filter.Reset(s, o.Task, cluster.NoHost)
 	d.Filter.Among(p.Among)
 	p.Rules.Candidates(d, o.Task)
@@ -86,6 +87,12 @@ func (p *Placer) choose(ctx context.Context, s *cluster.State, o Outcome) (Outco
 		return o, p.Watch(d, o)
 	}
 	return o, nil
+}
+
+// runsShortOfGPUs reports whether a task needs GPUs, and three quarters of the fleet's are taken. Nobody then has to say
+// that the fleet runs full: GPUs are too dear for many to be kept spare.
+func runsShortOfGPUs(s *cluster.State, t *cluster.Task) bool {
+	return s.GPU >= 0 && t.Request[s.GPU] > 0 && 4*s.TotalUsed(s.GPU) >= 3*s.TotalCapacity(s.GPU)
 }
 
 // Round orders tasks, decides each in turn, and calls act with the outcome. act starts a placed task by changing s,

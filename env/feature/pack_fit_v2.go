@@ -59,6 +59,8 @@ type placement struct {
 	offered []int
 	// mixes is [pool][resource]: the pool's load with the task. perMix is 1 over that, or 0.
 	mixes, perMix []float32
+	// perLarge is by resource: 1 over the State's LargeRequest, or 0.
+	perLarge []float32
 	// unasked lists the rare resources of which the task needs none.
 	unasked []int
 	clock   clock
@@ -75,9 +77,10 @@ func (p *placement) fill(m *Matrix, in *Input) {
 		row, kind := (*packV2Row)(m.Row(i)), &p.kinds[s.Kind(a.Host)]
 		*row = kind.row
 		p.fillRoom(row, a.Host, kind)
+		p.fillLarge(row, a.Host, kind)
 		if s.Empty(a.Host) {
 			row[colOpens] = 1
-			row[colSpendsLarge] = kind.spendsLarge
+			copy(row[colSpendsFirst:], kind.spends[:])
 		} else {
 			row[colOrder] = float32(i) * perAction
 			p.clock.fillHost(row, a.Host)
@@ -94,8 +97,10 @@ func (p *placement) reset(in *Input) {
 	p.task = t
 	p.roles = rolesOf(s, t.Request)
 	p.measureMixes()
+	p.perLarge = p.perLarge[:0]
 	p.unasked = p.unasked[:0]
 	for r, amount := range t.Request {
+		p.perLarge = append(p.perLarge, float32(reciprocal(s.LargeRequest(r))))
 		if amount == 0 && s.Rare(r) {
 			p.unasked = append(p.unasked, r)
 		}
@@ -156,6 +161,24 @@ func (p *placement) fillRoom(row *packV2Row, h cluster.HostIndex, kind *hostKind
 		row[colUnaskedRare] = greater(row[colUnaskedRare], root(float32(max(free[r], 0))*perUnit[r]))
 	}
 }
+
+// fillLarge writes how many of the fleet's large tasks a host has room for, before and after the task.
+func (p *placement) fillLarge(row *packV2Row, h cluster.HostIndex, kind *hostKind) {
+	var before, after float32 = unbounded, unbounded
+	for r, free := range p.state.Free(h) {
+		if p.perLarge[r] > 0 && kind.PerUnit[r] > 0 {
+			before = lesser(before, float32(max(free, 0))*p.perLarge[r])
+			after = lesser(after, float32(max(free-p.task.Request[r], 0))*p.perLarge[r])
+		}
+	}
+	if before < unbounded {
+		row[colLargeBefore] = roomFor(before)
+		row[colLargeAfter] = roomFor(after)
+	}
+}
+
+// roomFor turns a count into a number under 1, which is a half for one and changes most below that.
+func roomFor(count float32) float32 { return count / (1 + count) }
 
 func fillCardUse(row *packV2Row, a cluster.Action, fragments *Fragments) {
 	before, after, left := fragments.Measure(a)

@@ -15,7 +15,8 @@ type hostKind struct {
 	// rate is what one costs while it is on. holds is the share of the fleet's load that one could hold, and taken the
 	// highest share of any of its resources that the task takes.
 	rate, holds, taken float32
-	spendsLarge        float32
+	// spends has the columns that only an empty host has, by role.
+	spends [roleCount]float32
 }
 
 // describeKinds fills in the kind of each host on offer.
@@ -36,7 +37,11 @@ func (p *placement) describeKinds(in *Input, shared *packV2Row) {
 	if len(p.offered) > 1 {
 		p.rateKinds()
 		p.compareKinds()
-		p.measureReserve()
+		for role, r := range p.resource {
+			if r != noResource {
+				p.measureReserve(role, r)
+			}
+		}
 	}
 }
 
@@ -113,17 +118,11 @@ func (p *placement) compareKinds() {
 	}
 }
 
-// measureReserve says how few empty hosts as large as each kind remain: the logarithm of the room on all the empty
-// hosts on offer, over that on such hosts. Both are in the rare resource if the task needs it, or else the first.
-func (p *placement) measureReserve() {
+// measureReserve says how few empty hosts remain that have as much of a resource as each kind: the logarithm of the
+// room on all the empty hosts on offer, over that on such hosts.
+func (p *placement) measureReserve(role, r int) {
 	const sizes = 16
-	s, r := p.state, p.resource[rare]
-	if r == noResource || p.task.Request[r] == 0 {
-		r = p.resource[first]
-	}
-	if r == noResource {
-		return
-	}
+	s := p.state
 	sizeOf := func(kind *hostKind) int {
 		return int(math.Round(sizes * float64(s.Host(kind.example).Capacity[r]) / float64(s.Largest(r))))
 	}
@@ -137,6 +136,6 @@ func (p *placement) measureReserve() {
 	}
 	for _, k := range p.offered {
 		kind := &p.kinds[k]
-		kind.spendsLarge = withinOctaves(Log2(float32(1+roomFrom[0]) / float32(1+roomFrom[sizeOf(kind)])))
+		kind.spends[role] = withinOctaves(Log2(float32(1+roomFrom[0]) / float32(1+roomFrom[sizeOf(kind)])))
 	}
 }

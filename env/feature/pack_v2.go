@@ -1,6 +1,10 @@
 package feature
 
-import "github.com/berth/berth/env/cluster"
+import (
+	"slices"
+
+	"github.com/berth/berth/env/cluster"
+)
 
 // The columns of PackV2. docs/models.md explains each.
 //
@@ -33,6 +37,8 @@ const (
 	colStrandsFirst
 	colStrandsSecond
 	colStrandsRare
+	colLargeBefore
+	colLargeAfter
 	colTasks
 	colOrder
 
@@ -43,7 +49,9 @@ const (
 	colCost
 	colCostOfLoad
 	colCostOfTask
-	colSpendsLarge
+	colSpendsFirst
+	colSpendsSecond
+	colSpendsRare
 
 	// Its GPU cards.
 	colCardLeft
@@ -112,6 +120,8 @@ var PackV2 = &Schema{
 		colStrandsFirst:    "strands_first",
 		colStrandsSecond:   "strands_second",
 		colStrandsRare:     "strands_rare",
+		colLargeBefore:     "large_before",
+		colLargeAfter:      "large_after",
 		colTasks:           "tasks",
 		colOrder:           "order",
 		colOpens:           "opens",
@@ -120,7 +130,9 @@ var PackV2 = &Schema{
 		colCost:            "cost",
 		colCostOfLoad:      "cost_of_load",
 		colCostOfTask:      "cost_of_task",
-		colSpendsLarge:     "spends_large",
+		colSpendsFirst:     "spends_first",
+		colSpendsSecond:    "spends_second",
+		colSpendsRare:      "spends_rare",
 		colCardLeft:        "card_left",
 		colSharesCard:      "shares_card",
 		colFragments:       "fragments",
@@ -152,8 +164,9 @@ var PackV2 = &Schema{
 		colSinceOpened:     "since_opened",
 		colHostsInUse:      "hosts_in_use",
 	},
-	Trades: true,
-	Fill:   fillPackV2,
+	Trades:    true,
+	Shortlist: hostsInUseFirst,
+	Fill:      fillPackV2,
 }
 
 type packV2Row = [packV2Width]float32
@@ -166,6 +179,31 @@ func fillPackV2(m *Matrix, in *Input) {
 	default:
 		fillTrades(m, in)
 	}
+}
+
+// hostsInUseFirst leaves out the empty hosts while one in use has room, unless the fleet runs full. An empty host also
+// stays if it would keep a task away from a rare resource that it does not need.
+func hostsInUseFirst(in *Input) []cluster.Action {
+	if in.RunsFull {
+		return in.Actions
+	}
+	s := in.State
+	inUse := func(a cluster.Action) bool { return !s.Empty(a.Host) }
+	anyInUse := slices.ContainsFunc(in.Actions, inUse)
+	anySuits := slices.ContainsFunc(in.Actions, func(a cluster.Action) bool { return inUse(a) && !leavesRareIdle(s, a) })
+	return slices.DeleteFunc(in.Actions, func(a cluster.Action) bool {
+		return !inUse(a) && (anySuits || anyInUse && leavesRareIdle(s, a))
+	})
+}
+
+// leavesRareIdle reports whether an action's host has some of a rare resource free, of which its task needs none.
+func leavesRareIdle(s *cluster.State, a cluster.Action) bool {
+	for r, free := range s.Free(a.Host) {
+		if free > 0 && a.Task.Request[r] == 0 && s.Rare(r) {
+			return true
+		}
+	}
+	return false
 }
 
 // mostOctaves bounds the logarithm of a ratio. Past it, one side is as good as nothing.

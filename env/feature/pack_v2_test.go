@@ -30,12 +30,14 @@ func TestPackV2PlacesByHand(t *testing.T) {
 	e.is(0, both, values{ // 4 of memory are left, which need 8/3 of the 8 of cpu; before, 8 needed 16/3 of 12
 		"left_first": 0.5, "left_second": sqrt(0.5), "left_least": 0.5,
 		"stranded_second": 1.0 / 3, "strands_second": -sqrt(5.0/12 - 1.0/3), "tasks": 1,
+		"large_before": 1.0 / 2, "large_after": 0.5 / 1.5, // memory holds 1 task like the one that runs, and then half
 		"age_known": 1, "lifetime_over_age": 12 - 8,
 		"end_known": 1, "all_timed": 1, "lifetime_over_end": 12 - 10, "extends": sqrt(1 - octave(10)/octave(12)),
 	})
 	e.is(1, both, values{ // 12 of memory are left, which need 8 of the 12 of cpu
 		"left_first": sqrt(0.75), "left_second": sqrt(0.75), "left_least": sqrt(0.75),
 		"stranded_second": 0.25, "strands_second": -sqrt(1.0/3 - 0.25), "opens": 1,
+		"large_before": 2.0 / 3, "large_after": 1.5 / 2.5,
 	})
 }
 
@@ -66,6 +68,38 @@ func TestPackV2ComparesKindsOfHostByTheirCost(t *testing.T) {
 			e.has(0, test.small)
 			e.has(1, test.large)
 		})
+	}
+}
+
+func TestPackV2SeesWhichHostsAreTheLastOfTheirSize(t *testing.T) {
+	s := newState(t, "cpu memory", host("a", vector{4, 16}), host("b", vector{12, 16}))
+	e := encode(t, PackV2, placing(s, task("", 2, 1)))
+	// In sixteenths of the largest, the two have 5 and 16 of cpu. Each sum has 1 added, so that none is zero.
+	e.has(0, values{"spends_first": 0, "spends_second": 0})
+	e.has(1, values{"spends_first": float64(Log2(22.0 / 17)), "spends_second": 0})
+}
+
+func TestPackV2OffersEmptyHostsOnlyWhereTheyMayPay(t *testing.T) {
+	busy := task("", 1, 0)
+	plain, withGPU := vector{8, 0}, vector{8, 4}
+	for name, test := range map[string]struct {
+		hosts    []cluster.Listing
+		runsFull bool
+		want     string
+	}{
+		"one in use has room": {[]cluster.Listing{host("a", plain, busy), host("b", plain)}, false, "a"},
+		"the fleet runs full": {[]cluster.Listing{host("a", plain, busy), host("b", plain)}, true, "a b"},
+		"none is in use":      {[]cluster.Listing{host("a", withGPU), host("b", plain)}, false, "a b"},
+		"it would spare the GPUs": {
+			[]cluster.Listing{host("a", withGPU, busy), host("b", plain), host("c", withGPU)}, false, "a b",
+		},
+	} {
+		s := newState(t, "cpu accelerator", test.hosts...)
+		in := placing(s, task("", 1, 0))
+		in.RunsFull = test.runsFull
+		if got := clustertest.IDs(s, PackV2.Shortlist(in)); got != test.want {
+			t.Errorf("where %s: got %q, want %q", name, got, test.want)
+		}
 	}
 }
 

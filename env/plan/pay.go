@@ -89,6 +89,7 @@ func (p *paying) tradeAmong(group []ranked) {
 		if scores == nil {
 			return
 		}
+		p.ruleOutEnding(decision, scores)
 		best := decide.Best(scores)
 		if decision.Actions[best].Verb == cluster.Wait {
 			break

@@ -43,6 +43,8 @@ type Request struct {
 	Arrivals []*cluster.Task
 	// Foreseen is true if measured use is the demand to come, so that no margin is kept for guessing it.
 	Foreseen bool
+	// Unaided leaves every trade to a model, which is in training.
+	Unaided bool
 	// Explain asks why each host stays on, and for a bound on the saving.
 	Explain bool
 }

@@ -193,7 +193,7 @@ func inferencePods(r Rand) family {
 		c := cores * Pick(r, 0.5, 0.75, 1, 1, 2)
 		f.shapes = append(f.shapes, Amounts(c, gpus, c*Pick(r, 4.0, 5, 6, 8)))
 	}
-	gpuChance := r.Between(0.15, 0.5)
+	gpuChance := Pick(r, 0, 1.0, 1) * r.Between(0.15, 0.5) // on some fleets the GPUs are idle for now
 	largeCores := cores * r.LogBetween(0.08, 0.3)
 	f.request = func() cluster.Vector {
 		c, gpus := largeCores, 0.0

@@ -16,6 +16,8 @@ import (
 // Merged is the results of every run.
 type Merged struct {
 	Runs []Outcome `json:"runs"`
+	// OverSeeds is there if the sweep varies a seed.
+	OverSeeds []Mean `json:"over_seeds,omitempty"`
 
 	varied []string
 }
@@ -30,6 +32,7 @@ type Outcome struct {
 // Merge reads every run's result. One that is missing is an error, so that no table is short in silence.
 func (s *Sweep) Merge(dir string) (*Merged, error) {
 	m := &Merged{varied: slices.Sorted(maps.Keys(s.Vary))}
+	s.findFolders(dir)
 	var missing []string
 	for _, r := range s.runs {
 		outcome, err := r.outcome(dir)
@@ -44,6 +47,7 @@ func (s *Sweep) Merge(dir string) (*Merged, error) {
 		const words = "%d of %d runs have no result in %s, such as %s: run the sweep again to finish them"
 		return nil, fmt.Errorf(words, len(missing), len(s.runs), dir, missing[0])
 	}
+	m.OverSeeds = m.means()
 	return m, nil
 }
 
@@ -60,7 +64,12 @@ func (r *run) outcome(dir string) (Outcome, error) {
 }
 
 // Tables implements output.Result.
-func (m *Merged) Tables() []output.Table { return []output.Table{m.CSV()} }
+func (m *Merged) Tables() []output.Table {
+	if len(m.OverSeeds) == 0 {
+		return []output.Table{m.CSV()}
+	}
+	return []output.Table{m.CSV(), m.meansTable()}
+}
 
 // CSV implements output.Result. It has a row for each policy of each run.
 func (m *Merged) CSV() output.Table {

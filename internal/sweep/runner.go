@@ -35,6 +35,7 @@ func (r Runner) Run(ctx context.Context, s *Sweep) error {
 	if r.Share.Index < 0 || r.Share.Index >= r.Share.Of {
 		return fmt.Errorf("--index %d is not from 0 to below --indexes %d", r.Share.Index, r.Share.Of)
 	}
+	s.findFolders(r.Dir)
 	failures, err := parallel.Map(ctx, len(s.runs), func(ctx context.Context, i int) (failure, fatal error) {
 		if i%r.Share.Of != r.Share.Index {
 			return nil, nil

@@ -2,11 +2,13 @@
 package sweep
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,8 +31,9 @@ type Sweep struct {
 type run struct {
 	settings map[string]string
 	args     []string
-	// name is made from the settings, so a sweep that is changed keeps the runs that it still has.
-	name string
+	// name has the settings that vary, and ends in digest. That is of all the settings, so a sweep that is changed
+	// keeps the runs that it still has.
+	name, digest string
 }
 
 const maxRuns = 100_000
@@ -94,13 +97,40 @@ func (s *Sweep) nameRuns() error {
 	taken := map[string]bool{}
 	for i := range s.runs {
 		r := &s.runs[i]
-		r.name = fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", r.args)))
+		r.digest = fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", r.args)))
+		r.name = s.label(r) + r.digest
 		if taken[r.name] {
 			return fmt.Errorf("vary repeats a value: %q would run twice", r.args)
 		}
 		taken[r.name] = true
 	}
 	return nil
+}
+
+// unsafeInName finds what might not be allowed in a folder's name, or would need quoting in a shell.
+var unsafeInName = regexp.MustCompile(`[^\w=,.-]`)
+
+// label begins the name of a run's folder, as in "hidden=16,16_seed=1_".
+func (s *Sweep) label(r *run) (label string) {
+	const longest = 160
+	for _, key := range slices.Sorted(maps.Keys(s.Vary)) {
+		label += key + "=" + r.settings[key] + "_"
+	}
+	label = unsafeInName.ReplaceAllString(label, "-")
+	return label[:min(len(label), longest)]
+}
+
+// findFolders gives each run the name of the folder in dir that already has its digest, if one does.
+func (s *Sweep) findFolders(dir string) {
+	entries, _ := os.ReadDir(dir) // a sweep that has not begun has no folder
+	byDigest := map[string]string{}
+	for _, entry := range entries {
+		name := entry.Name()
+		byDigest[name[max(len(name)-len(s.runs[0].digest), 0):]] = name
+	}
+	for i := range s.runs {
+		s.runs[i].name = cmp.Or(byDigest[s.runs[i].digest], s.runs[i].name)
+	}
 }
 
 func flagText(value any) string {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/tests/playtest"
 )
 
@@ -120,6 +122,41 @@ func TestAMergedTableLeavesAMissingMetricEmpty(t *testing.T) {
 		!slices.Equal(table.Rows[0], []any{s.runs[0].name, "pack", "p", 1.0, ""}) ||
 		!slices.Equal(table.Rows[1], []any{s.runs[1].name, "queue", "p", "", 1.0}) {
 		t.Errorf("got %+v", table)
+	}
+}
+
+func TestAFolderIsNamedForItsSettingsAndFoundByItsDigest(t *testing.T) {
+	s, dir := mustRead(t, "command: eval\nvary: {trace: [../a b.csv], hidden: [[4, 8]]}"), t.TempDir()
+	if got, want := s.runs[0].name, "hidden=4,8_trace=..-a-b.csv_"+s.runs[0].digest; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if _, err := new(fakeBerth).sweep(t, s, dir, whole); err != nil {
+		t.Fatal(err)
+	}
+	// The first release named each folder by the digest alone.
+	if err := os.Rename(filepath.Join(dir, s.runs[0].name), filepath.Join(dir, s.runs[0].digest)); err != nil {
+		t.Fatal(err)
+	}
+	if lines, err := new(fakeBerth).sweep(t, s, dir, whole); len(lines) > 0 || err != nil {
+		t.Errorf("it ran %q again: %v", lines, err)
+	}
+}
+
+func TestRunsThatDifferOnlyInTheirSeedsHaveAMean(t *testing.T) {
+	m := &Merged{varied: []string{"rate", "seed"}}
+	for i, cost := range []float64{1, 2, 3, 7, 7, 7} {
+		m.Runs = append(m.Runs, Outcome{
+			Settings: map[string]string{"rate": fmt.Sprint(i / 3), "seed": fmt.Sprint(i % 3)},
+			Results:  []evaluate.Result{{Policy: "p", Metrics: map[string]float64{"cost": cost}}},
+		})
+	}
+	means := m.means()
+	if len(means) != 2 || means[0].Runs != 3 || means[1].Metrics["cost"] != (Estimate{Mean: 7}) {
+		t.Fatalf("got %+v", means)
+	}
+	// Student's t for two degrees of freedom is 4.303, and the standard error is 1/√3.
+	if got := means[0].Metrics["cost"]; got.Mean != 2 || math.Abs(got.HalfWidth-4.303/math.Sqrt(3)) > 1e-3 {
+		t.Errorf("got %+v", got)
 	}
 }
 

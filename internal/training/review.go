@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/internal/report"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/models/ort"
+	"github.com/berth/berth/trainer/checkpoint"
 )
 
 const (
@@ -28,6 +29,8 @@ type Review struct {
 	// Gained is false if the model is no better than the one that it started from.
 	Gained  bool     `json:"gained"`
 	Verdict []string `json:"verdict"`
+	// Curve, if set, is drawn in the report.
+	Curve []checkpoint.Point `json:"-"`
 }
 
 // Tables implements output.Result.
@@ -39,7 +42,24 @@ func (r *Review) Tables() []output.Table {
 func (r *Review) Page() *report.Page {
 	page := r.Comparison.Page(beforeName)
 	page.Verdict = r.Verdict
+	validation := report.Line{Name: "validation"}
+	for _, point := range r.Curve {
+		validation.X = append(validation.X, float64(point.Steps))
+		validation.Y = append(validation.Y, point.Validation)
+	}
+	curve := report.Chart{Title: "The learning curve", X: "training steps", Y: "cost", Lines: []report.Line{validation}}
+	page.Charts = append(page.Charts, curve)
 	return page
+}
+
+// Progress says in plain words whether a run has beaten the network that it started with.
+func Progress(last *checkpoint.Checkpoint) string {
+	start := last.Curve[0].Validation
+	if last.BestCost < start {
+		return fmt.Sprintf("Best validation cost %.5g, from %.5g at the start.", last.BestCost, start)
+	}
+	return fmt.Sprintf("Nothing was learned: the validation cost never fell below the %.5g of the start. "+
+		"The model that is written is the one that the run started with.", start)
 }
 
 // Review compares a model file with the model that it started from and with every heuristic.

@@ -30,8 +30,8 @@ type Episode struct {
 	// scarce is the resource whose peak demand is the largest share of its capacity.
 	scarce  int
 	weights weights
-	// meanSeconds is the mean of the jobs' secondsInPlay if the cost includes the charges of foresight.go, or else 0.
-	meanSeconds float64
+	// foresight is nil unless the cost includes the charges of foresight.go.
+	foresight *foresight
 	// filling returns the same jobs with nothing leaving. It is nil if the episode is such a one.
 	filling func() *Episode
 }

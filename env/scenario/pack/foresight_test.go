@@ -12,7 +12,11 @@ import (
 // foreseenHours is what foresight adds to the cost of first-fit's play, in host-hours. The first job runs for the
 // whole two hours. The other comes at the end and asks for nothing, so the mean job runs for one.
 func foreseenHours(t *testing.T, request cluster.Vector, capacities ...cluster.Vector) float64 {
-	fleet := &workload.Fleet{Resources: []string{"cpu", "gpu"}}
+	return foreseenHoursIn(t, "gpu", request, capacities...)
+}
+
+func foreseenHoursIn(t *testing.T, second string, request cluster.Vector, capacities ...cluster.Vector) float64 {
+	fleet := &workload.Fleet{Resources: []string{"cpu", second}}
 	for i, capacity := range capacities {
 		fleet.Add(cluster.Host{ID: string(rune('a' + i)), Offer: cluster.Offer{Capacity: capacity}}, 1)
 	}
@@ -38,7 +42,14 @@ func TestForesightByHand(t *testing.T) {
 	}
 	playtest.Near(t, "half of the idle GPUs are on smaller hosts",
 		foreseenHours(t, amounts(1, 1), amounts(64, 8), amounts(64, 4), amounts(64, 4)),
-		0.5*0.5*reservePrice*openedJobs)
+		0.5*0.5*reservePrice)
+	playtest.Near(t, "half of them are on a host with fewer cores",
+		foreseenHours(t, amounts(1, 1), amounts(64, 8), amounts(32, 8)), math.Pow(0.5, 16)*reservePrice)
 	// What is left of the card, 0.25 of the host's 2, is too small for another such task.
-	playtest.Near(t, "a share of a card", foreseenHours(t, amounts(1, 0.75), amounts(64, 2)), 0.25/2*fragmentPrice*2)
+	playtest.Near(t, "a share of a card", foreseenHours(t, amounts(1, 0.75), amounts(64, 2)), 0.25/2*fragmentPrice)
+	playtest.Near(t, "an eighth of the cores beside idle GPUs", foreseenHours(t, amounts(1, 0), amounts(8, 2)),
+		crowdingPrice/8.0)
+	// The host holds 8 / 2.5 mean jobs. Of the two in the sample, one does not fit the 3 cores that are left.
+	playtest.Near(t, "a hole",
+		foreseenHoursIn(t, "memory", amounts(5, 1), amounts(8, 8)), holePrice*(8/2.5)*0.5*3/8)
 }

@@ -67,6 +67,7 @@ func (p *play) replan(ctx context.Context) error {
 		Limits:      plan.Limits{MaxMoves: plan.Unlimited, MoveCostHours: p.MoveCostHours.Value, Overload: 1},
 		Goal:        p.bill.goal,
 		AverageHost: p.bill.average,
+		Unaided:     p.foresight != nil || p.options.Sampled,
 	}
 	made, err := p.planner.Plan(ctx, p.sim.State, request)
 	if err != nil {

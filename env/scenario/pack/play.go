@@ -22,7 +22,9 @@ type play struct {
 	book    lifetime.Book
 	bill    bill
 	mover
+	// These are buffers for the charges of foresight.go.
 	fragments feature.Fragments
+	after     cluster.Vector
 	// batch is the jobs that have arrived at this instant and wait for the rest.
 	batch []*sim.Run
 
@@ -149,8 +151,8 @@ func (p *play) start(r *sim.Run, outcome decide.Outcome) {
 	if p.known.Lifetimes {
 		p.book.Started(r.Task)
 	}
-	if p.meanSeconds > 0 {
-		p.penalty += p.weights.hostSecond * p.foreseenSeconds(r, outcome)
+	if p.foresight != nil {
+		p.penalty += p.weights.hostSecond * p.foreseenSeconds(r.Task, outcome)
 	}
 	p.sim.Start(r, outcome.Host, outcome.Cards, r.Job.Seconds)
 	p.bill.extend(r.Host, r.Started+r.Job.Seconds)

@@ -36,7 +36,7 @@ func (p *Scenario) training(moveCostHours cluster.Optional) scenario.Source {
 
 // drawFamily adds, now and then, a fleet with GPUs on which cores run out first.
 func drawFamily(r workload.Rand) workload.Family {
-	if r.Chance(0.1) {
+	if r.Chance(0.13) {
 		return workload.InferencePods
 	}
 	return workload.Usual
@@ -58,7 +58,7 @@ func (p *Scenario) drawFill(r workload.Rand, seed uint64) *Episode {
 	}
 	size.Family = workload.GPUPods
 	size.Hosts *= 2
-	known.NoAges = r.Chance(0.4)
+	known = Knowledge{Unlisted: known.Unlisted, NoAges: r.Chance(0.4)}
 	fleet, trace := workload.Generate(seed, size)
 	dropSomeWatts(r, fleet)
 	return NewEpisode(fleet, Filling(fleet, trace), known, seed).withForesight()
@@ -109,8 +109,8 @@ func (p *Scenario) drawSteady(r workload.Rand, seed uint64, moveCostHours cluste
 
 func (p *Scenario) drawKnowledge(r workload.Rand) Knowledge {
 	k := Knowledge{NoAges: r.Chance(0.12), Unlisted: r.Chance(0.08)}
-	if r.Chance(0.4) {
-		k.Timed = workload.Pick(r, 1, 1, 1, 0.95, 0.6)
+	if r.Chance(0.45) {
+		k.Timed = workload.Pick(r, 1, 1, 1, 1, 0.95, 0.6, 0.15)
 		k.Noise = workload.Pick(r, 0, 0.25, 0.5, 0.5, 0.5, 1)
 	}
 	k.Lifetimes = !k.NoAges && !k.Unlisted && r.Chance(0.4) && p.Lifetimes
