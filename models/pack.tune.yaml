@@ -1,8 +1,14 @@
 # Fine-tuning: berth train --scenario pack --trace FILE --out DIR
-algo: es
-steps: 120000000
-pairs: 48
-sigma: 0.05
-es-rate: 0.01
-validation-episodes: 128
-validations: 20
+algo: ppo
+steps: 20000000
+episodes: 8
+rivals: 4
+batch: 2048
+rate: 0.0005
+rate-decay: 0.02
+temperature: 1
+entropy: 0.002
+discount: 0.995
+lambda: 0.95
+validation-episodes: 64
+validations: 8

@@ -35,7 +35,8 @@ func TestATaskMovesOnlyIfThatPays(t *testing.T) {
 		"a move that costs ten years":   {both, "87600", `,"age_seconds":86400`, 0},
 	} {
 		for policy := range strings.FieldsSeq(test.policies) {
-			reply := plan(s, straggling(fmt.Sprintf(`"policy":%q,"move_cost_hours":%s`, policy, test.cost), test.straggler))
+			options := fmt.Sprintf(`"policy":%q,"move_cost_hours":%s`, policy, test.cost)
+			reply := plan(s, straggling(options, test.straggler))
 			if reply.Policy.Name != policy || len(reply.FreedHosts) != test.freed {
 				t.Errorf("for %s, %+v freed %v", name, reply.Policy, reply.FreedHosts)
 			}

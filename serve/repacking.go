@@ -62,7 +62,8 @@ func (s *Server) savings(c *echo.Context) error {
 	return send(c, s.loop.Savings())
 }
 
-// admissionLevel opens the webhook to anyone once it is on. The API server has no credentials, and no reply has a secret.
+// admissionLevel opens the webhook to anyone once it is on. The API server has no credentials, and no reply
+// has a secret.
 func (s *Server) admissionLevel() guard.Level {
 	if s.config.Admission.Scheduler == "" {
 		return guard.Caller

@@ -106,7 +106,8 @@ func TestAnImportFromPrometheusReplays(t *testing.T) {
 		t.Error(got)
 	}
 	text := string(must(os.ReadFile(trace)))
-	for _, want := range []string{",,shop/web,1,1.25,", fmt.Sprintf("shop/etl-1/u,%d,4800,shop/etl,1,2,", p.unix(130))} {
+	etl := fmt.Sprintf("shop/etl-1/u,%d,4800,shop/etl,1,2,", p.unix(130))
+	for _, want := range []string{",,shop/web,1,1.25,", etl} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the trace lacks %q: %s", want, text)
 		}

@@ -68,8 +68,9 @@ func scheduleBy(t *testing.T, p *controlplane.Plane, server *harness.Process) {
 // mostDraining reads from the Events how many nodes were cordoned and not yet empty at once.
 func mostDraining(p *controlplane.Plane) (most int) {
 	draining := map[string]bool{}
-	for line := range strings.Lines(p.Kubectl("", "get", "events", "--field-selector=involvedObject.kind=Node,source=berth",
-		"--sort-by=.metadata.resourceVersion", "--no-headers", "-o", "custom-columns=:.involvedObject.name,:.reason")) {
+	events := p.Kubectl("", "get", "events", "--field-selector=involvedObject.kind=Node,source=berth",
+		"--sort-by=.metadata.resourceVersion", "--no-headers", "-o", "custom-columns=:.involvedObject.name,:.reason")
+	for line := range strings.Lines(events) {
 		words := strings.Fields(line)
 		delete(draining, words[0])
 		if words[1] == "Cordoned" {
@@ -185,7 +186,8 @@ func TestShadowModeChangesNothingAndSaysWhatItWouldSave(t *testing.T) {
 	deploy(p, controlplane.Pod("later", 1000, 1024), 4, 4)
 	p.AwaitRunning(20)
 	now := time.Now()
-	got := awaitSavings(t, server, "a later look", func(s *api.Savings) bool { return s.Measured.Sub(now) > time.Second })
+	isLater := func(s *api.Savings) bool { return s.Measured.Sub(now) > time.Second }
+	got := awaitSavings(t, server, "a later look", isLater)
 
 	// Advice fills the 4 nodes that were in use. 20 cores would fit on 2, for the 2 moves that empty the others.
 	advice, repacking := got.WithAdvice, got.WithRepacking

@@ -109,7 +109,8 @@ func (s *soak) loseNode() {
 	isDoomed := corev1.NodeSelectorRequirement{Key: "doomed", Operator: corev1.NodeSelectorOpExists}
 	pod.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
 		PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{{
-			Weight: 100, Preference: corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{isDoomed}},
+			Weight:     100,
+			Preference: corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{isDoomed}},
 		}},
 	}}
 	controlplane.Create(s.Plane, node)

@@ -14,8 +14,8 @@ import (
 const (
 	slowWeight  = 2
 	tradeWeight = 5
-	// tradeCuriosity is what a trade's advantage gains at first, for each nat by which it was unlikely. Most hosts are not
-	// worth emptying, so a new policy would otherwise learn always to wait, before it could tell which are.
+	// tradeCuriosity is what a trade's advantage gains at first, for each nat by which it was unlikely. Most hosts
+	// are not worth emptying, so a new policy would otherwise learn always to wait before it could tell which are.
 	tradeCuriosity = 0.15
 	// curiousShare is the share of the steps over which that fades. Kept longer, it leaves the policy slow to act.
 	curiousShare = 0.3

@@ -16,7 +16,7 @@ import (
 )
 
 func traceCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "trace", Short: "Describe a trace, record one from Kubernetes, or import one from Prometheus"}
+	cmd := &cobra.Command{Use: "trace", Short: "Describe a trace, or make one from Kubernetes or Prometheus"}
 	cmd.AddCommand(traceInfo(), traceRecord(), traceImport())
 	return cmd
 }

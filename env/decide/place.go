@@ -28,6 +28,9 @@ type Placer struct {
 	Rules  Rules
 	Policy Policy
 	Hints  feature.Hints
+	// Unaided is for a model in training. It must also learn to place on cards in a fleet that does not run full, as
+	// the moves of a plan do.
+	Unaided bool
 	// Among, if not nil, is the only hosts on offer.
 	Among cluster.HostSet
 	// Watch, if set, sees each outcome and its decision before the state changes.
@@ -68,7 +71,7 @@ func (p *Placer) Choose(ctx context.Context, s *cluster.State, t *cluster.Task) 
 func (p *Placer) choose(ctx context.Context, s *cluster.State, o Outcome) (Outcome, error) {
 	d := &p.decision
 	d.Reset(s)
-	d.RunsFull = p.Hints.RunsFull || runsShortOfGPUs(s, o.Task)
+	d.RunsFull = p.runsFull(s, o.Task)
 	d.Filter.Reset(s, o.Task, cluster.NoHost)
 	d.Filter.Among(p.Among)
 	p.Rules.Candidates(d, o.Task)
@@ -89,9 +92,12 @@ func (p *Placer) choose(ctx context.Context, s *cluster.State, o Outcome) (Outco
 	return o, nil
 }
 
-// runsShortOfGPUs reports whether a task needs GPUs, and three quarters of the fleet's are taken. Nobody then has to say
-// that the fleet runs full: GPUs are too dear for many to be kept spare.
-func runsShortOfGPUs(s *cluster.State, t *cluster.Task) bool {
+// runsFull reports whether to take it that demand will reach the fleet's capacity. GPUs are too dear for many to be kept
+// spare. So nobody has to say so of a fleet that shares its cards, or of one with three quarters of its GPUs taken.
+func (p *Placer) runsFull(s *cluster.State, t *cluster.Task) bool {
+	if p.Hints.RunsFull || s.HasCards() && !p.Unaided {
+		return true
+	}
 	return s.GPU >= 0 && t.Request[s.GPU] > 0 && 4*s.TotalUsed(s.GPU) >= 3*s.TotalCapacity(s.GPU)
 }
 

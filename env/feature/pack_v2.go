@@ -190,7 +190,8 @@ func hostsInUseFirst(in *Input) []cluster.Action {
 	s := in.State
 	inUse := func(a cluster.Action) bool { return !s.Empty(a.Host) }
 	anyInUse := slices.ContainsFunc(in.Actions, inUse)
-	anySuits := slices.ContainsFunc(in.Actions, func(a cluster.Action) bool { return inUse(a) && !leavesRareIdle(s, a) })
+	suits := func(a cluster.Action) bool { return inUse(a) && !leavesRareIdle(s, a) }
+	anySuits := slices.ContainsFunc(in.Actions, suits)
 	return slices.DeleteFunc(in.Actions, func(a cluster.Action) bool {
 		return !inUse(a) && (anySuits || anyInUse && leavesRareIdle(s, a))
 	})

@@ -13,9 +13,12 @@ func (p *paying) ruleOutEnding(decision *decide.Decision, scores []float32) {
 	if _, isModel := decide.As[*decide.Model](p.policy); !isModel || p.Unaided {
 		return
 	}
+	const overdueSeconds = 1 // what a task states once it has outrun its time, when it may well run on
 	s := p.state
 	for i, trade := range decision.Trades {
-		if h := decision.Actions[i].Host; s.AllTimed(h) && s.LastEnd(h).Value-s.Now < trade.PaybackSeconds {
+		h := decision.Actions[i].Host
+		left := s.LastEnd(h).Value - s.Now
+		if s.AllTimed(h) && left > overdueSeconds && left < trade.PaybackSeconds {
 			scores[i] = -math.MaxFloat32
 		}
 	}

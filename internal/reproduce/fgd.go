@@ -62,7 +62,7 @@ func tuneForFGD(r *run, fleet *workload.Fleet, pods *workload.Trace) (learned, e
 	const sampledNodes = 150
 	s := settings{
 		"from":                "pack",
-		"steps":               sized(r, 1000, 80_000_000, 200_000_000),
+		"steps":               sized(r, 1000, 6_000_000, 40_000_000),
 		"validation-episodes": sized(r, 2, 32, 64),
 	}
 	return r.trainOn("tuned", s, func(seed uint64) (scenario.Episode, error) {

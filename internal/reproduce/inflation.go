@@ -64,7 +64,9 @@ func newInflation(fleet *workload.Fleet, all, first *workload.Trace, r workload.
 }
 
 // Play implements scenario.Episode.
-func (e inflation) Play(ctx context.Context, policy decide.Policy, _ scenario.Options) (*scenario.Result, error) {
+func (e inflation) Play(
+	ctx context.Context, policy decide.Policy, options scenario.Options,
+) (*scenario.Result, error) {
 	// Both are shares of the fleet's GPUs.
 	var asked float64
 	var given [len(demands)]float64
@@ -77,12 +79,19 @@ func (e inflation) Play(ctx context.Context, policy decide.Policy, _ scenario.Op
 			}
 		}
 		asked += share
+		if o.Placed() {
+			options.Pay(share)
+		} else {
+			options.Pay(0)
+		}
 		return nil
 	})
 	const idleWeight = 5 // what the idle share at each of the two demands adds to the cost
 	return &scenario.Result{
 		Cost:      1 + idleWeight*(2-given[atFull]-given[atEnd]),
 		Decisions: len(e.Trace.Jobs),
+		Finished:  true,
+		Reach:     scenario.Reach{Place: 2 * float64(len(e.Trace.Jobs))}, // only the end tells how good the choices were
 		Metrics: []scenario.Metric{
 			idlePercent.Of(100 * (1 - given[atEnd])),
 			allocated[atFull].Of(100 * given[atFull]),

@@ -48,8 +48,8 @@ func parse(line []byte) (*request, error) {
 	if err := decoder.Decode(r); err != nil {
 		return nil, err
 	}
-	given := slices.DeleteFunc([]bool{r.Reset != nil, r.Action != nil, r.Scores != nil}, func(is bool) bool { return !is })
-	if len(given) != 1 {
+	missing := []bool{r.Reset == nil, r.Action == nil, r.Scores == nil}
+	if given := slices.DeleteFunc(missing, func(isMissing bool) bool { return isMissing }); len(given) != 1 {
 		return nil, errors.New("give one of reset, action and scores")
 	}
 	return r, nil
@@ -107,5 +107,11 @@ func ending(result *scenario.Result, reward float64) end {
 	for _, m := range result.Metrics {
 		metrics[m.Name] = m.Value
 	}
-	return end{Reward: reward, Terminated: result.Finished, Truncated: !result.Finished, Cost: result.Cost, Metrics: metrics}
+	return end{
+		Reward:     reward,
+		Terminated: result.Finished,
+		Truncated:  !result.Finished,
+		Cost:       result.Cost,
+		Metrics:    metrics,
+	}
 }

@@ -27,7 +27,8 @@ type Estimate struct {
 
 // variedButSeeds names the settings that vary and are not seeds.
 func (m *Merged) variedButSeeds() []string {
-	return slices.DeleteFunc(slices.Clone(m.varied), func(key string) bool { return key == "seed" || key == "first-seed" })
+	isSeed := func(key string) bool { return key == "seed" || key == "first-seed" }
+	return slices.DeleteFunc(slices.Clone(m.varied), isSeed)
 }
 
 // means returns none unless some runs differ only in their seeds.

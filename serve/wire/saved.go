@@ -24,7 +24,8 @@ type SavedFleet[Host any] struct {
 // ReadFleet returns the hosts of a SavedFleet. It returns none, and no error, if the text is something else.
 func ReadFleet(text []byte) (resources []string, hosts []cluster.Host, err error) {
 	var saved SavedFleet[json.RawMessage]
-	if json.Unmarshal(text, &saved) != nil || saved.Version == 0 {
+	_ = json.Unmarshal(text, &saved) // what is not JSON has no version
+	if saved.Version == 0 {
 		return nil, nil, nil
 	}
 	if saved.Version != FleetVersion {

@@ -45,10 +45,11 @@ func (e *Episode) run(
 	}
 	p := &play{Episode: e, options: options, sim: s, bill: newBill(s.State, e.Trace.Span()), penalty: e.weights.base}
 	p.placer = decide.Placer{
-		Rules:  rules.Pack.Placing,
-		Policy: policy,
-		Hints:  feature.Hints{Population: e.Population, RunsFull: e.known.RunsFull},
-		Watch:  watch,
+		Rules:   rules.Pack.Placing,
+		Policy:  policy,
+		Hints:   feature.Hints{Population: e.Population, RunsFull: e.known.RunsFull},
+		Watch:   watch,
+		Unaided: e.foresight != nil,
 	}
 	script := sim.Script{
 		Jobs:   e.Trace.Jobs,

@@ -34,7 +34,7 @@ type move struct {
 	// pod is the one to evict. If the plan moves a task twice, the second move evicts the replacement of the first.
 	pod   *objects.Pod
 	first *move
-	// surges is true if a rollout takes the place of the eviction. The pod then goes only once its replacement is ready.
+	// surges is true if a rollout takes the place of the eviction. The pod then waits for its replacement.
 	surges bool
 
 	stage stage

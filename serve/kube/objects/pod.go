@@ -164,6 +164,7 @@ func (c *Converter) floorOf(pod *corev1.Pod, controller Controller) cluster.Floo
 	return c.Floor
 }
 
+// WorkloadOf returns the Workload of a pod's Template.
 func WorkloadOf(pod *corev1.Pod) string {
 	const minuteDigits = 8 // the name of a CronJob's job ends in its minute since 1970
 	owner := metav1.GetControllerOfNoCopy(pod)

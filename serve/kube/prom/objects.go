@@ -147,7 +147,9 @@ func labelsOf(sample *model.Sample, prefix string) map[string]string {
 // nodeParts has the metrics that tell of a node.
 var nodeParts = map[string]func(*corev1.Node, *model.Sample){
 	"kube_node_status_allocatable": func(n *corev1.Node, s *model.Sample) { addAmount(n.Status.Allocatable, s) },
-	"kube_node_labels":             func(n *corev1.Node, s *model.Sample) { maps.Copy(n.Labels, labelsOf(s, "label_")) },
+	"kube_node_labels": func(n *corev1.Node, s *model.Sample) {
+		maps.Copy(n.Labels, labelsOf(s, "label_"))
+	},
 	"kube_node_spec_taint": func(n *corev1.Node, s *model.Sample) {
 		effect := corev1.TaintEffect(label(s, "effect"))
 		taint := corev1.Taint{Key: label(s, "key"), Value: label(s, "value"), Effect: effect}

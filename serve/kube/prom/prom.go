@@ -56,7 +56,8 @@ func (s *Source) Connect() (*Client, error) {
 	}
 	// A redirect is not followed, since the token would go with it.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	client, err := api.NewClient(api.Config{Address: s.URL, Client: &http.Client{Transport: carrier, CheckRedirect: stay}})
+	sender := &http.Client{Transport: carrier, CheckRedirect: stay}
+	client, err := api.NewClient(api.Config{Address: s.URL, Client: sender})
 	c.api = promv1.NewAPI(client)
 	return c, err
 }

@@ -35,7 +35,8 @@ func openFleet(trace string) (*fleetFile, error) {
 	}
 	var saved wire.SavedFleet[json.RawMessage]
 	if json.Unmarshal(text, &saved) != nil || saved.Version != wire.FleetVersion {
-		return nil, fmt.Errorf("%s exists and is not a recorded fleet, so it is left as it is: choose another --out", f.path)
+		return nil, fmt.Errorf(
+			"%s exists and is not a recorded fleet, so it is left as it is: choose another --out", f.path)
 	}
 	f.hosts = len(saved.Hosts)
 	return f, nil
