@@ -181,6 +181,9 @@ func fillPackV2(m *Matrix, in *Input) {
 	}
 }
 
+// enoughHosts is how many hosts in use a task is offered at most, unless the fleet runs full.
+const enoughHosts = 512
+
 // hostsInUseFirst leaves out the empty hosts while one in use has room, unless the fleet runs full. An empty host also
 // stays if it would keep a task away from a rare resource that it does not need.
 func hostsInUseFirst(in *Input) []cluster.Action {
@@ -192,7 +195,14 @@ func hostsInUseFirst(in *Input) []cluster.Action {
 	anyInUse := slices.ContainsFunc(in.Actions, inUse)
 	suits := func(a cluster.Action) bool { return inUse(a) && !leavesRareIdle(s, a) }
 	anySuits := slices.ContainsFunc(in.Actions, suits)
+	suiting := 0
 	return slices.DeleteFunc(in.Actions, func(a cluster.Action) bool {
+		if suiting == enoughHosts {
+			return true
+		}
+		if suits(a) {
+			suiting++
+		}
 		return !inUse(a) && (anySuits || anyInUse && leavesRareIdle(s, a))
 	})
 }

@@ -1,6 +1,7 @@
 package feature
 
 import (
+	"strconv"
 	"testing"
 
 	"github.com/berth/berth/env/cluster"
@@ -100,6 +101,16 @@ func TestPackV2OffersEmptyHostsOnlyWhereTheyMayPay(t *testing.T) {
 		if got := clustertest.IDs(s, PackV2.Shortlist(in)); got != test.want {
 			t.Errorf("where %s: got %q, want %q", name, got, test.want)
 		}
+	}
+}
+
+func TestPackV2OffersEnoughHostsAndNoMore(t *testing.T) {
+	var hosts []cluster.Listing
+	for i := range enoughHosts + 10 {
+		hosts = append(hosts, host(strconv.Itoa(i), vector{8}, task("", 1)))
+	}
+	if got := len(PackV2.Shortlist(placing(newState(t, "cpu", hosts...), task("", 1)))); got != enoughHosts {
+		t.Errorf("got %d", got)
 	}
 }
 
