@@ -32,7 +32,8 @@ class TestBerthEnv(unittest.TestCase):
 
     def test_gymnasium_accepts_every_scenario_and_seeds_settle_episodes(self):
         for scenario, flags in [(name, []) for name in SMALL] + [(name, ["--paper"]) for name in list(SMALL)[1:]]:
-            with self.subTest(scenario=scenario, flags=flags), warnings.catch_warnings(action="error"):
+            with self.subTest(scenario=scenario, flags=flags), warnings.catch_warnings():
+                warnings.simplefilter("error")
                 env = self.open(scenario, *flags)
                 check_env(env, skip_render_check=True)
                 self.assertEqual(play(env, 1), play(env, 1))

@@ -62,10 +62,13 @@ func TestARecordingPredictsTheNodesThatEachSchedulerUses(t *testing.T) {
 	p := controlplane.StartWithControllers(t)
 	stop := p.Schedule(controlplane.DefaultScheduler, p.Admin, controlplane.UnlimitedQPS)
 	addEstate(p)
-	pods := deployServices(p)
-	used := map[string]int{"least-allocated": len(controlplane.PerNode(p.AwaitRunning(pods)))}
+	used := map[string]int{}
 	trace := filepath.Join(t.TempDir(), "pods.csv")
-	recordUntil(t, p, trace, recording{Jobs: pods, NeverEnd: pods})
+	recordWhile(t, p, trace, func() recording {
+		pods := deployServices(p)
+		used["least-allocated"] = len(controlplane.PerNode(p.AwaitRunning(pods)))
+		return recording{Jobs: pods, NeverEnd: pods}
+	})
 
 	server := startWatching(t, p)
 	configs := map[string]string{"most-allocated": mostAllocatedScheduler, "pack": shippedConfig(t, server.URL)}

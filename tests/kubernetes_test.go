@@ -97,10 +97,21 @@ type recording struct {
 // recordUntil runs the recorder until its trace is as wanted, and then kills it.
 func recordUntil(t *testing.T, p *controlplane.Plane, trace string, want recording) {
 	t.Helper()
+	recordWhile(t, p, trace, func() recording { return want })
+}
+
+// recordWhile records a cluster during some work, and then until the recording is as the work says that it should be.
+func recordWhile(t *testing.T, p *controlplane.Plane, trace string, work func() recording) {
+	t.Helper()
 	recorder := berth.Command(t.Context(), "trace", "record", "--kubeconfig", p.Admin, "--out", trace)
 	if err := recorder.Start(); err != nil {
 		t.Fatal(err)
 	}
+	controlplane.Await(t, "the recorder", func() bool {
+		_, err := os.Stat(trace)
+		return err == nil
+	})
+	want := work()
 	controlplane.Await(t, "the recording", func() bool {
 		var got recording
 		text, err := berth.Run(t.Context(), "trace", "info", "--format=json", trace)

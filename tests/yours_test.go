@@ -95,9 +95,12 @@ func TestPricesMakeMoneyTheGoalOfAReport(t *testing.T) {
 }
 
 func TestABatchChangesOnlyWhatAModelDoes(t *testing.T) {
-	args := []string{"--policy", "pack,best-fit", "--trace", "../examples/trace.csv.gz"}
+	// In this order the jobs take three hosts, as 4 + 4, 6 and 6. Two are enough, each with 6 + 4.
+	trace := write(t, "trace.csv", "id,arrival_seconds,duration_seconds,cpu\na,0,,4\nb,0,,4\nc,0,,6\nd,0,,6\n")
+	hosts := write(t, "hosts.csv", "id,cpu\nx,10\ny,10\nz,10\n")
+	args := []string{"--policy", "pack,best-fit", "--trace", trace, "--hosts", hosts}
 	single, batched := eval(t, args...), eval(t, append(args, "--batch-jobs", "50")...)
-	if maps.Equal(single[0], batched[0]) || !maps.Equal(single[1], batched[1]) {
+	if single[0]["peak_hosts"] != 3 || batched[0]["peak_hosts"] != 2 || !maps.Equal(single[1], batched[1]) {
 		t.Errorf("one at a time: %v; in batches: %v", single, batched)
 	}
 }

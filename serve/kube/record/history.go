@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,12 +40,18 @@ type row []string
 func (r row) running() bool { return r[colDuration] == "" }
 
 func (r row) end(at time.Time) {
-	r[colDuration] = strconv.FormatInt(max(at.Unix()-r.arrival().Unix(), 0), 10)
+	r[colDuration] = formatSeconds(max(at.Truncate(time.Second).Sub(r.arrival()), 0))
 }
 
 func (r row) arrival() time.Time {
-	seconds, _ := strconv.ParseInt(r[colArrival], 10, 64) // checked when it was loaded
-	return time.Unix(seconds, 0)
+	seconds, _ := strconv.ParseFloat(r[colArrival], 64) // checked when it was loaded
+	return time.UnixMicro(int64(math.Round(seconds * microsInSecond)))
+}
+
+const microsInSecond = float64(time.Second / time.Microsecond)
+
+func formatSeconds(d time.Duration) string {
+	return strconv.FormatFloat(float64(d.Microseconds())/microsInSecond, 'f', -1, 64)
 }
 
 // history is a trace file in memory.
@@ -57,10 +64,15 @@ type history struct {
 	start time.Time
 	// defined has the IDs of the constraints that some row spells out.
 	defined map[string]bool
+	// arrived counts the rows that arrived in each second.
+	arrived map[int64]int
 }
 
 func newHistory(start time.Time) *history {
-	return &history{header: slices.Clone(fixed), index: map[string]row{}, start: start, defined: map[string]bool{}}
+	return &history{
+		header: slices.Clone(fixed), start: start,
+		index: map[string]row{}, defined: map[string]bool{}, arrived: map[int64]int{},
+	}
 }
 
 // load returns what a file holds, and its time. It refuses a file that is not a recording, which
@@ -98,7 +110,7 @@ func isRecording(lines [][]string) bool {
 		return false
 	}
 	return !slices.ContainsFunc(lines[1:], func(line []string) bool {
-		_, err := strconv.ParseInt(line[colArrival], 10, 64)
+		_, err := strconv.ParseFloat(line[colArrival], 64)
 		return err != nil
 	})
 }
@@ -106,6 +118,14 @@ func isRecording(lines [][]string) bool {
 func (h *history) keep(r row) {
 	h.rows = append(h.rows, r)
 	h.index[r[colID]] = r
+	h.arrived[r.arrival().Unix()]++
+}
+
+// nextArrival is the cell for a pod that began at some time. Kubernetes gives times to the second, and the order of
+// arrivals changes how well they pack. So each further pod of a second arrives a microsecond after the last.
+func (h *history) nextArrival(began time.Time) string {
+	second := max(began.Unix(), h.start.Unix())
+	return formatSeconds(time.Duration(second)*time.Second + time.Duration(h.arrived[second])*time.Microsecond)
 }
 
 // set writes a cell of a row, and adds the column if it is new.
@@ -122,7 +142,7 @@ func (h *history) set(r row, column, value string) row {
 func (h *history) add(pod *objects.Pod, constraints cluster.Constraints, idPrefix string) row {
 	r := make(row, len(h.header))
 	r[colID] = pod.Key()
-	r[colArrival] = strconv.FormatInt(max(pod.Began.Unix(), h.start.Unix()), 10)
+	r[colArrival] = h.nextArrival(pod.Began)
 	r[colWorkload] = pod.Workload
 	for i, name := range pod.Requests.Names {
 		r = h.set(r, name, cluster.FormatAmount(pod.Requests.Values[i]))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -125,11 +126,13 @@ func (r *recorder) Reset(kind *objects.Kind, all []objects.Object) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.inventory.Reset(kind, all)
-	for _, object := range all {
-		r.note(object, false)
-	}
 	if kind != objects.Pods {
 		return
+	}
+	began := func(pod objects.Object) time.Time { return pod.(*objects.Pod).Began }
+	oldestFirst := func(a, b objects.Object) int { return began(a).Compare(began(b)) }
+	for _, pod := range slices.SortedStableFunc(slices.Values(all), oldestFirst) {
+		r.note(pod, false)
 	}
 	for id, row := range r.index {
 		if row.running() && r.inventory.Pod(id) == nil {

@@ -52,11 +52,11 @@ func TestARecordingIsAddedTo(t *testing.T) {
 	got := record(t, path, 0, pod("ends", "a", "Job", "Running"), pod("vanishes", "a", "Job", "Running"),
 		pod("waits", "", "Job", "Pending"),
 		pod("agent", "a", "DaemonSet", "Running"), pod("proxy", "a", "Node", "Running"))
-	if want := header + "n/ends/u,100,,n/app,1,0.25\nn/vanishes/u,100,,n/app,1,0.25\n"; got != want {
+	if want := header + "n/ends/u,100,,n/app,1,0.25\nn/vanishes/u,100.000001,,n/app,1,0.25\n"; got != want {
 		t.Errorf("at first:\n%swant:\n%s", got, want)
 	}
 	got = record(t, path, 0, pod("ends", "a", "Job", "Succeeded"))
-	if want := header + "n/ends/u,100,60,n/app,1,0.25\nn/vanishes/u,100,30,n/app,1,0.25\n"; got != want {
+	if want := header + "n/ends/u,100,60,n/app,1,0.25\nn/vanishes/u,100.000001,29.999999,n/app,1,0.25\n"; got != want {
 		t.Errorf("later:\n%swant:\n%s", got, want)
 	}
 }
@@ -65,6 +65,14 @@ func TestNothingIsRecordedOfTheTimeBeforeTheStart(t *testing.T) {
 	got := record(t, filepath.Join(t.TempDir(), "pods.csv"), 200,
 		pod("ended", "a", "Job", "Succeeded"), pod("runs", "a", "Job", "Running"))
 	if _, rows, _ := strings.Cut(got, "\n"); rows != "n/runs/u,200,,n/app,1,0.25\n" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestPodsFromBeforeTheStartKeepTheirOrder(t *testing.T) {
+	older := strings.Replace(pod("z", "a", "Job", "Running"), "00:01:40", "00:01:00", 1)
+	got := record(t, filepath.Join(t.TempDir(), "pods.csv"), 200, pod("a", "a", "Job", "Running"), older)
+	if _, rows, _ := strings.Cut(got, "\n"); rows != "n/z/u,200,,n/app,1,0.25\nn/a/u,200.000001,,n/app,1,0.25\n" {
 		t.Errorf("got %s", got)
 	}
 }
