@@ -92,8 +92,8 @@ func (p *Placer) choose(ctx context.Context, s *cluster.State, o Outcome) (Outco
 	return o, nil
 }
 
-// runsFull reports whether to take it that demand will reach the fleet's capacity. GPUs are too dear for many to be kept
-// spare. So nobody has to say so of a fleet that shares its cards, or of one with three quarters of its GPUs taken.
+// runsFull reports whether to take it that demand will reach the fleet's capacity. GPUs are too dear for many to be
+// kept spare. So nobody has to say so of a fleet that shares its cards, or that has three quarters of its GPUs taken.
 func (p *Placer) runsFull(s *cluster.State, t *cluster.Task) bool {
 	if p.Hints.RunsFull || s.HasCards() && !p.Unaided {
 		return true

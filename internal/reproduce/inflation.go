@@ -91,7 +91,8 @@ func (e inflation) Play(
 		Cost:      1 + idleWeight*(2-given[atFull]-given[atEnd]),
 		Decisions: len(e.Trace.Jobs),
 		Finished:  true,
-		Reach:     scenario.Reach{Place: 2 * float64(len(e.Trace.Jobs))}, // only the end tells how good the choices were
+		// Only the end tells how good the choices were.
+		Reach: scenario.Reach{Place: 2 * float64(len(e.Trace.Jobs))},
 		Metrics: []scenario.Metric{
 			idlePercent.Of(100 * (1 - given[atEnd])),
 			allocated[atFull].Of(100 * given[atFull]),
