@@ -41,9 +41,9 @@ func evolution(r *run) (learner, error) {
 			return result, nil
 		}
 		optimiser.Rate = r.ESRate * (1 - esRateFall*r.done)
-		err = optimiser.Apply(estimateGradient(net, pairs, typical))
+		optimiser.Apply(estimateGradient(net, pairs, typical))
 		r.Current = r.Scale.Fold(net)
-		return result, err
+		return result, nil
 	}, nil
 }
 

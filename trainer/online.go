@@ -23,6 +23,8 @@ type online struct {
 
 	// memory holds the latest transitions. Once it is full, each new one replaces the oldest.
 	memory []*transition
+	// fresh is the transitions since the last update.
+	fresh []*transition
 	// seen counts the transitions of this loop, and stepsBefore the steps of the run before it began.
 	seen        int
 	stepsBefore int64
@@ -81,6 +83,7 @@ func (o *online) remember(t *transition) error {
 	} else {
 		o.memory[o.seen%size] = t
 	}
+	o.fresh = append(o.fresh, t)
 	o.seen++
 	interval := max(cmp.Or(o.Every, o.Batch), 1)
 	if o.seen < o.Batch || o.seen%interval != 0 {
@@ -88,6 +91,7 @@ func (o *online) remember(t *transition) error {
 	}
 	stats, err := o.update(o.batch())
 	o.updates = append(o.updates, stats)
+	o.fresh = o.fresh[:0]
 	return err
 }
 

@@ -40,7 +40,10 @@ func (r *run) open(ctx context.Context, stages []stage) (release func(), err err
 func (r *run) resumeOrBegin(ctx context.Context, stages []stage) error {
 	saved, err := checkpoint.Load(r.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return r.begin(ctx, stages)
+		if err := r.begin(ctx, stages); err != nil {
+			return err
+		}
+		return r.save()
 	}
 	if err != nil {
 		return err
@@ -74,10 +77,7 @@ func (r *run) begin(ctx context.Context, stages []stage) error {
 	if err := r.probe(ctx); err != nil {
 		return err
 	}
-	if err := r.validate(ctx, "start", checkpoint.Stats{}); err != nil {
-		return err
-	}
-	return r.save()
+	return r.validate(ctx, "start", checkpoint.Stats{})
 }
 
 // resume checks that the checkpoint is this job's. Only the steps may differ, to extend a run.

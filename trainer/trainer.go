@@ -89,16 +89,7 @@ const learnerStream = 100
 // Train runs a job to its end and returns the last checkpoint. If ctx is cancelled, it saves what
 // it has and returns the context's error.
 func Train(ctx context.Context, job *Job) (*checkpoint.Checkpoint, error) {
-	stages, err := job.stages()
-	if err != nil {
-		return nil, err
-	}
-	job, err = job.ablated()
-	if err != nil {
-		return nil, err
-	}
-	r := &run{Job: job, saved: time.Now()}
-	r.validation, err = job.validationEpisodes(ctx)
+	r, stages, err := newRun(ctx, job)
 	if err != nil {
 		return nil, err
 	}
@@ -115,6 +106,30 @@ func Train(ctx context.Context, job *Job) (*checkpoint.Checkpoint, error) {
 		return nil, err // the network may be broken, so the last checkpoint stays
 	}
 	return r.Checkpoint, errors.Join(err, r.save())
+}
+
+// Untrained returns the checkpoint that a job would begin with.
+func Untrained(ctx context.Context, job *Job) (*checkpoint.Checkpoint, error) {
+	r, stages, err := newRun(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	err = r.begin(ctx, stages)
+	return r.Checkpoint, err
+}
+
+func newRun(ctx context.Context, job *Job) (*run, []stage, error) {
+	stages, err := job.stages()
+	if err != nil {
+		return nil, nil, err
+	}
+	job, err = job.ablated()
+	if err != nil {
+		return nil, nil, err
+	}
+	r := &run{Job: job, saved: time.Now()}
+	r.validation, err = job.validationEpisodes(ctx)
+	return r, stages, err
 }
 
 // runStage plays rounds of one learner until its steps are used.

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/berth/berth/trainer/checkpoint"
+	"github.com/berth/berth/trainer/nn"
 )
 
 // toySettings is what each learner needs to solve the toy.
@@ -131,5 +133,37 @@ func TestAnInterruptedRunResumes(t *testing.T) {
 	job.Settings["seed"] = "2"
 	if _, err := Train(t.Context(), job); err == nil || !strings.Contains(err.Error(), `seed is "1", not "2"`) {
 		t.Errorf("another run in the same folder gave %v", err)
+	}
+}
+
+// The first release's critic took the action beside the state, and gave one value.
+func TestAStoredDDPGRunWithAnotherCriticGoesOn(t *testing.T) {
+	job := toyJob("ddpg", toySettings["ddpg"])
+	job.Dir = t.TempDir()
+	job.Steps = 200
+	stored, err := Train(t.Context(), job)
+	if err != nil {
+		t.Fatal(err)
+	}
+	stored.Critic = nn.New(rand.New(rand.NewPCG(1, 1)), stored.Current.In()+stored.Current.Out(), 8, 1)
+	if err := stored.Save(job.Dir); err != nil {
+		t.Fatal(err)
+	}
+	job.Steps = 400
+	if resumed, err := Train(t.Context(), job); err != nil || resumed.Steps < 400 || resumed.BestCost > stored.BestCost {
+		t.Errorf("got %+v, %v", resumed, err)
+	}
+}
+
+func TestTheUntrainedNetworkIsTheOneThatTrainingStartsFrom(t *testing.T) {
+	job := toyJob("dqn", toySettings["dqn"])
+	job.Steps = 200
+	untrained, err := Untrained(t.Context(), job)
+	if err != nil {
+		t.Fatal(err)
+	}
+	trained, err := Train(t.Context(), job)
+	if err != nil || untrained.Steps != 0 || untrained.BestCost != trained.Curve[0].Validation {
+		t.Errorf("untrained it costs %v, and the curve is %v: %v", untrained.BestCost, trained.Curve, err)
 	}
 }

@@ -7,12 +7,12 @@ import (
 )
 
 // dense adds a layer to the graph. rows returns the rows of the present batch. params is the node
-// of l.Params. The flags say which gradients anything needs.
-func dense(l *Layer, x, params *G.Node, rows func() int, forInput, forParams bool) *G.Node {
+// of l.Params. forInput says whether anything needs the gradient of x.
+func dense(l *Layer, x, params *G.Node, rows func() int, forInput bool) *G.Node {
 	capacity := size(x) / l.In
 	return apply(&op{
 		name:     "dense",
-		diffable: []bool{forInput, forParams},
+		diffable: []bool{forInput, true},
 		do:       func(y []float32, in [][]float32) { l.forward(in[0], rows(), y) },
 		diff: func(_ G.Nodes, y, grad *G.Node) G.Nodes {
 			grads := make(G.Nodes, 2)
@@ -22,9 +22,7 @@ func dense(l *Layer, x, params *G.Node, rows func() int, forInput, forParams boo
 			if forInput {
 				grads[0] = inputGrad(l, grad, rows, capacity)
 			}
-			if forParams {
-				grads[1] = paramsGrad(l, x, grad, rows, capacity)
-			}
+			grads[1] = paramsGrad(l, x, grad, rows, capacity)
 			return grads
 		},
 	}, capacity*l.Out, x, params)

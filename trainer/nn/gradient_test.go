@@ -3,7 +3,6 @@ package nn
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -54,10 +53,9 @@ func referenceChoice(loss Loss, c Choice, input, output []float64) float64 {
 	}
 	target := float64(c.Target)
 	switch loss := loss.(type) {
-	case Critic:
-		probs, entropy := referenceSoftmax(output, 1)
-		value := referenceForward(loss.Net, slices.Concat(input, probs))[0]
-		return -value - float64(loss.Entropy)*entropy
+	case Expected:
+		probs, entropy := referenceSoftmax(options, 1)
+		return -probs[c.Taken]*target - float64(loss.Entropy)*entropy
 	case *Policy:
 		probs, entropy := referenceSoftmax(options, loss.Temperature)
 		gain := target * math.Log(probs[c.Taken])
@@ -124,9 +122,6 @@ func randomBatch(rng *rand.Rand, net Net, loss Loss) []Sample {
 			c.Options = []int32{0, 2, 5}
 			c.Taken = rng.IntN(len(c.Options))
 		}
-		if _, isActor := loss.(Critic); isActor {
-			c = Choice{}
-		}
 		batch[i] = Sample{Input: noise(rng, net.In()*rows), Choices: []Choice{c}}
 	}
 	return batch
@@ -161,7 +156,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		{"ppo", &Policy{Temperature: 0.5, Entropy: 0.1, Clip: 0.2}, 1},
 		{"masked and flat", &Policy{Temperature: 1, Entropy: 0.1}, 6},
 		{"value", Value{}, 6},
-		{"actor", Critic{Net: livelyNet(rng, 5+6, 8, 1), Entropy: 0.1}, 6},
+		{"actor", Expected{Entropy: 0.1}, 6},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			net := livelyNet(rng, 5, 8, 16, test.outputs)

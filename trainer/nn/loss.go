@@ -19,7 +19,8 @@ type Choice struct {
 	Taken int
 	// LogProb is the log-probability that Taken had when it was drawn.
 	LogProb float32
-	// Target is the choice's advantage for a Policy loss, and the wanted output for a Value loss.
+	// Target is the choice's advantage for a Policy loss, the wanted output for a Value loss, and the value of
+	// the option taken for an Expected loss.
 	Target float32
 }
 
@@ -54,10 +55,9 @@ type Policy struct {
 // Value is the squared error of the output taken.
 type Value struct{}
 
-// Critic is minus what a fixed critic makes of a sample's input and the softmax of the network's
-// output, side by side: the loss of DDPG's actor. Each sample is one row, with one choice.
-type Critic struct {
-	Net Net
+// Expected is minus the probability of the option taken, times its Target. With a choice for each option, whose Target
+// is its value, they add up to the value that a softmax policy can expect: the loss of DDPG's actor.
+type Expected struct {
 	// Entropy weighs a bonus that keeps the softmax from saturating, where it would have no gradient.
 	Entropy float32
 }
@@ -84,12 +84,13 @@ func (Value) build(w *worker, output *G.Node) *G.Node {
 	return G.Must(G.Sum(G.Must(G.Square(miss))))
 }
 
-func (c Critic) build(w *worker, scores *G.Node) *G.Node {
-	action := probabilities(w, scores)
-	entropy := w.half(softmax(w, scores, 1), entropyHalf)
-	bonus := G.Must(G.Mul(entropy, G.NewConstant(c.Entropy)))
-	value, _ := w.stack(c.Net, inputBeside(w, action), false)
-	return negatedSum(G.Must(G.Add(taken(w, value), bonus)))
+func (e Expected) build(w *worker, scores *G.Node) *G.Node {
+	logProb, entropy := logProbAndEntropy(w, scores, 1)
+	value := w.field("value", func(c *Choice) float32 { return c.Target })
+	gain := G.Must(G.HadamardProd(G.Must(G.Exp(logProb)), value))
+	weight := w.field("entropy weight", func(*Choice) float32 { return e.Entropy })
+	bonus := G.Must(G.HadamardProd(entropy, weight))
+	return negatedSum(G.Must(G.Add(gain, bonus)))
 }
 
 // negatedSum turns gains into a loss.

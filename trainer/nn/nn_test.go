@@ -66,9 +66,7 @@ func TestAdamWByHand(t *testing.T) {
 	net := Net{{In: 1, Out: 1, Params: []float32{2, -1}}}
 	o := NewOptimiser(net, nil, 0.1)
 	o.Decay = 0.5
-	if err := o.Apply([][]float32{{3, -0.25}}); err != nil {
-		t.Fatal(err)
-	}
+	o.Apply([][]float32{{3, -0.25}})
 	// Decay keeps 1 - 0.1×0.5 of each weight. Adam's first step is the rate against the gradient's sign.
 	for i, want := range []float64{2*0.95 - 0.1, -1*0.95 + 0.1} {
 		if got := net[0].Params[i]; math.Abs(float64(got)-want) > 1e-5 {

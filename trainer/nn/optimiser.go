@@ -7,8 +7,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/blas/blas32"
-	G "gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 )
 
 // Optimiser trains a net with Adam. It is not safe for concurrent use.
@@ -25,25 +23,16 @@ type Optimiser struct {
 
 	net     Net
 	loss    Loss
-	solver  *G.AdamSolver
-	params  []G.ValueGrad
+	moments []*adam
 	grads   [][]float32
 	workers []*worker
 }
 
-// param shows a layer's parameters and their gradient to Gorgonia's solver.
-type param struct{ value, grad *tensor.Dense }
-
-func (p param) Value() G.Value         { return p.value }
-func (p param) Grad() (G.Value, error) { return p.grad, nil }
-
 // NewOptimiser returns an optimiser that changes net in place. With a nil loss, only Apply works.
 func NewOptimiser(net Net, loss Loss, rate float64) *Optimiser {
-	o := &Optimiser{Rate: rate, net: net, loss: loss, solver: G.NewAdamSolver(), grads: Zeros(net)}
-	for i, l := range net {
-		value := tensor.New(tensor.WithBacking(l.Params))
-		grad := tensor.New(tensor.WithBacking(o.grads[i]))
-		o.params = append(o.params, param{value: value, grad: grad})
+	o := &Optimiser{Rate: rate, net: net, loss: loss, grads: Zeros(net)}
+	for _, l := range net {
+		o.moments = append(o.moments, newAdam(len(l.Params)))
 	}
 	return o
 }
@@ -63,7 +52,8 @@ func (o *Optimiser) Step(batch []Sample) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return loss, o.Apply(grads)
+	o.Apply(grads)
+	return loss, nil
 }
 
 // Gradient returns the loss of a batch and its gradient, which is valid until the next call.
@@ -114,18 +104,19 @@ func (o *Optimiser) runShares(batch []Sample) ([]*worker, error) {
 }
 
 // Apply takes one step against a gradient, given for each layer.
-func (o *Optimiser) Apply(grads [][]float32) error {
+func (o *Optimiser) Apply(grads [][]float32) {
 	for i, l := range o.net {
 		copy(o.grads[i], grads[i])
-		if o.Decay != 0 { // Gorgonia's own AdamW never changes the weights
+		if o.Decay != 0 {
 			add(l.Params, l.Params, float32(-o.Rate*o.Decay))
 		}
 	}
 	if o.MaxNorm > 0 {
 		clipNorm(o.grads, o.MaxNorm)
 	}
-	G.WithLearnRate(o.Rate)(o.solver)
-	return o.solver.Step(o.params)
+	for i, l := range o.net {
+		o.moments[i].step(l.Params, o.grads[i], o.Rate)
+	}
 }
 
 // clipNorm shortens the gradient of all layers together to a length of at most limit.

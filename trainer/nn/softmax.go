@@ -3,7 +3,6 @@ package nn
 import (
 	"math"
 
-	"gonum.org/v1/gonum/blas/blas32"
 	G "gorgonia.org/gorgonia"
 )
 
@@ -23,7 +22,7 @@ func logProbAndEntropy(w *worker, scores *G.Node, temperature float32) (logProb,
 func (w *worker) half(both *G.Node, which int) *G.Node {
 	return gather(w.maxChoices, func(visit copier) {
 		for i := range w.choices {
-			visit(i, 0, which*w.maxChoices+i)
+			visit(i, which*w.maxChoices+i)
 		}
 	}, both)
 }
@@ -118,27 +117,4 @@ func Softmax(logits, probs []float32) (entropy float32) {
 		probs[i] *= perSum
 	}
 	return logSum - weighted*perSum
-}
-
-// probabilities is the softmax of each row of the network's output.
-func probabilities(w *worker, scores *G.Node) *G.Node {
-	width := w.net.Out()
-	logits := make([]float32, width)
-	forward := func(out []float32, in [][]float32) {
-		for row := range w.rows {
-			copy(logits, in[0][row*width:])
-			Softmax(logits, out[row*width:][:width])
-		}
-	}
-	backward := func(dst []float32, in [][]float32) {
-		for row := range w.rows {
-			probs := in[0][row*width:][:width]
-			grad := in[1][row*width:][:width]
-			expected := blas32.Implementation().Sdot(width, probs, 1, grad, 1)
-			for i, p := range probs {
-				dst[row*width+i] = p * (grad[i] - expected)
-			}
-		}
-	}
-	return unary("probabilities", scores, size(scores), forward, backward)
 }

@@ -24,7 +24,6 @@ type worker struct {
 	maxRows, maxChoices int
 	graph               *G.ExprGraph
 	machine             G.VM
-	input               *G.Node
 	inputs              []float32
 	fields              []field
 	cost                G.Value
@@ -57,12 +56,11 @@ func (w *worker) field(name string, of func(*Choice) float32) *G.Node {
 	return w.vector(name, values)
 }
 
-// stack adds a net to the graph. A net that does not learn passes gradients on to its input.
-func (w *worker) stack(net Net, x *G.Node, learns bool) (output *G.Node, params G.Nodes) {
-	for i, l := range net {
-		params = append(params, w.vector(fmt.Sprint("layer ", i, learns), l.Params))
-		forInput := i > 0 || !learns
-		x = dense(l, x, params[i], func() int { return w.rows }, forInput, learns)
+// stack adds the net to the graph.
+func (w *worker) stack(x *G.Node) (output *G.Node, params G.Nodes) {
+	for i, l := range w.net {
+		params = append(params, w.vector(fmt.Sprint("layer ", i), l.Params))
+		x = dense(l, x, params[i], func() int { return w.rows }, i > 0)
 	}
 	return x, params
 }
@@ -74,8 +72,7 @@ func (w *worker) build(rows, choices int) (err error) {
 	w.graph = G.NewGraph()
 	w.fields = nil
 	w.inputs = make([]float32, w.maxRows*w.net.In())
-	w.input = w.vector("input", w.inputs)
-	output, params := w.stack(w.net, w.input, true)
+	output, params := w.stack(w.vector("input", w.inputs))
 	cost := w.loss.build(w, output)
 	G.Read(cost, &w.cost)
 	w.grads, err = G.Grad(cost, params...)
