@@ -17,6 +17,9 @@ type Baseline struct {
 	New func(seed uint64) decide.Policy
 }
 
+// baselineStream is the random stream of an episode's seed that heuristics draw from.
+const baselineStream = 0xba5e
+
 // All lists every baseline. A name that serves several scenarios comes first under its usual one.
 var All = slices.Concat(packing, consolidating, colocating, dispatching, queueing)
 
@@ -30,9 +33,9 @@ func Find(scenario, name string) (Baseline, bool) {
 	return Baseline{}, false
 }
 
-// FindAny is Find for the simulator, which also has the autoscalers' rules.
+// FindAny is Find for the simulator, which also has the autoscalers' rules and COSCO's.
 func FindAny(scenario, name string) (Baseline, bool) {
-	for _, b := range slices.Concat(Autoscalers, AutoscalerSettings) {
+	for _, b := range slices.Concat(Autoscalers, AutoscalerSettings, cosco) {
 		if b.Name == name && b.Scenario == scenario {
 			return b, true
 		}

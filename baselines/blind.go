@@ -14,7 +14,7 @@ func firstFit(_ *decide.Decision, scores []float32) { clear(scores) }
 // random takes any feasible host with equal chance.
 func random(seed uint64) scorer {
 	var mu sync.Mutex
-	rng := rand.New(rand.NewPCG(seed, 0xba5e))
+	rng := rand.New(rand.NewPCG(seed, baselineStream))
 	return func(d *decide.Decision, scores []float32) {
 		clear(scores)
 		mu.Lock()

@@ -45,6 +45,11 @@ func columnSums(t *testing.T, s scenario.Scenario, schema *feature.Schema) []flo
 	case feature.PackV2:
 		source = recordedPackEpisodeWithMoves
 		name = baselines.ExpectedTime
+	case feature.ColocateV1:
+		source = must(s.Load(scenario.Input{})).Source
+	case feature.ColocateV2:
+		source = must(s.Load(scenario.Input{})).Source
+		name = "tight-fit"
 	}
 	policy := summing{playtest.Baseline(t, s.Rules().Scenario, name), schema, make([]float64, len(schema.Columns))}
 	for seed := range uint64(12) {

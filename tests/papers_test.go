@@ -17,6 +17,7 @@ import (
 	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/internal/reproduce"
 	"github.com/berth/berth/tests/playtest"
+	"github.com/berth/berth/trainer/checkpoint"
 )
 
 func TestTheSimulatorAgreesWithQueueingTheory(t *testing.T) {
@@ -154,11 +155,39 @@ func TestReproduceGivesVerdictsAndAReport(t *testing.T) {
 		outcome := runJSON[reproduce.Outcome](t, "reproduce", paper, "--size", "smoke",
 			"--format", "json", "--report", page)
 		html := string(must(os.ReadFile(page)))
-		if len(outcome.Claims) < 5 || strings.Count(html, "<img") < 4 ||
+		if len(outcome.Claims) < 5 || len(outcome.AgainstStrong) < 4 || len(outcome.Learning) == 0 ||
+			strings.Count(html, "<img") < 4 ||
 			!strings.Contains(fmt.Sprint(outcome.Notes), "Generated load") ||
 			strings.Contains(fmt.Sprint(outcome.Claims), "NaN") {
 			t.Errorf("%s: %+v, with %d charts", paper, outcome.Claims, strings.Count(html, "<img"))
 		}
+	}
+}
+
+// Each runs its shipped config, on generated load. The gains are well under those that berth reproduce measures.
+func TestEachPapersLearnerBeatsItsUntrainedStart(t *testing.T) {
+	for args, gain := range map[string]float64{
+		"consolidate --algo a2c --steps 3000": 0.15,
+		"colocate --algo a2c":                 0.5,
+		"colocate --algo reinforce":           0.5,
+		"dispatch --algo ddpg --steps 8000":   0.5,
+		"dispatch --algo dqn --steps 8000":    0.5,
+		"queue --algo q-learning":             0.02,
+	} {
+		t.Run(args, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			run(t, strings.Fields("train --out "+dir+" --scenario "+args)...)
+			curve := must(checkpoint.Load(dir)).Curve
+			start, late := curve[0].Validation, 0.0
+			tail := curve[3*len(curve)/4:]
+			for _, point := range tail {
+				late += point.Validation / float64(len(tail))
+			}
+			if late > start-gain*math.Abs(start) {
+				t.Errorf("the validation cost went from %v to %v", start, late)
+			}
+		})
 	}
 }
 

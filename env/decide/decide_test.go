@@ -179,6 +179,26 @@ func TestAFlatModelSeesEveryHostOfItsOwnFleetSize(t *testing.T) {
 	}
 }
 
+func TestATaskThatIsPassedOverHasALastTurn(t *testing.T) {
+	// The last row is Wait if that is on offer, so each task is passed over once, unless no other is left to wait.
+	s := newState(t, "cpu", host("a", cluster.Vector{10}))
+	batch := tasks{task("x", 6), task("y", 6), task("z", 4)}
+	for i := range batch {
+		batch[i].Lifetime = cluster.Lasting(1)
+	}
+	watched := 0
+	placer := decide.Placer{Rules: rules.Colocate.Placing, Policy: decide.NewModel("last", feature.ColocateV2, lastRow)}
+	placer.Watch = func(*decide.Decision, decide.Outcome) error {
+		watched++
+		return nil
+	}
+	outcomes, err := placer.Batch(t.Context(), s, batch)
+	// The order is z, y, x, and then again z, y, x.
+	if got := hostsOf(t, s, outcomes, err); got != "- a a" || watched != len(batch) {
+		t.Errorf("got %q, and %d outcomes were watched", got, watched)
+	}
+}
+
 func TestALongBatchEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

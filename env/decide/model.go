@@ -38,6 +38,9 @@ func (m *Model) Name() string { return m.name }
 // Trades implements Trader.
 func (m *Model) Trades() bool { return m.schema.Trades }
 
+// PassesOver implements Picky.
+func (m *Model) PassesOver() bool { return m.schema.PassesOver }
+
 // Shortlist implements Selective: a model considers the actions that its schema describes.
 func (m *Model) Shortlist(in *feature.Input) []cluster.Action {
 	if m.schema.Shortlist == nil {

@@ -56,6 +56,7 @@ func (p *Placer) prepare() *Decision {
 	d := &p.decision
 	d.Hints = p.Hints
 	d.Waiting = nil
+	d.LastTurn = false
 	positional, ok := As[Positional](p.Policy)
 	d.merge = !ok || !positional.Positional()
 	return d
@@ -64,7 +65,11 @@ func (p *Placer) prepare() *Decision {
 // Choose decides where one task should go. It leaves s as it is.
 func (p *Placer) Choose(ctx context.Context, s *cluster.State, t *cluster.Task) (Outcome, error) {
 	p.prepare()
-	return p.choose(ctx, s, Outcome{Task: t, Host: cluster.NoHost})
+	o, err := p.choose(ctx, s, Outcome{Task: t, Host: cluster.NoHost})
+	if err != nil {
+		return o, err
+	}
+	return o, p.watch(o)
 }
 
 // choose completes the outcome of a task.
@@ -86,10 +91,23 @@ func (p *Placer) choose(ctx context.Context, s *cluster.State, o Outcome) (Outco
 			o.Cards = s.CardsFor(action)
 		}
 	}
-	if p.Watch != nil {
-		return o, p.Watch(d, o)
-	}
 	return o, nil
+}
+
+func (p *Placer) watch(o Outcome) error {
+	if p.Watch == nil {
+		return nil
+	}
+	return p.Watch(&p.decision, o)
+}
+
+// passedOver reports whether an outcome only puts its task off to the end of the round.
+func (p *Placer) passedOver(o Outcome) bool {
+	if o.Placed() || p.decision.LastTurn || len(p.decision.Actions) < 2 {
+		return false
+	}
+	picky, ok := As[Picky](p.Policy)
+	return ok && picky.PassesOver()
 }
 
 // runsFull reports whether to take it that demand will reach the fleet's capacity. GPUs are too dear for many to be
@@ -141,13 +159,22 @@ func (p *Placer) takeTurns(ctx context.Context, s *cluster.State, tasks []*clust
 	for _, turn := range p.turns {
 		p.waiting = append(p.waiting, tasks[turn.index])
 	}
-	for i, turn := range p.turns {
+	for i := 0; i < len(p.turns); i++ { // a task that is passed over adds a turn
 		if i%checkEvery == checkEvery-1 && ctx.Err() != nil {
 			return ctx.Err()
 		}
 		p.decision.Waiting = p.waiting[i:]
-		o, err := p.choose(ctx, s, Outcome{Task: p.waiting[i], Index: turn.index, Host: cluster.NoHost})
-		if err != nil || !act(o) {
+		p.decision.LastTurn = i >= len(tasks)
+		o, err := p.choose(ctx, s, Outcome{Task: p.waiting[i], Index: p.turns[i].index, Host: cluster.NoHost})
+		if err != nil {
+			return err
+		}
+		if p.passedOver(o) {
+			p.turns = append(p.turns, p.turns[i])
+			p.waiting = append(p.waiting, o.Task)
+			continue
+		}
+		if err := p.watch(o); err != nil || !act(o) {
 			return err
 		}
 	}

@@ -35,6 +35,10 @@ func Trades(p Policy) bool {
 	return ok && trader.Trades()
 }
 
+// Picky is a policy that may pass over a task. If it says so, a task that it has wait gets a last turn after the others
+// of its round. So room is never left idle beside a task that the policy would put there.
+type Picky interface{ PassesOver() bool }
+
 // Wrapper is a policy that adds something to another, and should otherwise be treated as that one.
 type Wrapper interface{ Unwrap() Policy }
 

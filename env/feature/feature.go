@@ -13,6 +13,8 @@ type Input struct {
 	Actions []cluster.Action
 	// Waiting is the tasks of the present round that have not started, the next one first.
 	Waiting []*cluster.Task
+	// LastTurn is true if the task to place has been passed over once in this round, and cannot be again.
+	LastTurn bool
 	// Moving is the record of the task to place, if that already runs. Otherwise its Task is nil.
 	Moving cluster.Running
 	// Trades has an entry for each Drain, in a decision that weighs moves against what they save. The Drains are
@@ -87,6 +89,8 @@ type Schema struct {
 	Table bool
 	// Trades is true if it describes decisions that have Trades.
 	Trades bool
+	// PassesOver is true if Wait means a second turn for the task at the end of the round.
+	PassesOver bool
 	// Shortlist, if set, returns those of the actions that the schema describes. It may reuse their slice.
 	Shortlist func(in *Input) []cluster.Action
 	// Suits, if set, says why a decision cannot be encoded.

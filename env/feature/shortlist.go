@@ -39,3 +39,12 @@ func LastingHosts(in *Input) []cluster.Action {
 		return a.Verb == cluster.Place && !a.Task.Request.Within(in.State.FreeFor(a.Host, a.Task.Lifetime.Seconds))
 	})
 }
+
+// LastingHostsOrWait is LastingHosts, with Wait if the task may be passed over in favour of others.
+func LastingHostsOrWait(in *Input) []cluster.Action {
+	hosts := LastingHosts(in)
+	if len(hosts) == 0 || hosts[0].Verb != cluster.Place || in.LastTurn || len(in.Waiting) < 2 {
+		return hosts
+	}
+	return append(hosts, cluster.Action{Verb: cluster.Wait, Task: hosts[0].Task})
+}

@@ -11,7 +11,8 @@ import (
 	"github.com/berth/berth/env/decide"
 )
 
-// assignAll asks the policy for every task's host at once, and makes each move whose target has room at its turn.
+// assignAll asks the policy for every task's host at once, and takes its scores as a list of priorities: a task
+// goes to the best host that has room at its turn.
 type assignAll struct {
 	draft
 	decision decide.Decision
@@ -43,8 +44,12 @@ func (a *assignAll) Plan(ctx context.Context, s *cluster.State, request Request)
 	start := 0
 	for i, m := range offered {
 		end := decision.Groups[i]
-		m.To = decision.Actions[start+decide.Best(scores[start:end])].Host
-		a.try(m)
+		for choice := range descending(scores[start:end]) {
+			m.To = decision.Actions[start+choice].Host
+			if a.try(m) {
+				break
+			}
+		}
 		start = end
 	}
 	return a.finish()
@@ -83,13 +88,15 @@ func (a *assignAll) offerHosts(decision *decide.Decision, m Move) bool {
 	return true
 }
 
-// try makes a move if the budget allows it and there is still room.
-func (a *assignAll) try(m Move) {
+// try makes a move if the budget allows it and there is still room. It reports whether the task is then settled.
+func (a *assignAll) try(m Move) bool {
 	if m.To == m.From || m.From != cluster.NoHost && a.movesLeft() <= 0 {
-		return
+		return true
 	}
 	a.aim(m.Task, m.From)
-	if a.room(m.To) {
-		a.apply(m)
+	if !a.room(m.To) {
+		return false
 	}
+	a.apply(m)
+	return true
 }

@@ -227,6 +227,19 @@ type assigner struct{ scorer }
 
 func (assigner) AssignsAll() {}
 
+func TestATaskWhoseFirstHostHasFilledTakesItsNext(t *testing.T) {
+	s := clustertest.State(t, "cpu", node("a"), node("b"), node("c"))
+	score := float32(0)
+	earlierIsBetter := assigner{func() float32 {
+		score--
+		return score
+	}}
+	request := plan.Request{Arrivals: []*cluster.Task{pod("x", 6), pod("y", 6), pod("z", 4)}}
+	if got := routes(s, planned(t, plan.For(earlierIsBetter), s, request)); got != "x>a y>b z>a" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAFaultGivesNoPlan(t *testing.T) {
 	s := clustertest.State(t, "cpu", node("a", pod("x", 1)), node("b", pod("y", 1)))
 	cancelled, cancel := context.WithCancel(t.Context())

@@ -12,8 +12,8 @@ import (
 // Colocate runs batch tasks in what online services leave free.
 var Colocate = &Set{
 	Scenario:  "colocate",
-	Schemas:   []*feature.Schema{feature.ColocateV1},
-	Paper:     feature.ACTS,
+	Schemas:   []*feature.Schema{feature.ColocateV1, feature.ColocateV2},
+	Papers:    []FlatSchema{feature.ACTS, feature.ACTSV2},
 	Heuristic: "critical-first",
 	Usual:     "first-fit",
 	Placing:   colocate{},

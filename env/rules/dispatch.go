@@ -20,7 +20,7 @@ func Dispatch(lengthWeight float64) *Set {
 	return &Set{
 		Scenario:  "dispatch",
 		Schemas:   []*feature.Schema{feature.DispatchV1},
-		Paper:     feature.DDPG,
+		Papers:    []FlatSchema{feature.DDPG},
 		Heuristic: "earliest-finish",
 		Usual:     "round-robin",
 		Placing:   dispatch{lengthWeight},

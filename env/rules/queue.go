@@ -21,7 +21,7 @@ func Queue(weights LevelWeights) *Set {
 	return &Set{
 		Scenario:  "queue",
 		Schemas:   []*feature.Schema{feature.QueueV1},
-		Paper:     feature.QTPRL,
+		Papers:    []FlatSchema{feature.QTPRL},
 		Heuristic: "length-age",
 		Usual:     "fcfs",
 		Placing:   queue{weights},

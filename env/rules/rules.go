@@ -16,8 +16,8 @@ type Set struct {
 	Scenario string
 	// Schemas is every version of the features of Berth's own model, the oldest first.
 	Schemas []*feature.Schema
-	// Paper, if set, returns the flat features of the scenario's paper for a fleet size.
-	Paper func(hosts int) *feature.Schema
+	// Papers is the same for the flat features of the scenario's paper, if it has one.
+	Papers []FlatSchema
 	// Heuristic names the baseline that decides when a model cannot, and Usual the one that most users run today.
 	Heuristic, Usual string
 
@@ -29,6 +29,20 @@ type Set struct {
 	Timed bool
 }
 
+// FlatSchema returns flat features for a fleet size.
+type FlatSchema func(hosts int) *feature.Schema
+
+// PaperSchemas is every version of the paper's features for a fleet size, the oldest first.
+func (set *Set) PaperSchemas(hosts int) (schemas []*feature.Schema) {
+	for _, paper := range set.Papers {
+		schemas = append(schemas, paper(hosts))
+	}
+	return schemas
+}
+
+// Paper is the features that a new network of the scenario's paper is trained on.
+func (set *Set) Paper(hosts int) *feature.Schema { return set.Papers[len(set.Papers)-1](hosts) }
+
 // Schema is the features that new models are trained on.
 func (set *Set) Schema() *feature.Schema { return set.Schemas[len(set.Schemas)-1] }
 
@@ -36,7 +50,7 @@ func (set *Set) Schema() *feature.Schema { return set.Schemas[len(set.Schemas)-1
 var Consolidate = &Set{
 	Scenario:  "consolidate",
 	Schemas:   []*feature.Schema{feature.ConsolidateV1},
-	Paper:     feature.DRCI,
+	Papers:    []FlatSchema{feature.DRCI, feature.DRCIV2},
 	Heuristic: "mean-headroom",
 	Usual:     "thr-mmt",
 }
@@ -72,8 +86,8 @@ func Schema(scenario, name string, version, hosts int) (*Set, *feature.Schema, e
 		return nil, nil, err
 	}
 	schemas := set.Schemas
-	if hosts > 0 && hosts <= maxFlatHosts && set.Paper != nil {
-		schemas = []*feature.Schema{set.Paper(hosts)}
+	if hosts > 0 && hosts <= maxFlatHosts && set.Papers != nil {
+		schemas = set.PaperSchemas(hosts)
 	}
 	for _, schema := range schemas {
 		if schema.Name == name && schema.Version == version {

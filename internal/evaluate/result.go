@@ -64,10 +64,10 @@ func (r *Result) Series(m scenario.Measure) []float64 {
 	return mean
 }
 
-// Samples is a metric's single values on all seeds.
-func (r *Result) Samples(m scenario.Measure) (all []float64) {
+// Samples is a metric's single values on each seed.
+func (r *Result) Samples(m scenario.Measure) (bySeed [][]float64) {
 	for _, p := range r.plays {
-		all = append(all, p.Metric(m.Name).Samples...)
+		bySeed = append(bySeed, p.Metric(m.Name).Samples)
 	}
-	return all
+	return bySeed
 }

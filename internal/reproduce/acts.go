@@ -2,12 +2,9 @@ package reproduce
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"math"
 	"slices"
 
-	"github.com/berth/berth/env/parallel"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/scenario/colocate"
 	"github.com/berth/berth/internal/evaluate"
@@ -23,13 +20,18 @@ var (
 	acTSActorSweep  = []learningRates{{0.0001, 0.003}, {0.0005, 0.003}, {0.001, 0.003}}
 )
 
-// acTSTasks is the number of tasks in each experiment.
-var acTSTasks = []float64{500, 1000, 1500, 2000, 2500}
+var (
+	// acTSTasks is the number of tasks in each experiment.
+	acTSTasks = []float64{500, 1000, 1500, 2000, 2500}
+	// acTSHeuristics is those that the paper compares with, and acTSStrong is those that look ahead.
+	acTSHeuristics = []string{"first-fit", "random", "shortest-first", "least-cost-first", "round-robin"}
+	acTSStrong     = []string{"longest-first", "critical-first", "colocate"}
+)
 
-// acTSLearners is everything that is trained for AC-TS. Each sweep begins with the paper's own rates.
+// acTSLearners is everything that is trained for AC-TS.
 type acTSLearners struct {
-	own, reinforce          learned
-	criticSweep, actorSweep []learned
+	own, reinforce          *team
+	criticSweep, actorSweep []*team
 }
 
 func acTS(r *run) error {
@@ -47,60 +49,61 @@ func acTS(r *run) error {
 	if err != nil {
 		return err
 	}
-	ours := []evaluate.Policy{trained.own.Policy, trained.reinforce.Policy}
-	ours[0].Name = "ac-ts"
-	rivals := []string{"first-fit", "random", "shortest-first", "least-cost-first", "round-robin"}
-	others := append(rivals, "longest-first", "critical-first", "colocate")
-	sweep := make([]*evaluate.Comparison, len(acTSTasks))
+	untrained, err := r.untrained(trained.own)
+	if err != nil {
+		return err
+	}
+	ours := []evaluate.Policy{trained.own.as("ac-ts"), untrained, trained.reinforce.as("reinforce")}
+	sweep := make([]experiment, len(acTSTasks))
 	for i, tasks := range acTSTasks {
-		s := base.with(settings{"colocate-tasks": tasks})
-		sweep[i], err = r.compare(fmt.Sprintf("%g tasks.", tasks), s, sized(r, 1, 20, 100), ours, others...)
+		sweep[i], err = r.compare(fmt.Sprintf("%g tasks.", tasks), base.with(settings{"colocate-tasks": tasks}),
+			sized(r, 1, 4, 10), ours, slices.Concat(acTSHeuristics, acTSStrong)...)
 		if err != nil {
 			return err
 		}
 	}
-	acTSClaims(r, sweep, append(rivals, "reinforce"))
-	rateClaim(r, "critic", 2, trained.criticSweep)
-	rateClaim(r, "actor", 3, trained.actorSweep)
+	acTSClaims(r, sweep, trained)
+	rateClaim(r, "critic", 2, trained.own, trained.criticSweep)
+	rateClaim(r, "actor", 3, trained.own, trained.actorSweep)
+	r.standing("Makespan at 2,000 tasks", sweep[slices.Index(acTSTasks, 2000)], trained.own, "ac-ts",
+		colocate.MakespanSeconds, append([]string{"untrained"}, acTSStrong...)...)
 	return nil
 }
 
-// trainACTS trains A2C at each pair of rates, and REINFORCE.
+// trainACTS trains REINFORCE, and A2C at each pair of rates.
 func trainACTS(r *run, base settings) (acTSLearners, error) {
-	base = base.with(settings{
-		"steps":          sized(r, 1500, 300_000, 1_000_000),
-		"colocate-tasks": sized(r, 500, 1000, 2500),
-	})
-	rates := slices.Concat([]learningRates{acTSRates}, acTSCriticSweep, acTSActorSweep)
-	trained, err := parallel.Map(r.ctx, len(rates)+1, func(_ context.Context, i int) (learned, error) {
-		if i == len(rates) {
-			return r.train("reinforce", base.with(settings{"algo": "reinforce"}))
-		}
-		name := fmt.Sprint(rates[i].actor, " / ", rates[i].critic)
-		return r.train(name, base.with(settings{"algo": "a2c", "rate": rates[i].actor, "critic-rate": rates[i].critic}))
-	})
+	base = base.with(r.steps(1500, 1_000_000)).with(settings{"colocate-tasks": sized(r, 200, 1000, 2500)})
+	var recipes []recipe
+	for _, rates := range slices.Concat([]learningRates{acTSRates}, acTSCriticSweep, acTSActorSweep) {
+		recipes = append(recipes, recipe{
+			name:     fmt.Sprint("a2c at ", rates.actor, " / ", rates.critic),
+			settings: base.with(settings{"algo": "a2c", "rate": rates.actor, "critic-rate": rates.critic}),
+		})
+	}
+	teams, err := r.train(append(recipes, recipe{name: "reinforce", settings: base.with(settings{"algo": "reinforce"})})...)
 	if err != nil {
 		return acTSLearners{}, err
 	}
-	firstActor := 1 + len(acTSCriticSweep)
+	sweeps := teams[1:len(recipes)]
 	return acTSLearners{
-		own:         trained[0],
-		criticSweep: trained[:firstActor],
-		actorSweep:  slices.Concat(trained[:1], trained[firstActor:len(rates)]),
-		reinforce:   trained[len(rates)],
+		own:         teams[0],
+		criticSweep: sweeps[:len(acTSCriticSweep)],
+		actorSweep:  sweeps[len(acTSCriticSweep):],
+		reinforce:   teams[len(recipes)],
 	}, nil
 }
 
 // acTSClaims judges AC-TS against its rivals, given an experiment for each of acTSTasks.
-func acTSClaims(r *run, sweep []*evaluate.Comparison, rivals []string) {
+func acTSClaims(r *run, sweep []experiment, trained acTSLearners) {
 	const levelPercent = 5
-	rival := best(sweep[0], colocate.MakespanSeconds, rivals...)
-	gap := change(sweep[0], "ac-ts", rival, colocate.MakespanSeconds)
-	r.claim("Makespan level with the rest at 500 tasks", "about equal", math.Abs(gap) <= levelPercent,
-		"%+.1f%% against the best, %s", gap, rival)
+	rivals := append([]string{"reinforce"}, acTSHeuristics...)
+	smallest := sweep[0]
+	gap := smallest.change("ac-ts", smallest.best(colocate.MakespanSeconds, rivals...), colocate.MakespanSeconds)
+	r.claim("Makespan level with the rest at 500 tasks", "about equal",
+		smallest.againstBest("ac-ts", colocate.MakespanSeconds, rivals...),
+		ifLearned(gap.near(0, levelPercent), trained.own, trained.reinforce))
 
 	large := sweep[slices.Index(acTSTasks, 1500):]
-	largest := sweep[len(sweep)-1]
 	for _, claim := range []struct {
 		superlative, what string
 		metric            scenario.Measure
@@ -109,20 +112,23 @@ func acTSClaims(r *run, sweep []*evaluate.Comparison, rivals []string) {
 		{"Highest", "CPU utilisation", colocate.CPUUtilisationPercent},
 		{"Highest", "memory utilisation", colocate.MemoryUtilisationPercent},
 	} {
-		won := wins(large, "ac-ts", claim.metric, rivals...)
-		rival := best(largest, claim.metric, rivals...)
-		r.claim(claim.superlative+" "+claim.what+" from 1,500 to 2,500 tasks", "at all 3 sizes", won == len(large),
-			"at %d; at 2,500, %+.1f%% against %s", won, change(largest, "ac-ts", rival, claim.metric), rival)
+		verdict, ours := beatsThroughout(large, "ac-ts", claim.metric, rivals...)
+		r.claim(claim.superlative+" "+claim.what+" from 1,500 to 2,500 tasks", "at all 3 sizes", ours,
+			ifLearned(verdict, trained.own, trained.reinforce))
 		r.sweepChart(claim.what+" (figure 4)", "tasks", claim.metric, acTSTasks, sweep)
 	}
 }
 
-// rateClaim checks that the paper's rates, the first of a sweep of one network's rate, earn the most reward.
-func rateClaim(r *run, network string, figure int, sweep []learned) {
-	own := sweep[0]
-	top := slices.MaxFunc(sweep, func(a, b learned) int { return cmp.Compare(a.final(reward), b.final(reward)) })
-	r.claim("The best learning rates in the "+network+"'s sweep", own.Name, top.Name == own.Name,
-		"%s (reward %.4f, against %.4f)", top.Name, top.final(reward), own.final(reward))
+// rateClaim judges whether the paper's rates earn more reward than the others in a sweep of one network's rate.
+func rateClaim(r *run, network string, figure int, own *team, others []*team) {
+	lead := func(other *team) estimate { return own.final(reward).percentOver(other.final(reward)) }
+	var verdicts []string
+	for _, other := range others {
+		verdicts = append(verdicts, lead(other).above(0))
+	}
+	closest := slices.MinFunc(others, func(a, b *team) int { return cmp.Compare(lead(a).mean(), lead(b).mean()) })
+	r.claim("The best learning rates in the "+network+"'s sweep", own.name,
+		"reward "+lead(closest).percent()+" against "+closest.name, ifLearned(allOf(verdicts...), own))
 	title := fmt.Sprintf("Reward by the %s's rate, as actor / critic (figure %d)", network, figure)
-	r.curveChart(title, "reward a task", reward, sweep...)
+	r.curveChart(title, "reward a task", reward, append([]*team{own}, others...)...)
 }

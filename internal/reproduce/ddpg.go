@@ -1,11 +1,9 @@
 package reproduce
 
 import (
-	"context"
 	"fmt"
-	"math"
+	"slices"
 
-	"github.com/berth/berth/env/parallel"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/env/scenario/dispatch"
 	"github.com/berth/berth/internal/evaluate"
@@ -15,14 +13,15 @@ import (
 var (
 	// ddpgRates is the tasks that arrive each second in each experiment.
 	ddpgRates = []float64{8, 10, 12, 14, 16}
-	// ddpgHeuristics is the heuristics that the paper compares with.
+	// ddpgHeuristics is those that the paper compares with, and ddpgStrong is those that it does not.
 	ddpgHeuristics = []string{"random", "round-robin", "first-idle"}
+	ddpgStrong     = []string{"earliest-finish", "dispatch"}
 )
 
 // dispatchers is the paper's two learners, trained at one arrival rate.
 type dispatchers struct {
 	rate      float64
-	ddpg, dqn learned
+	ddpg, dqn *team
 }
 
 func ddpg(r *run) error {
@@ -34,92 +33,115 @@ func ddpg(r *run) error {
 	if err != nil {
 		return err
 	}
-	sweep := make([]*evaluate.Comparison, len(trained))
+	sweep := make([]experiment, len(trained))
 	for i, d := range trained {
 		sweep[i], err = d.compare(r, fmt.Sprintf("%g tasks a second.", d.rate), nil)
 		if err != nil {
 			return err
 		}
 	}
-	busiest := trained[len(trained)-1]
-	_, err = busiest.compare(r, "16 a second, collected and ordered in windows of 0.25 s.",
-		settings{"dispatch-window": 0.25})
-	if err != nil {
-		return err
-	}
-	_, err = busiest.compare(r, "24 a second, 90% of them compute, with the learners trained at 16.",
-		settings{"dispatch-rate": 24, "dispatch-compute-share": 0.9})
-	if err != nil {
-		return err
-	}
-	ddpgClaims(r, sweep, busiest)
+	ddpgResponseClaims(r, sweep, trained)
+	ddpgOtherClaims(r, sweep, trained)
 	ddpgCharts(r, sweep, trained)
-	return nil
+	busiest := trained[len(trained)-1]
+	r.standing("Response at 16/s", sweep[len(sweep)-1], busiest.ddpg, "ddpg", scenario.MeanResponseSeconds, ddpgStrong...)
+	return beyondThePaper(r, busiest)
 }
 
 // trainDispatchers trains both learners at each of ddpgRates.
 func trainDispatchers(r *run) ([]dispatchers, error) {
-	algos := []string{"ddpg", "dqn"}
-	steps := sized(r, 100, 20_000, 100_000)
-	all, err := parallel.Map(r.ctx, len(algos)*len(ddpgRates), func(_ context.Context, i int) (learned, error) {
-		algo := algos[i%len(algos)]
-		rate := ddpgRates[i/len(algos)]
-		s := settings{"scenario": "dispatch", "algo": algo, "dispatch-rate": rate, "steps": steps}
-		return r.train(fmt.Sprintf("%s at %g/s", algo, rate), s)
-	})
-	if err != nil {
-		return nil, err
-	}
 	trained := make([]dispatchers, len(ddpgRates))
 	for i, rate := range ddpgRates {
-		pair := all[i*len(algos):]
-		trained[i] = dispatchers{rate: rate, ddpg: pair[0], dqn: pair[1]}
+		teams, err := r.train(dispatcher(r, "ddpg", rate), dispatcher(r, "dqn", rate))
+		if err != nil {
+			return nil, err
+		}
+		trained[i] = dispatchers{rate: rate, ddpg: teams[0], dqn: teams[1]}
 	}
 	return trained, nil
 }
 
+func dispatcher(r *run, algo string, rate float64) recipe {
+	s := settings{"scenario": "dispatch", "algo": algo, "dispatch-rate": rate}
+	return recipe{name: fmt.Sprintf("%s at %g/s", algo, rate), settings: s.with(r.steps(100, 100_000))}
+}
+
 // compare runs the learners and the heuristics at the learners' own rate, unless more says otherwise.
-func (d dispatchers) compare(r *run, title string, more settings) (*evaluate.Comparison, error) {
-	ours := []evaluate.Policy{d.ddpg.Policy, d.dqn.Policy}
-	ours[0].Name = "ddpg"
-	ours[1].Name = "dqn"
+func (d dispatchers) compare(r *run, title string, more settings) (experiment, error) {
 	s := settings{"scenario": "dispatch", "dispatch-tasks": sized(r, 500, 20_000, 500_000), "dispatch-rate": d.rate}
-	others := append(ddpgHeuristics, "earliest-finish", "dispatch")
-	return r.compare(title, s.with(more), sized(r, 2, 10, 10), ours, others...)
+	return r.compare(title, s.with(more), sized(r, 1, 2, 1), []evaluate.Policy{d.ddpg.as("ddpg"), d.dqn.as("dqn")},
+		slices.Concat(ddpgHeuristics, ddpgStrong)...)
 }
 
-// ddpgClaims judges DDPG, given an experiment for each of ddpgRates and the learners of the last.
-func ddpgClaims(r *run, sweep []*evaluate.Comparison, busiest dispatchers) {
-	rivals := append(ddpgHeuristics, "dqn")
-	lowestAtAll := func(what string, metric scenario.Measure, experiments []*evaluate.Comparison) {
-		won := wins(experiments, "ddpg", metric, rivals...)
-		r.claim(what, fmt.Sprintf("at all %d rates", len(experiments)), won == len(experiments), "at %d", won)
+// beyondThePaper tries what the paper did not: a window, a heavy load, and a lower learning rate.
+func beyondThePaper(r *run, d dispatchers) error {
+	_, err := d.compare(r, "16 a second, collected and ordered in windows of 0.25 s.", settings{"dispatch-window": 0.25})
+	if err != nil {
+		return err
 	}
-	at8 := sweep[0]
-	at16 := sweep[len(sweep)-1]
+	heavy, err := d.compare(r, "24 a second, 90% of them compute, with the learners trained at 16.",
+		settings{"dispatch-rate": 24, "dispatch-compute-share": 0.9})
+	if err != nil {
+		return err
+	}
+	r.standing("Response at 24/s, 90% compute", heavy, d.ddpg, "ddpg", scenario.MeanResponseSeconds, ddpgStrong...)
 
-	lowestAtAll("Lowest response", scenario.MeanResponseSeconds, sweep)
-	random := value(at16, "random", scenario.MeanResponseSeconds)
-	r.claim("Random's response at 16/s, within 3%", "1.66 s", math.Abs(random/1.66-1) <= 0.03, "%.3f s", random)
-	ours := value(at16, "ddpg", scenario.MeanResponseSeconds)
-	r.claim("DDPG's response at 16/s, or less", "0.66 s", ours <= 0.66,
-		"%.3f s (earliest-finish: %.3f s)", ours, value(at16, "earliest-finish", scenario.MeanResponseSeconds))
-	responseGap := change(at16, "ddpg", "dqn", scenario.MeanResponseSeconds)
-	r.claim("Response against DQN's at 16/s", "-15%", responseGap <= -15, "%+.1f%%", responseGap)
-
-	lowestAtAll("Lowest energy from 10/s up", scenario.EnergyKWh, sweep[1:])
-	energyGap := change(at8, "dqn", "ddpg", scenario.EnergyKWh)
-	r.claim("DQN needs less energy at 8/s", "less", energyGap < 0, "%+.2f%%", energyGap)
-
-	lowestAtAll("Lowest deviation of utilisation", dispatch.UtilisationDeviationPercent, sweep)
-	ddpgSteps := busiest.ddpg.settled(validated)
-	dqnSteps := busiest.dqn.settled(validated)
-	r.claim("Converges faster than DQN at 16/s", "in about 5,000 steps", ddpgSteps < dqnSteps,
-		"in %d steps, and DQN in %d", ddpgSteps, dqnSteps)
+	gentle := settings{"rate": 0.001, "critic-rate": 0.001}
+	teams, err := r.train(recipe{name: d.ddpg.name + ", rates 0.001", settings: d.ddpg.with(gentle)})
+	if err != nil {
+		return err
+	}
+	d.ddpg = teams[0]
+	x, err := d.compare(r, "16 a second, with DDPG's learning rates at 0.001.", nil)
+	if err != nil {
+		return err
+	}
+	r.standing("Response at 16/s, learning rates 0.001", x, d.ddpg, "ddpg", scenario.MeanResponseSeconds,
+		append([]string{"dqn"}, ddpgStrong...)...)
+	return nil
 }
 
-func ddpgCharts(r *run, sweep []*evaluate.Comparison, trained []dispatchers) {
-	var actors []learned
+// lowestThroughout judges whether DDPG has the lowest metric at each rate.
+func lowestThroughout(r *run, claim string, metric scenario.Measure, sweep []experiment, trained []dispatchers) {
+	verdict, ours := beatsThroughout(sweep, "ddpg", metric, append([]string{"dqn"}, ddpgHeuristics...)...)
+	for _, d := range trained {
+		verdict = ifLearned(verdict, d.ddpg, d.dqn)
+	}
+	r.claim(claim, fmt.Sprintf("at all %d rates", len(sweep)), ours, verdict)
+}
+
+func ddpgResponseClaims(r *run, sweep []experiment, trained []dispatchers) {
+	lowestThroughout(r, "Lowest response", scenario.MeanResponseSeconds, sweep, trained)
+
+	at16, busiest := sweep[len(sweep)-1], trained[len(trained)-1]
+	r.claim("Random's response at 16/s", "1.66 s", at16.value("random", scenario.MeanResponseSeconds).in(3, " s"),
+		verdictCalibrated)
+	response := at16.value("ddpg", scenario.MeanResponseSeconds)
+	r.claim("DDPG's response at 16/s, or less", "0.66 s", response.in(3, " s"),
+		ifLearned(response.below(0.66), busiest.ddpg))
+
+	fleet := dispatch.New()
+	floor := slices.Repeat(estimate{fleet.Length / fleet.FastestMIPS}, r.seeds)
+	published := margin{"dqn", -15}
+	ours, verdict := at16.withinReach("ddpg", published, scenario.MeanResponseSeconds, floor)
+	r.claim("Response against DQN's at 16/s", published.String(), ours, ifLearned(verdict, busiest.ddpg, busiest.dqn))
+}
+
+func ddpgOtherClaims(r *run, sweep []experiment, trained []dispatchers) {
+	lowestThroughout(r, "Lowest energy from 10/s up", scenario.EnergyKWh, sweep[1:], trained[1:])
+	gap := sweep[0].change("dqn", "ddpg", scenario.EnergyKWh)
+	r.claim("DQN needs less energy at 8/s", "less", gap.percent(), ifLearned(gap.below(0), trained[0].ddpg, trained[0].dqn))
+
+	lowestThroughout(r, "Lowest deviation of utilisation", dispatch.UtilisationDeviationPercent, sweep, trained)
+	busiest := trained[len(trained)-1]
+	ddpgSteps, dqnSteps := busiest.ddpg.settled(validated), busiest.dqn.settled(validated)
+	r.claim("Converges faster than DQN at 16/s", "in about 5,000 steps",
+		fmt.Sprintf("in %s, and DQN in %s", ddpgSteps.in(0, " steps"), dqnSteps.in(0, "")),
+		ifLearned(ddpgSteps.minus(dqnSteps).below(0), busiest.ddpg, busiest.dqn))
+}
+
+func ddpgCharts(r *run, sweep []experiment, trained []dispatchers) {
+	var actors []*team
 	for _, d := range trained {
 		actors = append(actors, d.ddpg)
 	}

@@ -11,8 +11,21 @@ import (
 	"github.com/berth/berth/internal/evaluate"
 )
 
-// violationsPercent is DR-CI's own measure, which addViolations works out.
+// violationsPercent is DR-CI's own measure, which violationsClaim works out.
 var violationsPercent = scenario.LowerIsBetter.Measure("slo_violations_percent")
+
+// drCIRivals is the baselines as the paper measured them, and drCIStrong the ones that consolidate.
+var (
+	drCIRivals = []string{"cosco-lr-mmt", "cosco-mad-mc", "cosco-pond"}
+	drCIStrong = []string{"lr-mmt", "mad-mc", "pond", "genetic", "mean-headroom", "consolidate"}
+)
+
+// drCITrial is the paper's one experiment, and its learner.
+type drCITrial struct {
+	*run
+	experiment
+	ours *team
+}
 
 func drCI(r *run) error {
 	r.Paper = "DR-CI: container consolidation in a fog data centre by A2C"
@@ -21,89 +34,124 @@ func drCI(r *run) error {
 		return err
 	}
 	base := settings{"scenario": "consolidate", "consolidate-setup": "fog", "trace": trace}
-	ours, err := r.train("dr-ci", base.with(settings{"algo": "a2c", "steps": sized(r, 100, 6000, 80000)}))
+	teams, err := r.train(recipe{name: "dr-ci", settings: base.with(r.steps(100, 80_000)).with(settings{"algo": "a2c"})})
 	if err != nil {
 		return err
 	}
-	rivals := []string{"lr-mmt", "mad-mc", "pond", "genetic"}
-	c, err := r.compare("The paper's fog set-up.", base, sized(r, 2, 20, 100), []evaluate.Policy{ours.Policy},
-		append(rivals, "thr-mmt", "mean-headroom", "greedy-drain", "consolidate")...)
+	trial := drCITrial{run: r, ours: teams[0]}
+	untrained, err := r.untrained(trial.ours)
 	if err != nil {
 		return err
 	}
-	addViolations(c)
-	drCIClaims(r, c, rivals)
-
-	const settleSteps = 1200 // half as many again as the paper's
-	firstLoss := valueLoss(ours.curve[0])
-	finalLoss := ours.final(valueLoss)
-	steps := ours.settled(valueLoss)
-	r.claim("The critic's loss settles", "in about 800 iterations", finalLoss < firstLoss && steps <= settleSteps,
-		"from %.2g to %.2g, in %d", firstLoss, finalLoss, steps)
-
-	r.curveChart("Loss in training (figure 5)", "critic's loss", valueLoss, ours)
-	r.curveChart("Reward in training", "mean reward on validation episodes", validated, ours)
-	r.charts = append(r.charts,
-		c.Bars("Total energy (figure 6)", scenario.EnergyKWh),
-		c.Bars("Mean energy (figure 7)", consolidate.MeanIntervalEnergyKWh),
-		c.Bars("Response (figure 8)", scenario.MeanResponseSeconds),
-		c.Bars("SLO violations (figure 9)", violationsPercent),
-		c.Bars("Tasks done (figure 10)", consolidate.TasksDone),
-		c.Bars("Decision time (figure 11)", consolidate.DecisionMilliseconds),
-	)
+	trial.experiment, err = r.compare("The paper's fog set-up.", base, sized(r, 1, 4, 10),
+		[]evaluate.Policy{trial.ours.as("dr-ci"), untrained}, slices.Concat(drCIRivals, drCIStrong)...)
+	if err != nil {
+		return err
+	}
+	trial.energyClaims()
+	trial.responseClaims()
+	trial.violationsClaim()
+	trial.speedClaims()
+	r.standing("Energy", trial.experiment, trial.ours, "dr-ci", scenario.EnergyKWh,
+		append([]string{"untrained"}, drCIStrong...)...)
+	trial.draw()
 	return nil
 }
 
-// drCIClaims judges DR-CI against its rivals.
-func drCIClaims(r *run, c *evaluate.Comparison, rivals []string) {
-	for _, claim := range []struct {
-		what    string
-		metric  scenario.Measure
-		rival   string
-		percent float64
-	}{
-		{"Mean energy", consolidate.MeanIntervalEnergyKWh, "pond", -12.7},
-		{"Mean energy", consolidate.MeanIntervalEnergyKWh, "lr-mmt", -19.4},
-		{"Response", scenario.MeanResponseSeconds, "mad-mc", -7.5},
-		{"Response", scenario.MeanResponseSeconds, "pond", -39.4},
-	} {
-		got := change(c, "dr-ci", claim.rival, claim.metric)
-		published := fmt.Sprintf("%+.1f%%", claim.percent)
-		r.claim(claim.what+" against "+claim.rival, published, got <= claim.percent, "%+.1f%%", got)
+// judge records a claim about the learner.
+func (t drCITrial) judge(claim, paper, ours, verdict string) {
+	t.claim(claim, paper, ours, ifLearned(verdict, t.ours))
+}
+
+func (t drCITrial) energyClaims() {
+	for _, m := range []margin{{"cosco-pond", -12.7}, {"cosco-lr-mmt", -19.4}} {
+		got := t.change("dr-ci", m.rival, consolidate.MeanIntervalEnergyKWh)
+		before := t.change("untrained", m.rival, consolidate.MeanIntervalEnergyKWh)
+		ours := fmt.Sprintf("%s (untrained: %s)", got.percent(), before.percent())
+		t.judge("Mean energy against "+m.rival, m.String(), ours, got.below(m.percent))
+	}
+}
+
+// responseClaims are about the tasks' time, in which the policies may differ too little to test anything.
+func (t drCITrial) responseClaims() {
+	for _, m := range []margin{{"cosco-mad-mc", -7.5}, {"cosco-pond", -39.4}} {
+		floor := t.value(m.rival, consolidate.LowerBoundResponseSeconds)
+		ours, verdict := t.withinReach("dr-ci", m, scenario.MeanResponseSeconds, floor)
+		t.judge("Response against "+m.rival, m.String(), ours, verdict)
 	}
 
 	const tiePercent = 0.5
-	most := best(c, consolidate.TasksDone, rivals...)
-	r.claim("Most tasks done", "most, with mad-mc", change(c, "dr-ci", most, consolidate.TasksDone) >= -tiePercent,
-		"%.1f, and %s %.1f",
-		value(c, "dr-ci", consolidate.TasksDone), most, value(c, most, consolidate.TasksDone))
-
-	fewest := best(c, violationsPercent, rivals...)
-	ours := value(c, "dr-ci", violationsPercent)
-	theirs := value(c, fewest, violationsPercent)
-	r.claim("Fewest SLO violations", "4.7%, and mad-mc 6%", ours < theirs,
-		"%.1f%%, and %s %.1f%%", ours, fewest, theirs)
-
-	milliseconds := value(c, "dr-ci", consolidate.DecisionMilliseconds)
-	r.claim("Decides within the paper's time", "33 s", milliseconds <= 33_000, "%.2f ms", milliseconds)
+	most := t.best(consolidate.TasksDone, drCIRivals...)
+	verdict := t.change("dr-ci", most, consolidate.TasksDone).above(-tiePercent)
+	allTie := !slices.ContainsFunc(drCIRivals, func(rival string) bool {
+		return t.change(rival, most, consolidate.TasksDone).mean() < -tiePercent
+	})
+	ours := t.againstBest("dr-ci", consolidate.TasksDone, drCIRivals...)
+	if allTie && verdict == verdictHolds {
+		verdict = verdictUntold
+		ours += "; every rival does as many"
+	}
+	t.judge("Most tasks done", "most, with mad-mc", ours, verdict)
 }
 
-// addViolations counts the responses above the 95th percentile of DR-CI's own (its equation 15).
-func addViolations(c *evaluate.Comparison) {
-	own := slices.Sorted(slices.Values(c.Find("dr-ci").Samples(scenario.MeanResponseSeconds)))
+// violationsClaim counts the responses above the 95th percentile of DR-CI's own (its equation 15).
+func (t drCITrial) violationsClaim() {
+	own := slices.Concat(t.Find("dr-ci").Samples(scenario.MeanResponseSeconds)...)
+	slices.Sort(own)
 	threshold := 0.0
 	if len(own) > 0 {
 		threshold = stat.Quantile(0.95, stat.Empirical, own, nil)
 	}
-	c.Measures = append(c.Measures, violationsPercent)
-	for i := range c.Results {
-		responses := c.Results[i].Samples(scenario.MeanResponseSeconds)
-		late := 0
-		for _, seconds := range responses {
-			if seconds > threshold {
-				late++
-			}
+	t.Measures = append(t.Measures, violationsPercent)
+	violations := map[string]estimate{}
+	for i := range t.Results {
+		result := &t.Results[i]
+		var percents []float64
+		for _, responses := range result.Samples(scenario.MeanResponseSeconds) {
+			percents = append(percents, percentAbove(responses, threshold))
 		}
-		c.Results[i].Metrics[violationsPercent.Name] = 100 * float64(late) / float64(max(len(responses), 1))
+		violations[result.Policy] = t.bySeed(percents)
+		result.Metrics[violationsPercent.Name] = stat.Mean(percents, nil)
 	}
+	var verdicts []string
+	for _, rival := range drCIRivals {
+		verdicts = append(verdicts, violations["dr-ci"].minus(violations[rival]).below(0))
+	}
+	fewest := t.best(violationsPercent, drCIRivals...)
+	ours := fmt.Sprintf("%s, and %s %s", violations["dr-ci"].in(2, "%"), fewest, violations[fewest].in(2, "%"))
+	t.judge("Fewest SLO violations", "4.7%, and mad-mc 6%", ours, allOf(verdicts...))
+}
+
+func percentAbove(values []float64, threshold float64) (percent float64) {
+	for _, value := range values {
+		if value > threshold {
+			percent += 100 / float64(len(values))
+		}
+	}
+	return percent
+}
+
+func (t drCITrial) speedClaims() {
+	milliseconds := t.value("dr-ci", consolidate.DecisionMilliseconds)
+	t.judge("Decides within the paper's time", "33 s", milliseconds.in(2, " ms"), milliseconds.below(33_000))
+
+	const settleSteps = 1200 // half as many again as the paper's
+	first := t.ours.each(func(m member) float64 { return valueLoss(m.curve[0]) })
+	fall := t.ours.final(valueLoss).percentOver(first)
+	steps := t.ours.settled(valueLoss)
+	t.judge("The critic's loss settles", "in about 800 iterations",
+		fmt.Sprintf("%s, in %s", fall.percent(), steps.in(0, "")), allOf(fall.below(0), steps.below(settleSteps)))
+}
+
+func (t drCITrial) draw() {
+	t.curveChart("Loss in training (figure 5)", "critic's loss", valueLoss, t.ours)
+	t.curveChart("Reward in training", "mean reward on validation episodes", validated, t.ours)
+	t.charts = append(t.charts,
+		t.Bars("Total energy (figure 6)", scenario.EnergyKWh),
+		t.Bars("Mean energy (figure 7)", consolidate.MeanIntervalEnergyKWh),
+		t.Bars("Response (figure 8)", scenario.MeanResponseSeconds),
+		t.Bars("SLO violations (figure 9)", violationsPercent),
+		t.Bars("Tasks done (figure 10)", consolidate.TasksDone),
+		t.Bars("Decision time (figure 11)", consolidate.DecisionMilliseconds),
+	)
 }

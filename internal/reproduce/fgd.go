@@ -3,7 +3,6 @@ package reproduce
 import (
 	"errors"
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/berth/berth/env/workload"
 	"github.com/berth/berth/env/workload/formats"
 	"github.com/berth/berth/internal/evaluate"
+	"github.com/berth/berth/trainer"
 )
 
 // fgd follows the protocol of Weng et al. (USENIX ATC 2023) on Alibaba's GPU nodes and pods.
@@ -40,7 +40,7 @@ func fgd(r *run) error {
 		return err
 	}
 	bestFit := evaluate.Policy{Name: "their-best-fit", New: func(uint64) decide.Policy { return theirBestFit{} }}
-	policies := append([]evaluate.Policy{tuned.Policy, bestFit}, others...)
+	policies := append([]evaluate.Policy{tuned.as("tuned"), bestFit}, others...)
 	all, err := playFGD(r, "The protocol, on all pods.", fleet, pods, policies)
 	if err != nil {
 		return err
@@ -51,52 +51,52 @@ func fgd(r *run) error {
 		return err
 	}
 	fgdClaims(r, all)
-	tunedClaim(r, "all pods", all)
-	tunedClaim(r, "the later half", later)
+	berthAgainstFGD(r, "all pods", all)
+	berthAgainstFGD(r, "the later half", later)
 	r.curveChart("Tuning on the earlier half of the pods", "minus the cost on validation episodes", validated, tuned)
 	return nil
 }
 
 // tuneForFGD trains the shipped model further, by the protocol on samples of the fleet.
-func tuneForFGD(r *run, fleet *workload.Fleet, pods *workload.Trace) (learned, error) {
+func tuneForFGD(r *run, fleet *workload.Fleet, pods *workload.Trace) (*team, error) {
 	const sampledNodes = 150
 	s := settings{
 		"from":                "pack",
 		"steps":               sized(r, 1000, 6_000_000, 40_000_000),
 		"validation-episodes": sized(r, 2, 32, 64),
 	}
-	return r.trainOn("tuned", s, func(seed uint64) (scenario.Episode, error) {
+	source := func(seed uint64) (scenario.Episode, error) {
 		rng := workload.NewRand(seed, 1)
 		nodes := fleet.Sample(rng, sampledNodes)
 		return newInflation(nodes, pods, pods.Drawn(rng, 1), rng), nil
-	})
+	}
+	r.Notes = append(r.Notes, "FGD has no network. Berth's own model is tuned once, so its intervals are over episodes.")
+	teams, err := r.build(trainer.Train, 1, recipe{name: "tuned", settings: s, source: source})
+	if err != nil {
+		return nil, err
+	}
+	return teams[0], nil
 }
 
 // playFGD runs the protocol as one experiment.
 func playFGD(
 	r *run, title string, fleet *workload.Fleet, pods *workload.Trace, policies []evaluate.Policy,
-) (*evaluate.Comparison, error) {
+) (experiment, error) {
 	note := fmt.Sprintf("%d pods on %d nodes. The published figures are for 8,152 pods.",
 		len(pods.Jobs), len(fleet.Hosts))
 	source := func(seed uint64) (scenario.Episode, error) {
 		return newInflation(fleet, pods, pods, workload.NewRand(seed, 1)), nil
 	}
-	return r.play(title, evaluate.Plan{
+	return r.play(title, sized(r, 1, 2, 1), evaluate.Plan{
 		Scenario: "pack",
 		Load:     &scenario.Load{Notes: []string{note}, Source: source},
 		Policies: policies,
 		Against:  "fgd",
-		Seeds:    sized(r, 2, 10, 10),
 	})
 }
 
-// lead is how many more points of the GPUs a policy has allocated than another, at the end.
-func lead(c *evaluate.Comparison, policy, other string) float64 {
-	return value(c, policy, allocated[atEnd]) - value(c, other, allocated[atEnd])
-}
-
 // fgdClaims sets the published figures beside ours.
-func fgdClaims(r *run, c *evaluate.Comparison) {
+func fgdClaims(r *run, x experiment) {
 	const tolerancePoints = 0.5
 	for _, published := range []struct {
 		policy  string
@@ -107,22 +107,20 @@ func fgdClaims(r *run, c *evaluate.Comparison) {
 		{"random", [...]float64{86.30, 87.47}},
 	} {
 		for i, want := range published.percent {
-			got := value(c, published.policy, allocated[i])
+			got := x.value(published.policy, allocated[i])
 			what := fmt.Sprintf("GPUs allocated by %s at %g%% of demand, within %g points",
 				published.policy, 100*demands[i], tolerancePoints)
-			r.claim(what, fmt.Sprintf("%.2f%%", want), math.Abs(got-want) <= tolerancePoints, "%.2f%%", got)
+			r.claim(what, fmt.Sprintf("%.2f%%", want), got.in(2, "%"), got.near(want, tolerancePoints))
 		}
 	}
-	points := lead(c, "fgd", "their-best-fit")
-	r.claim("FGD allocates more than BestFit", "+2.31 points", points > 0, "%+.2f points", points)
+	lead := x.value("fgd", allocated[atEnd]).minus(x.value("their-best-fit", allocated[atEnd]))
+	r.claim("FGD allocates more than BestFit", "+2.31 points", lead.in(2, " points"), lead.above(0))
 }
 
-// tunedClaim judges the tuned model against FGD on some of the pods.
-func tunedClaim(r *run, which string, c *evaluate.Comparison) {
-	points := lead(c, "tuned", "fgd")
-	r.claim("Berth's tuned model allocates 0.7 points more than FGD, on "+which, "(our aim)", points >= 0.7,
-		"%+.2f points (the shipped model: %+.2f)", points, lead(c, "pack", "fgd"))
-	r.charts = append(r.charts, c.Bars("GPUs left idle at 130% of demand, on "+which, idlePercent))
+// berthAgainstFGD sets FGD against Berth's models on some of the pods.
+func berthAgainstFGD(r *run, which string, x experiment) {
+	r.standing("GPUs that FGD allocates, on "+which, x, nil, "fgd", allocated[atEnd], "pack", "tuned")
+	r.charts = append(r.charts, x.Bars("GPUs left idle at 130% of demand, on "+which, idlePercent))
 }
 
 // readFGD reads Alibaba's GPU nodes and pods from a folder.

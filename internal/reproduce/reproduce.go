@@ -10,10 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/berth/berth/internal/evaluate"
-	"github.com/berth/berth/internal/output"
-	"github.com/berth/berth/internal/report"
 )
 
 // Options says how to run a paper.
@@ -28,30 +27,6 @@ type Options struct {
 	// Log takes progress.
 	Log io.Writer
 }
-
-// Outcome is a paper's claims beside our figures.
-type Outcome struct {
-	Paper       string                 `json:"paper"`
-	Notes       []string               `json:"notes"`
-	Claims      []Claim                `json:"claims"`
-	Experiments []*evaluate.Comparison `json:"experiments"`
-
-	charts []report.Chart
-}
-
-// Claim is one statement of a paper, with a verdict computed from the run.
-type Claim struct {
-	Claim   string `json:"claim"`
-	Paper   string `json:"paper"`
-	Ours    string `json:"ours"`
-	Verdict string `json:"verdict"`
-}
-
-// These are the verdicts on a claim.
-const (
-	verdictHolds = "holds"
-	verdictFails = "does not hold"
-)
 
 // These are the sizes of a run.
 const (
@@ -70,6 +45,9 @@ type run struct {
 	Options
 	*Outcome
 	ctx context.Context
+	// seeds is how many times each learner is trained.
+	seeds   int
+	logging sync.Mutex
 }
 
 // Run reproduces a paper.
@@ -80,7 +58,10 @@ func Run(ctx context.Context, paper string, options Options) (*Outcome, error) {
 	if !slices.Contains([]string{sizeSmoke, sizeDefault, sizeFull}, options.Size) {
 		return nil, fmt.Errorf("--size %q is not smoke, default or full", options.Size)
 	}
-	r := &run{options, new(Outcome), ctx}
+	r := &run{Options: options, Outcome: new(Outcome), ctx: ctx}
+	r.seeds = sized(r, 2, 5, 10)
+	r.Notes = append(r.Notes, fmt.Sprintf(
+		"Each ± is a 95%% interval over %d seeds, and each seed has networks and episodes of its own.", r.seeds))
 	if r.Size == sizeSmoke {
 		r.Notes = append(r.Notes, "This is a smoke run: it is too short for its verdicts to mean anything.")
 	}
@@ -98,6 +79,11 @@ func sized[T any](r *run, smoke, usual, full T) T {
 	return usual
 }
 
+// steps sets the length of training. A run of the default size keeps that of the learner's shipped config.
+func (r *run) steps(smoke, full int) settings {
+	return sized(r, settings{"steps": smoke}, settings{}, settings{"steps": full})
+}
+
 // trace returns the path of a trace, or "" for generated load. Traces may also be that path itself.
 func (r *run) trace(path string) (string, error) {
 	if r.Traces == "" {
@@ -110,48 +96,8 @@ func (r *run) trace(path string) (string, error) {
 	return filepath.Join(r.Traces, path), err
 }
 
-// claim records what a paper states, whether it holds, and our figure, which is formatted as by Sprintf.
-func (r *run) claim(claim, paper string, holds bool, ours string, args ...any) {
-	verdict := verdictFails
-	if holds {
-		verdict = verdictHolds
-	}
-	r.Claims = append(r.Claims, Claim{Claim: claim, Paper: paper, Ours: fmt.Sprintf(ours, args...), Verdict: verdict})
-}
-
-// CSV implements output.Result.
-func (o *Outcome) CSV() output.Table {
-	t := output.Table{Notes: o.Notes, Header: []string{"claim", "paper", "ours", "verdict"}}
-	for _, c := range o.Claims {
-		t.Rows = append(t.Rows, []any{c.Claim, c.Paper, c.Ours, c.Verdict})
-	}
-	return t
-}
-
-// Tables implements output.Result.
-func (o *Outcome) Tables() (tables []output.Table) {
-	for _, c := range o.Experiments {
-		tables = append(tables, c.Tables()[0])
-	}
-	return append(tables, o.CSV())
-}
-
-// Page is the outcome as a report.
-func (o *Outcome) Page() *report.Page {
-	held := 0
-	for _, c := range o.Claims {
-		if c.Verdict == verdictHolds {
-			held++
-		}
-	}
-	page := &report.Page{
-		Title:   o.Paper,
-		Verdict: []string{fmt.Sprintf("%d of the %d claims checked hold in this run.", held, len(o.Claims))},
-		Lead:    []output.Table{o.CSV()},
-		Charts:  o.charts,
-	}
-	for _, c := range o.Experiments {
-		page.Tables = append(page.Tables, c.Tables()...)
-	}
-	return page
+func (r *run) log(format string, args ...any) {
+	r.logging.Lock()
+	defer r.logging.Unlock()
+	_, _ = fmt.Fprintf(r.Log, format+"\n", args...)
 }

@@ -1,59 +1,94 @@
 package reproduce
 
 import (
-	"slices"
+	"math"
 	"strings"
 	"testing"
 
-	"github.com/berth/berth/env/scenario"
-	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/trainer/checkpoint"
 )
 
-// energies is an experiment in which the policies a, b, c and so on use so much energy.
-func energies(values ...float64) *evaluate.Comparison {
-	c := new(evaluate.Comparison)
-	for i, kwh := range values {
-		metrics := map[string]float64{scenario.EnergyKWh.Name: kwh}
-		c.Results = append(c.Results, evaluate.Result{Policy: string(rune('a' + i)), Metrics: metrics})
+// spread has a mean of 10 and a variance of 2.5. Student's t for 4 degrees is 2.7764, so its interval is ± 1.963.
+var spread = estimate{8, 9, 10, 11, 12}
+
+func TestAVerdictRestsOnTheWholeInterval(t *testing.T) {
+	for name, test := range map[string]struct{ got, want string }{
+		"clearly below":   {spread.below(12), verdictHolds},
+		"a mean below":    {spread.below(11.9), verdictUntold},
+		"a mean not":      {spread.below(8.1), verdictUntold},
+		"clearly not":     {spread.below(8), verdictFails},
+		"clearly above":   {spread.above(8), verdictHolds},
+		"clearly not so":  {spread.above(12), verdictFails},
+		"near":            {spread.near(10, 2), verdictHolds},
+		"perhaps near":    {spread.near(10, 1), verdictUntold},
+		"far":             {spread.near(15, 1), verdictFails},
+		"a tie":           {spread.minus(spread).below(0), verdictFails},
+		"one in doubt":    {allOf(verdictHolds, verdictUntold), verdictUntold},
+		"one that failed": {allOf(verdictUntold, verdictFails, verdictHolds), verdictFails},
+	} {
+		if test.got != test.want {
+			t.Errorf("%s: got %q, want %q", name, test.got, test.want)
+		}
 	}
-	return c
+	if got := spread.in(2, " s"); got != "10.00 ± 1.96 s" {
+		t.Errorf("it is worded as %s", got)
+	}
 }
 
-func TestATieIsNotAWin(t *testing.T) {
-	sweep := []*evaluate.Comparison{energies(3, 4, 5), energies(4, 4, 5), energies(6, 4, 5), energies(1, 3, 2)}
-	if got := wins(sweep, "a", scenario.EnergyKWh, "b", "c"); got != 2 { // the first and the last
-		t.Errorf("a is lowest %d times", got)
+func TestAChangeIsPairedBySeed(t *testing.T) {
+	// Each seed is 1 lower, of a mean of 10. Unpaired, the spread would hide that.
+	lower := estimate{7, 8, 9, 10, 11}
+	if got := lower.percentOver(spread); got.percent() != "-10.00% ± 0.00" || got.below(-9) != verdictHolds {
+		t.Errorf("got %v", got)
 	}
-	higher := scenario.HigherIsBetter.Measure(scenario.EnergyKWh.Name)
-	if got := wins(sweep, "a", higher, "b", "c"); got != 1 { // the third
-		t.Errorf("a is highest %d times", got)
+	if got := (estimate{-1, -1}).percentOver(estimate{-2, -2}).mean(); got != 50 {
+		t.Errorf("-1 is %v%% over -2", got)
 	}
-	if got := change(sweep[0], "a", "b", scenario.EnergyKWh); got != -25 {
-		t.Errorf("3 against 4 is %v%%", got)
+}
+
+func TestEpisodesAreDealtToTheSeedsInTurn(t *testing.T) {
+	got := experiment{seeds: 2}.bySeed([]float64{1, 10, 3, 30})
+	if math.Abs(got[0]-2) > 1e-9 || math.Abs(got[1]-20) > 1e-9 {
+		t.Errorf("got %v", got)
 	}
+}
+
+// validating is a run with these validation costs, the first before training.
+func validating(costs ...float64) (m member) {
+	m.start.Validation = costs[0]
+	for i, cost := range costs[1:] {
+		m.curve = append(m.curve, checkpoint.Point{Steps: int64(100 * i), Validation: cost})
+	}
+	return m
 }
 
 func TestACurveSettlesNineTenthsOfTheWay(t *testing.T) {
-	var l learned
-	for i, loss := range []float64{12, 8, 3.5, 2.9, 5, 2, 3, 1} {
-		point := checkpoint.Point{Steps: int64(100 * i)}
-		point.ValueLoss = loss
-		l.curve = append(l.curve, point)
-	}
-	// The last quarter's mean is 2, and 2.9 is the first loss below 12 - 0.9 × 10.
-	if l.final(valueLoss) != 2 || l.settled(valueLoss) != 300 {
-		t.Errorf("it settles to %v at step %d", l.final(valueLoss), l.settled(valueLoss))
+	m := validating(20, 12, 8, 3.5, 2.9, 5, 2, 3, 1)
+	// The last quarter's mean is 2, and 2.9 is the first cost below 12 - 0.9 × 10.
+	if m.final(validationCost) != 2 || m.settled(validationCost) != 300 {
+		t.Errorf("it settles to %v at step %d", m.final(validationCost), m.settled(validationCost))
 	}
 }
 
-func TestThePageCountsTheClaimsThatHold(t *testing.T) {
+func TestANetworkThatNeverBeatItsStartGetsNoVerdict(t *testing.T) {
+	learned := &team{members: []member{validating(5, 6, 4), validating(5, 3, 2)}}
+	stuck := &team{members: []member{validating(5, 6, 4), validating(5, 5, 7)}}
+	if got := ifLearned(verdictHolds, learned); got != verdictHolds {
+		t.Errorf("a team that learned gets %q", got)
+	}
+	if got := ifLearned(verdictFails, learned, stuck); got != verdictUnlearned || stuck.learning().BeatStart != "1 of 2" {
+		t.Errorf("got %q from %+v", got, stuck.learning())
+	}
+}
+
+func TestThePageCountsOnlyTheClaimsThatHold(t *testing.T) {
 	r := &run{Outcome: new(Outcome)}
-	r.claim("Faster", "2 s", true, "%d s", 1)
-	r.claim("Cheaper", "less", false, "more")
-	want := []Claim{{"Faster", "2 s", "1 s", "holds"}, {"Cheaper", "less", "more", "does not hold"}}
-	if verdict := r.Page().Verdict[0]; !slices.Equal(r.Claims, want) || !strings.HasPrefix(verdict, "1 of the 2") {
-		t.Errorf("got %q from %v", verdict, r.Claims)
+	for _, verdict := range []string{verdictHolds, verdictFails, verdictFails, verdictUntold, verdictCalibrated} {
+		r.claim("Faster", "2 s", "1 s", verdict)
+	}
+	const want = "Of the 5 claims checked, this run bears out 1 and contradicts 2. It cannot settle 2."
+	if got := r.Page().Verdict[0]; got != want {
+		t.Errorf("got %q", got)
 	}
 }
 

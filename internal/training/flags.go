@@ -66,6 +66,7 @@ func (s *Setup) bind() {
 	f.StringVar(&s.name, "scenario", "pack", "one of "+strings.Join(rules.Names(), ", "))
 	f.BoolVar(&s.paper, "paper", false,
 		"train the paper's flat network on its set-up and reward (default: only with the paper's own learners)")
+	f.IntVar(&s.features, "features", 0, "version of the features for a new network (default: the latest)")
 	f.StringVar(&s.from, "from", "", "model to fine-tune: an .onnx file, a shipped model, or scratch "+
 		"(default: with --trace the shipped model, else scratch)")
 	scenarios.BindInput(f, &s.Input)

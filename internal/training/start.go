@@ -35,6 +35,10 @@ func (s *Setup) chooseStart() error {
 	if m.Schema.Name != want.Name || m.Schema.Hosts != want.Hosts || net.In() != inputs {
 		return fmt.Errorf("--from %s has the features %s, and this run has %s", s.from, m.Schema.Name, want.Name)
 	}
+	if s.features != 0 && s.features != m.Schema.Version {
+		return fmt.Errorf("--from %s has version %d of the features, not --features %d",
+			s.from, m.Schema.Version, s.features)
+	}
 	s.Start = file
 	s.Job.Start = net
 	s.Job.Schema = m.Schema

@@ -44,15 +44,8 @@ func (s *Setup) followStored() error {
 	return nil
 }
 
-// keepStoredSchema gives the job the version of the features that the stored run began with.
-func (s *Setup) keepStoredSchema() {
-	if s.stored == nil {
-		return
+func (s *Setup) noteResuming() {
+	if s.stored != nil {
+		s.Note += ", resuming the run in " + s.Job.Dir + " with its own settings"
 	}
-	for _, schema := range s.Job.Rules.Schemas {
-		if schema.Name == s.stored.Model.Schema && schema.Version == s.stored.Model.SchemaVersion {
-			s.Job.Schema = schema
-		}
-	}
-	s.Note += ", resuming the run in " + s.Job.Dir + " with its own settings"
 }

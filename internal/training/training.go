@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/baselines"
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
+	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/internal/config"
 	"github.com/berth/berth/internal/scenarios"
@@ -40,7 +41,9 @@ type Setup struct {
 	// name, from and paper are the flags --scenario, --from and --paper.
 	name, from string
 	paper      bool
-	scenarios  scenarios.Scenarios
+	// features is the flag --features.
+	features  int
+	scenarios scenarios.Scenarios
 	// stored is the run that is resumed, or nil.
 	stored *checkpoint.Checkpoint
 }
@@ -77,10 +80,13 @@ func (s *Setup) Prepare() (err error) {
 	if err := s.chooseLoad(); err != nil {
 		return err
 	}
+	if err := s.chooseFeatures(); err != nil {
+		return err
+	}
 	if err := s.chooseStart(); err != nil {
 		return err
 	}
-	s.keepStoredSchema()
+	s.noteResuming()
 	s.warnIfLinear()
 	s.Job.Settings = s.recordedSettings()
 	s.Job.Teachers = s.teacher
@@ -163,6 +169,21 @@ func (s *Setup) chooseLoad() (err error) {
 		err = s.Input.Only(s.name)
 	}
 	return err
+}
+
+// chooseFeatures gives the job the version of the features that a stored run began with, or that was asked for.
+func (s *Setup) chooseFeatures() error {
+	latest := s.Job.Schema
+	version := cmp.Or(s.features, latest.Version)
+	if s.stored != nil && s.stored.Model.Schema == latest.Name {
+		version = s.stored.Model.SchemaVersion
+	}
+	_, schema, err := rules.Schema(s.name, latest.Name, version, latest.Hosts)
+	if err != nil {
+		return fmt.Errorf("--features: %w", err)
+	}
+	s.Job.Schema = schema
+	return nil
 }
 
 // warnIfLinear says so if PPO would train a linear model, which a recipe or --from can bring about unasked.

@@ -54,8 +54,8 @@ func (c *Scenario) Training() scenario.Source {
 		wide.Servers = workload.Pick(r, 6, 10, 10, 10, 10, 14, 20)
 		wide.Tasks = wide.Servers * int(r.Between(120, 280))
 		wide.Queue = 20 * wide.Servers
-		wide.MemoryBinds = r.Between(0.75, 1.25)
-		return wide.episode(r, wide.scaleMemory(generate(r, wide.Tasks, c.Longest), nil), nil), nil
+		wide.MemoryBinds = r.Between(0.8, 1.25)
+		return wide.episode(r, wide.scaleMemory(generateInPhases(r, wide.Tasks, c.Longest), nil), nil), nil
 	}
 }
 

@@ -50,6 +50,18 @@ func TestASurgeKillsOnlyWhatIgnoredTheForecast(t *testing.T) {
 	}
 }
 
+func TestPassingOverATaskFillsAServer(t *testing.T) {
+	// Of 5 free CPUs, the first two tasks would take 4 and leave a gap that nothing fits. Passing over the second lets
+	// tasks of 2 and 3 run together, twice.
+	c := &Scenario{Servers: 1, Queue: 10, CPUs: 10, Memory: 4, Tick: 100, Longest: 200}
+	batch := []task{{90, 2, 0.7}, {89, 2, 0.7}, {88, 3, 0.7}, {87, 3, 0.7}}
+	e := c.episode(workload.NewRand(1, 0), batch, [][]float32{{0.5}})
+	for policy, makespan := range map[string]float64{"first-fit": 200 + 87, "tight-fit": 100 + 89} {
+		got := playtest.Play(t, e, playtest.Baseline(t, "colocate", policy))
+		playtest.Expect(t, got.Result, playtest.Figures{MakespanSeconds: makespan})
+	}
+}
+
 func TestMemoryIsScaledToBindAsCPUDoes(t *testing.T) {
 	c := &Scenario{CPUs: 10, Memory: 4, Tick: 100, MemoryBinds: 1}
 	tasks := c.scaleMemory([]task{{seconds: 100, cpus: 1, memory: 10}, {seconds: 100, cpus: 1, memory: 30}},

@@ -40,6 +40,9 @@ func (e *episode) Play(ctx context.Context, policy decide.Policy, options scenar
 	}
 	p := &play{episode: e, options: options, sim: s, running: map[*cluster.Task]*sim.Run{}}
 	p.placer = decide.Placer{Rules: e.Rules().Placing, Policy: policy}
+	if e.paper {
+		p.placer.Rules = unmasked{p.placer.Rules}
+	}
 	err = s.Play(ctx, sim.Script{
 		Jobs:   e.jobs,
 		Arrive: p.arrive,
@@ -87,8 +90,10 @@ func (p *play) round(ctx context.Context) error {
 		p.queueTasks = append(p.queueTasks, r.Task)
 	}
 	err := p.placer.Round(ctx, p.sim.State, p.queueTasks, func(o decide.Outcome) bool {
-		if o.Placed() {
+		if o.Placed() && o.Task.Request.Within(p.sim.State.Free(o.Host)) {
 			p.start(p.queue[o.Index], o.Host)
+		} else if p.paper {
+			p.pay(0) // so that a reward which is put off is discounted
 		}
 		return true
 	})
@@ -103,10 +108,8 @@ func (p *play) start(r *sim.Run, h cluster.HostIndex) {
 	p.sim.Start(r, h, 0, r.Job.Seconds)
 	p.running[r.Task] = r
 	p.choices++
-	if p.paper { // AC-TS's equation 12
-		size := float64(r.Job.Request[cpu]) * float64(r.Job.Request[memory]) / (cluster.Unit * cluster.Unit)
-		wait := max(p.sim.State.Now-r.Task.Born.Value, 1)
-		p.pay(-size * math.Log(r.Job.Seconds/wait))
+	if p.paper {
+		p.pay(-p.paperReward(r))
 	}
 }
 
@@ -156,8 +159,8 @@ func (p *play) result() *scenario.Result {
 		}
 	}
 	cost := p.makespan/p.bound + float64(unfinished+p.kills)/jobs
-	if p.paper { // the reward alone would favour never starting a late task
-		cost = (p.paid + float64(unfinished)) / jobs
+	if p.paper {
+		cost = p.paid / jobs
 	}
 	capacity := p.fleet.Capacity()
 	return &scenario.Result{Cost: cost, Decisions: p.choices, Finished: true, Metrics: []scenario.Metric{

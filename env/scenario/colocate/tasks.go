@@ -93,6 +93,58 @@ func generate(r workload.Rand, n int, longest float64) []task {
 	return tasks
 }
 
+// generateInPhases draws tasks whose mix changes every few hundred, as that of a real queue does. The tasks of a job
+// are alike, and long ones tend to need more memory.
+func generateInPhases(r workload.Rand, n int, longest float64) []task {
+	median := r.LogBetween(10, 40)
+	longest *= r.Between(0.5, 1)
+	var tasks []task
+	for len(tasks) < n {
+		mix := phase{
+			median:   median * r.LogNormal(0.4),
+			wholeCPU: r.Between(0.1, 0.65),
+			oddCPU:   workload.Pick(r, 0, 0, 0.05, 0.2),
+			memory:   r.LogNormal(0.08),
+		}
+		for end := len(tasks) + int(r.Between(0.1, 0.6)*float64(n)); len(tasks) <= end; {
+			tasks = mix.appendJob(r, tasks, longest)
+		}
+	}
+	return tasks[:n]
+}
+
+// phase is a mix of tasks.
+type phase struct {
+	// median is of the run times, and memory scales the tasks' own.
+	median, memory float64
+	// wholeCPU is the share of jobs that take one CPU, and oddCPU of those that take neither one nor a half.
+	wholeCPU, oddCPU float64
+}
+
+func (p phase) appendJob(r workload.Rand, tasks []task, longest float64) []task {
+	cpus := 0.5
+	memory := p.memory * r.LogNormal(0.25)
+	if r.Chance(p.oddCPU) {
+		cpus = workload.Pick(r, 0.4, 0.55, 0.6, 0.65, 0.75)
+	} else if r.Chance(p.wholeCPU) {
+		cpus = 1
+		memory *= 0.8
+	}
+	jobSeconds := p.median * r.LogNormal(0.9)
+	for range 1 + int(4*r.ExpFloat64()) {
+		seconds := max(jobSeconds*r.LogNormal(1.1), 1)
+		if seconds > longest && longest >= p.median {
+			continue
+		}
+		tasks = append(tasks, task{
+			seconds: min(seconds, max(longest, 1)),
+			cpus:    cpus,
+			memory:  memory * r.LogNormal(0.35) * math.Pow(seconds/p.median, 0.1),
+		})
+	}
+	return tasks
+}
+
 // online returns one server's share of CPU in use at each sample: a stretch of a curve, or a random walk.
 func online(r workload.Rand, curves [][]float32, samples int) []float64 {
 	shares := make([]float64, samples)

@@ -1,6 +1,7 @@
 package consolidate
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -125,4 +126,18 @@ func TestAnUnknownSetupIsRefused(t *testing.T) {
 	c.Setup = "cloud"
 	_, err := c.Load(scenario.Input{})
 	playtest.Refused(t, err, `--consolidate-setup "cloud" is not`)
+}
+
+// The DR-CI paper measured about 0.198 kWh an interval for its LR-MMT, ten times what a consolidating one needs.
+func TestCOSCOsBaselinesUseWhatThePaperMeasured(t *testing.T) {
+	episode := playtest.Draw(t, New().fogSource(nil, cluster.Optional{}), 1)
+	for _, name := range []string{"cosco-lr-mmt", "cosco-mad-mc", "cosco-pond"} {
+		baseline, _ := baselines.FindAny("consolidate", name)
+		got := playtest.Play(t, episode, baseline.New(1))
+		value := func(m scenario.Measure) float64 { return got.Metric(m.Name).Value }
+		if math.Abs(value(MeanIntervalEnergyKWh)/0.198-1) > 0.1 || value(Migrations) == 0 ||
+			value(scenario.MeanResponseSeconds) < value(LowerBoundResponseSeconds) {
+			t.Errorf("%s: got %v", name, got.Metrics)
+		}
+	}
 }

@@ -89,6 +89,7 @@ func (p *play) finish(r *sim.Run) error {
 	p.running = slices.DeleteFunc(p.running, func(l *live) bool { return l.Run == r })
 	p.waits = append(p.waits, r.Started-r.Job.Arrival)
 	p.responses = append(p.responses, p.sim.State.Now-r.Started)
+	p.unhindered = append(p.unhindered, r.Job.Seconds)
 	p.rebound(p.sim.State.Now, p.running)
 	return nil
 }

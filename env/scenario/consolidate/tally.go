@@ -20,6 +20,8 @@ type tally struct {
 	deciding              time.Duration
 	lostCPU, wantedCPU    float64
 	waits, responses      []float64
+	// unhindered is what each response would have been with no move and no overload.
+	unhindered []float64
 	// closed counts the responses of earlier intervals.
 	closed         int
 	kWh, hostHours []float64 // running totals at the start of each interval
@@ -113,6 +115,7 @@ func (p *play) result() *scenario.Result {
 		metrics = append(metrics,
 			MeanIntervalEnergyKWh.Of(s.KWh()/float64(p.intervals)),
 			response,
+			LowerBoundResponseSeconds.Of(mean(p.unhindered)),
 			scenario.MeanWaitSeconds.Of(mean(p.waits)),
 			TasksDone.Of(float64(len(p.responses))))
 	} else {

@@ -42,9 +42,8 @@ type play struct {
 	waiting []*sim.Run
 	tasks   []*cluster.Task
 	freeVMs int
-	// For each VM: the seconds given to it, the waits and the number of its tasks, and its machine's mean
-	// utilisation at its last task.
-	busy, waits, served, utilised []float64
+	// For each VM: the seconds given to it, and the waits and the number of its tasks.
+	busy, waits, served []float64
 	// watts is each VM's share of its machine's draw.
 	watts []float64
 
@@ -100,7 +99,7 @@ func (e *episode) run(ctx context.Context, policy decide.Policy, options scenari
 	zeros := func() []float64 { return make([]float64, e.VMs) }
 	p := &play{
 		episode: e, options: options, sim: s, freeVMs: e.VMs,
-		busy: zeros(), waits: zeros(), served: zeros(), utilised: zeros(), watts: zeros(),
+		busy: zeros(), waits: zeros(), served: zeros(), watts: zeros(),
 	}
 	p.placer = decide.Placer{Rules: e.Rules().Placing, Policy: policy}
 	s.Watts = func(vm cluster.HostIndex) float64 { return p.watts[vm] }
@@ -192,14 +191,17 @@ func (p *play) start(r *sim.Run, vm cluster.HostIndex) {
 	}
 }
 
-// paperReward is QTPRL's equation 15. It is +1 if the machine's mean utilisation has risen, the wait is no more than
-// the VM's mean, and the deadline holds. It is -1 if that aim is missed and the deadline too.
+// paperReward is QTPRL's equation 15. It is +1 if the machine's utilisation rises, the wait is no more than the VM's
+// mean, and the deadline holds. It is -1 if that aim is missed and the deadline too. A task that starts on a free VM
+// always raises its machine's utilisation.
+//
+// It is 0 where only one VM is free. A learner would credit that reward to its last real choice, and so come to favour
+// the slow VMs that keep the queue busy.
 func (p *play) paperReward(vm cluster.HostIndex, wait float64, late bool) float64 {
-	first, end := p.machine(vm)
-	utilised := floats.Sum(p.busy[first:end]) / max(p.sim.State.Now, 1e-9)
-	aim := utilised >= p.utilised[first] && wait*p.served[vm] <= p.waits[vm]
-	p.utilised[first] = utilised
+	aim := wait*p.served[vm] <= p.waits[vm]
 	switch {
+	case p.freeVMs < 2:
+		return 0
 	case aim && !late:
 		return 1
 	case !aim && late:
