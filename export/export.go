@@ -2,6 +2,7 @@
 package export
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -36,13 +37,21 @@ func ONNX(c *checkpoint.Checkpoint) ([]byte, error) {
 	model := &onnx.ModelProto{
 		IrVersion:    irVersion,
 		OpsetImport:  []*onnx.OperatorSetIdProto{{Version: opset}},
-		ProducerName: "berth",
+		ProducerName: producer,
 		Graph:        graph(c.Best, schema),
 	}
 	if err := metadata.Write(model); err != nil {
 		return nil, err
 	}
 	return proto.MarshalOptions{Deterministic: true}.Marshal(model)
+}
+
+const producer = "berth"
+
+// IsOurs reports whether a file that begins so was written by ONNX. Its first fields are always the same.
+func IsOurs(head []byte) bool {
+	start, _ := proto.Marshal(&onnx.ModelProto{IrVersion: irVersion, ProducerName: producer}) // it cannot fail
+	return bytes.HasPrefix(head, start)
 }
 
 // builder chains nodes, each taking the output of the one before.

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/berth/berth/api"
 	"github.com/berth/berth/baselines"
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/cost"
@@ -18,6 +19,7 @@ import (
 	"github.com/berth/berth/serve/kube/kubetest"
 	"github.com/berth/berth/serve/kube/objects"
 	"github.com/berth/berth/serve/servetest"
+	"github.com/berth/berth/serve/wire"
 )
 
 // spy is a policy that scores everything alike, and notes what its first decision showed it.
@@ -165,4 +167,49 @@ func TestAgesAndLearnedRunTimesReachAPlanForAWatchedCluster(t *testing.T) {
 	plan(s, `{"policy":"spy","cluster":"kubernetes"}`)
 	// Nothing is known when the first pod is seen. Its 10 hours, over a quarter of an end, give the second 40.
 	expect(t, "what the policy saw", policy.report(), "-10+30 -10?")
+}
+
+func TestANullInAMapCountsAsLeftOut(t *testing.T) {
+	decoder := wire.Decoder{Limits: wire.DefaultLimits}
+	request, err := decoder.Placement([]byte(`{
+		"hosts": [{"id": "a", "capacity": {"gpu": null, "cpu": 4}, "labels": {"zone": null}}],
+		"tasks": [{"id": "t", "request": {"cpu": null, "tpu": null}}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := request.State
+	if !slices.Equal(s.Resources, []string{"cpu"}) || len(s.Host(0).Labels) > 0 || request.Tasks[0].Request[0] != 0 {
+		t.Errorf("got %q, %+v and %+v", s.Resources, s.Host(0), request.Tasks[0])
+	}
+}
+
+func TestABodyInAnotherEncodingIsToldSo(t *testing.T) {
+	s := servetest.Start(t, serve.Config{})
+	s.Refused("POST", "/v1/placements", "\x1f\x8b\x08\x00", 400, "the body is gzipped")
+	s.Refused("POST", "/v1/plans", "\xff\xfe{\x00}\x00", 400, "the body is UTF-16")
+	s.Refused("POST", "/v1/plans", "{\x00}\x00", 400, "the body is UTF-16")
+}
+
+func TestNoHostsGetAPlainAnswerFromEveryModel(t *testing.T) {
+	s := servetest.Start(t, serve.Config{})
+	const task = `{"id": "%d", "request": {"cpu": 1}, "length": 1, "age_seconds": 0, "deadline_seconds": 3,
+		"duration_seconds": 5}`
+	for _, scenario := range []string{"pack", "queue", "dispatch", "colocate"} {
+		reply := servetest.Call[api.PlacementReply](s, "POST", "/v1/placements", fmt.Sprintf(
+			`{"scenario": %q, "backlog_cpu_seconds": 9, "hosts": [], "tasks": [`+task+`,`+task+`]}`, scenario, 1, 2))
+		if reply.Policy.Fallback != "" || reply.Placements[0].Host != nil || reply.Placements[0].Reason == "" {
+			t.Errorf("%s: got %+v", scenario, reply)
+		}
+	}
+}
+
+func TestAHostWithNoPowerHasOneEstimate(t *testing.T) {
+	// Host a is taken to draw what b does at half load, 325 W. Its task would add 275 W to b.
+	reply := servetest.Call[api.PlanReply](servetest.Start(t, serve.Config{}), "POST", "/v1/plans", `{"hosts": [
+		{"id": "a", "capacity": {"cpu": 8}, "tasks": [{"id": "x", "request": {"cpu": 4}}]},
+		{"id": "b", "capacity": {"cpu": 8}, "power": {"idle_watts": 50, "max_watts": 600},
+			"tasks": [{"id": "y", "request": {"cpu": 1}, "pinned": true}]}]}`)
+	if reply.WattsSaved != 50 || reply.SavingPerHour != 50 {
+		t.Errorf("got %+v", reply)
+	}
 }

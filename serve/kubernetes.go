@@ -79,7 +79,7 @@ func (s *Server) planWatched(
 		return nil, err
 	}
 	all, withBudgets := s.extender.Objects()
-	options := &drain.Options{Lifetimes: lifetimes}
+	options := &drain.Options{Lifetimes: lifetimes, Allow: s.config.Repack.Run.Options.Allow}
 	if measure := s.config.Repack.Run.Measure; measure != nil {
 		options.Use, err = measure(c.ctx)
 	}

@@ -147,7 +147,7 @@ func TestAPlanSaysWhatItSaves(t *testing.T) {
 		"neither: one average host": {saving: 1, basis: "estimate"},
 		"a missing price is that of a host of the same size": {
 			a: `,"price_per_hour":0.25`, saving: 0.25, basis: "price",
-			warning: `1 hosts, such as "b", have no price_per_hour; their cost is an estimate from their size`,
+			warning: `the host "b" has no price_per_hour; its cost is an estimate from its size`,
 		},
 	} {
 		hosts := host("a", test.a, "1"+pinned) + "," + host("b", test.b, "1")

@@ -170,7 +170,7 @@ var (
 	laterFields = regexp.MustCompile(strings.Join([]string{
 		`,"(saving_per_hour|saving_bound_per_hour|cost_basis|held|held_cards)":("\w+"|[-\d.e]+|\{[^}]*\})`,
 		`,"added_hosts":\[\]`,
-		`,"warnings":\[(,?"(\d+ hosts, such as \\"\w+\\", have no power|` +
+		`,"warnings":\[(,?"(\d+ hosts, such as \\"\w+\\", have no power|the host \\"\w+\\" has no power|` +
 			`host \\"\w+\\" cannot be drained)(\\"|[^"])*")+\]`,
 	}, "|"))
 )

@@ -48,6 +48,10 @@ func bindPrometheus(f *pflag.FlagSet, source *prom.Source, usage string) {
 		"NAME=VALUE of a label that picks out this cluster, if it has the series of several; may be repeated")
 }
 
+func (m *moveFlags) checkUsed(f *pflag.FlagSet) error {
+	return needs(f, m.prometheus.URL != "", "--prometheus", "prometheus-token-file", "prometheus-labels")
+}
+
 // prepare checks the settings, and completes run.
 func (m *moveFlags) prepare() error {
 	limits := &m.run.Request.Limits

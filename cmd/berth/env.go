@@ -34,7 +34,7 @@ func envCommand() *cobra.Command {
 	f.BoolVar(&e.wide, "wide", false, "give the wide range of episodes that the shipped model learns from "+
 		"(default: those that berth eval plays)")
 	e.scenarios.Bind(f)
-	scenarios.BindInput(f, &e.input)
+	scenarios.BindInputOfAny(f, &e.input)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		environment, err := e.environment()
 		if err != nil {

@@ -10,8 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/baselines"
+	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/internal/report"
+	"github.com/berth/berth/internal/scenarios"
 )
 
 // evalFlags are the settings of berth eval.
@@ -45,6 +47,7 @@ func evalCommand() *cobra.Command {
 			"(default for pack: least-allocated, as kube-scheduler)")
 	f.IntVar(&e.batch, "batch-jobs", 1,
 		"pack: most jobs of one instant that are placed as one request, as the server places a batch")
+	scenarios.Give(f.Lookup("batch-jobs"), rules.Pack.Scenario)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		plan, err := e.plan(cmd.Context())
 		if err != nil {
@@ -116,5 +119,5 @@ func (e *evalFlags) check() error {
 	if e.batch < 1 {
 		return fmt.Errorf("--batch-jobs must be at least 1, not %d", e.batch)
 	}
-	return e.page.check()
+	return cmp.Or(needs(e.flags, *e.page != "", "--report", "present"), e.page.check())
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"github.com/berth/berth/env/cost"
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
+	"github.com/berth/berth/env/scenario/pack"
 	"github.com/berth/berth/env/workload/formats"
 	"github.com/berth/berth/internal/evaluate"
 	"github.com/berth/berth/internal/output"
@@ -76,6 +78,7 @@ type loadFlags struct {
 	prices    *pricesFile
 	seeds     int
 	firstSeed uint64
+	flags     *pflag.FlagSet
 }
 
 func (l *loadFlags) bind(f *pflag.FlagSet) {
@@ -83,8 +86,10 @@ func (l *loadFlags) bind(f *pflag.FlagSet) {
 	f.StringVar(&l.name, "scenario", "pack", "one of "+strings.Join(rules.Names(), ", "))
 	l.scenarios = scenarios.New()
 	l.scenarios.Bind(f)
-	scenarios.BindInput(f, &l.input)
+	scenarios.BindInputOfAny(f, &l.input)
 	l.prices = bindPrices(f)
+	scenarios.Give(f.Lookup("prices"), rules.Pack.Scenario)
+	l.flags = f
 	f.IntVar(&l.seeds, "seeds", 0, "episodes to play (default: 1 for a replay or a dump, and otherwise about 10)")
 	f.Uint64Var(&l.firstSeed, "first-seed", 1, "seed of the first episode")
 }
@@ -99,9 +104,22 @@ func (l *loadFlags) open(ctx context.Context) (scenario.Scenario, evaluate.Finde
 	if l.seeds < 0 || l.seeds > maxSeeds {
 		return nil, evaluate.Finder{}, fmt.Errorf("--seeds %d is not from 1 to 100,000", l.seeds)
 	}
-	l.input.Prices = string(*l.prices)
+	if err := l.checkUsed(); err != nil {
+		return nil, evaluate.Finder{}, err
+	}
+	// A list from a variable or the config file may be meant for the server, and needs hosts to be of use here.
+	if isTyped(l.flags, "prices") || l.name == rules.Pack.Scenario && pack.HostsOf(l.input) != "" {
+		l.input.Prices = string(*l.prices)
+	}
 	finder, err := l.finder(ctx)
 	return s, finder, err
+}
+
+func (l *loadFlags) checkUsed() error {
+	return cmp.Or(
+		needs(l.flags, l.input.Trace == "", "generated load; leave out --trace", "pack-hosts"),
+		needs(l.flags, false, "berth train", "pack-fill-share", "pack-move-share", "queue-shaped-rewards"),
+	)
 }
 
 // reportFile is where to write an HTML report, or "" for none.
@@ -111,10 +129,12 @@ func reportFlag(f *pflag.FlagSet) *reportFile {
 	return (*reportFile)(f.String("report", "", "also write a self-contained HTML page to this file"))
 }
 
-// check finds a missing folder before the work is done, and not after.
+// check finds a missing folder, or a file that is in the way, before the work is done and not after.
 func (r *reportFile) check() error {
-	_, err := os.Stat(filepath.Dir(string(*r)))
-	return err
+	if _, err := os.Stat(filepath.Dir(string(*r))); err != nil || *r == "" {
+		return err
+	}
+	return checkReplaceable(string(*r), "a report", report.IsOurs)
 }
 
 func (r *reportFile) write(page func() *report.Page) error {

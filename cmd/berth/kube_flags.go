@@ -17,6 +17,10 @@ func bindTarget(f *pflag.FlagSet, t *kube.Target) {
 	f.BoolVar(&t.InCluster, "in-cluster", false, "contact the Kubernetes cluster that Berth runs in")
 }
 
+func checkTarget(f *pflag.FlagSet, t *kube.Target) error {
+	return needs(f, t.Kubeconfig != "", "--kubeconfig", "kube-context")
+}
+
 func bindExtender(f *pflag.FlagSet, c *kube.Config) {
 	bindTarget(f, &c.Target)
 	f.StringVar(&c.Cluster, "kube-cluster", kube.DefaultCluster, "name of the cluster that the extender uses")

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	if err := newRoot().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "berth:", err)
+		fmt.Fprintln(os.Stderr, "berth:", escapedLines(err.Error()))
 		if errors.Is(err, context.Canceled) {
 			os.Exit(interruptedStatus)
 		}
@@ -46,11 +47,15 @@ func newRoot() *cobra.Command {
 	}
 	file := root.PersistentFlags().String("config", "", "YAML, JSON or TOML file of settings")
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		if err := config.FromEnvironment(cmd.Flags()); err != nil || *file == "" {
-			return err
+		f := cmd.Flags()
+		markTyped(f)
+		err := config.FromEnvironment(f)
+		if err == nil && *file != "" {
+			err = config.FromFile(f, *file, func(key string) bool { return hasFlag(root, key) })
 		}
-		return config.FromFile(cmd.Flags(), *file, func(key string) bool { return hasFlag(root, key) })
+		return cmp.Or(err, checkScenarioFlags(f))
 	}
+	root.SetHelpFunc(helpForOneScenario(root.HelpFunc()))
 	root.AddCommand(serveCommand(), placeCommand(), planCommand(), capacityCommand())
 	root.AddCommand(modelsCommand(), runtimeCommand(), trainCommand(), exportCommand(), dumpCommand(), envCommand())
 	root.AddCommand(evalCommand(), suiteCommand(), sweepCommand(), reproduceCommand(), traceCommand())

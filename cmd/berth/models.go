@@ -134,7 +134,9 @@ func activateModel() *cobra.Command {
 	scenarios.BindInput(cmd.Flags(), &gate.Input)
 	return onCatalog(cmd, func(ctx context.Context, c *models.Catalog, args []string) error {
 		name, version, err := named(c, args)
-		if err != nil {
+		unused := needs(cmd.Flags(), *gated, "--gate",
+			"gate-tolerance", "trace", "hosts", "mapping", "durations", "move-cost-hours")
+		if err := cmp.Or(unused, err); err != nil {
 			return err
 		}
 		if *gated {

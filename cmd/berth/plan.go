@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -10,7 +12,9 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/output"
+	"github.com/berth/berth/internal/rvtools"
 	"github.com/berth/berth/serve/advisor"
 	"github.com/berth/berth/serve/kube"
 	"github.com/berth/berth/serve/kube/drain"
@@ -27,6 +31,7 @@ type planFlags struct {
 	// request is part of moving. It has what the flags say, and no state.
 	request        *advisor.PlanRequest
 	summary, apply bool
+	vcpusPerCore   float64
 }
 
 func planCommand() *cobra.Command {
@@ -35,7 +40,8 @@ func planCommand() *cobra.Command {
 		Short: `Plan which hosts to free, with no server ("-" is standard input)`,
 		Long: "Plan which hosts to free, with no server. A terminal gets a summary, and a pipe or a file gets the\n" +
 			"reply of POST /v1/plans.\n\n" +
-			"FILE is a request, or the JSON or YAML of\n  " + drain.ListCommand + "\n" +
+			"FILE is a request, an RVTools inventory (its workbook, or the folder of its CSV files),\n" +
+			"or the JSON or YAML of\n  " + drain.ListCommand + "\n" +
 			"With --kubeconfig instead, the plan is for that cluster.\n" +
 			"Planning changes nothing unless --apply is given.",
 		Example: "  berth plan examples/consolidate.json\n" +
@@ -63,6 +69,9 @@ func (p *planFlags) bind(cmd *cobra.Command) {
 	f.IntVar(&limits.MaxMoves, "max-moves", limits.MaxMoves, "the move budget")
 	f.Float64Var(&limits.MinGainWatts, "min-gain-watts", 0, "the least that emptying a host must save")
 	f.StringSliceVar(&p.request.Drain, "drain", nil, "hosts to empty whatever it saves")
+	f.Float64Var(&p.vcpusPerCore, "vcpus-per-core", 0,
+		"RVTools: vCPUs that a host takes for each core (default: the most that a host of its cluster has now)")
+	requirePositive(f, "vcpus-per-core")
 	f.BoolVar(&p.summary, "summary", false, "print a summary, or with =false the JSON (default: true on a terminal)")
 	f.BoolVar(&p.apply, "apply", false, "carry the plan out: cordon the nodes to be freed, and evict the pods to move")
 }
@@ -82,8 +91,18 @@ func (p *planFlags) check(args []string) error {
 	return errors.New("--max-moves and --min-gain-watts must not be negative")
 }
 
+func (p *planFlags) checkUsed(f *pflag.FlagSet, args []string) error {
+	return cmp.Or(
+		checkTarget(f, &p.target),
+		p.moving.checkUsed(f),
+		needs(f, len(args) == 0, "FILE being left out", "kubeconfig", "in-cluster"),
+		needs(f, p.apply, "--apply", "ready-timeout"),
+		needs(f, len(args) == 1 && rvtools.Is(args[0]), "an RVTools inventory", "vcpus-per-core"),
+	)
+}
+
 func (p *planFlags) run(cmd *cobra.Command, args []string) error {
-	if err := p.check(args); err != nil {
+	if err := cmp.Or(p.check(args), p.checkUsed(cmd.Flags(), args)); err != nil {
 		return err
 	}
 	if !cmd.Flags().Changed("summary") {
@@ -96,13 +115,16 @@ func (p *planFlags) run(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return p.planLive(cmd, converter)
 	}
+	p.decoder.Prices = converter.Prices
+	if rvtools.Is(args[0]) {
+		return p.planInventory(cmd, args[0])
+	}
 	body, err := p.read(cmd, args[0])
 	if err != nil {
 		return err
 	}
 	if !drain.IsList(body) {
-		p.decoder.Prices = converter.Prices
-		return p.planRequest(cmd, body)
+		return p.planRequest(cmd, body, &planSummary{host: "host", task: "task"})
 	}
 	snapshot, err := drain.Parse(body, converter)
 	if err != nil {
@@ -145,10 +167,24 @@ func (p *planFlags) planSnapshot(cmd *cobra.Command, snapshot drain.Snapshot) er
 	return p.printForSnapshot(cmd, a, snapshot, result)
 }
 
-// planRequest prints the plan for a body of POST /v1/plans.
-func (p *planFlags) planRequest(cmd *cobra.Command, body []byte) error {
-	request, err := p.decoder.Plan(body)
+// planInventory prints the plan for what RVTools exported.
+func (p *planFlags) planInventory(cmd *cobra.Command, path string) error {
+	hosts, assumed, err := rvtools.Read(path, p.vcpusPerCore)
 	if err != nil {
+		return err
+	}
+	body, err := json.Marshal(api.PlanRequest{Hosts: hosts})
+	if err != nil {
+		return err
+	}
+	return p.planRequest(cmd, body, &planSummary{host: "host", task: "VM"}, assumed...)
+}
+
+// planRequest prints the plan for a body of POST /v1/plans, in the words of a summary that is otherwise empty.
+func (p *planFlags) planRequest(cmd *cobra.Command, body []byte, summary *planSummary, warnings ...string) error {
+	request, err := p.decoder.Plan(body)
+	unused := needs(cmd.Flags(), false, "a Kubernetes cluster", "allow", "spread-floor")
+	if err := cmp.Or(err, unused); err != nil {
 		return err
 	}
 	if err := needsServer(request.Cluster); err != nil {
@@ -166,7 +202,9 @@ func (p *planFlags) planRequest(cmd *cobra.Command, body []byte) error {
 	if err := checkDrained(result, request.Drain); err != nil {
 		return err
 	}
-	return p.print(cmd, &planSummary{PlanResult: result, host: "host", task: "task"})
+	result.Warnings = append(result.Warnings, warnings...)
+	summary.PlanResult = result
+	return p.print(cmd, summary)
 }
 
 // printForSnapshot prints the plan for a Kubernetes cluster, or returns an error if it fails to drain a node.

@@ -72,6 +72,15 @@ func escaped(text string) string {
 	return safe.String()
 }
 
+// escapedLines is escaped for a text of several lines.
+func escapedLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i := range lines {
+		lines[i] = escaped(lines[i])
+	}
+	return strings.Join(lines, "\n")
+}
+
 // counted writes a number with its noun.
 func counted(n int, noun string) string {
 	if n == 1 {

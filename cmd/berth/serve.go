@@ -23,6 +23,7 @@ import (
 	"github.com/berth/berth/serve"
 	"github.com/berth/berth/serve/clusters"
 	"github.com/berth/berth/serve/guard"
+	"github.com/berth/berth/serve/kube"
 	"github.com/berth/berth/serve/nova"
 	"github.com/berth/berth/serve/wire"
 )
@@ -43,12 +44,23 @@ func serveCommand() *cobra.Command {
 	s.bind(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		s.config.Repack, err = s.repack.config(cmd.Flags(), s.config.Kube.Mode)
-		if err != nil {
+		if err := cmp.Or(err, s.checkUsed(cmd.Flags())); err != nil {
 			return err
 		}
 		return s.run(cmd.Context())
 	}
 	return cmd
+}
+
+func (s *serveFlags) checkUsed(f *pflag.FlagSet) error {
+	plans := s.config.Repack.Wanted || s.config.Kube.Mode == kube.Shadow
+	return cmp.Or(
+		checkTarget(f, &s.config.Kube.Target),
+		s.repack.moving.checkUsed(f),
+		needs(f, plans || s.config.Kube.Target.Given(), "--kubeconfig or --in-cluster", "allow", "prometheus"),
+		needs(f, plans, "--repack or --kube-mode=shadow", "move-cost-hours", "headroom", "surge", "ready-timeout"),
+		needs(f, s.config.Admission.Scheduler != "", "--admit-to-scheduler", "scheduler-lease"),
+	)
 }
 
 func (s *serveFlags) bind(f *pflag.FlagSet) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -32,7 +33,7 @@ func sweepCommand() *cobra.Command {
 			sub, _, err := cmd.Root().Find([]string{command})
 			return err == nil && hasFlag(sub, flag)
 		})
-		if err != nil {
+		if err := cmp.Or(err, needs(f, !*merge, "runs to do; leave out --merge", "index", "indexes")); err != nil {
 			return err
 		}
 		if !*merge {

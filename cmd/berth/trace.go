@@ -32,6 +32,9 @@ func traceInfo() *cobra.Command {
 	format := formatFlag(f)
 	mapping := f.String("mapping", "", "column mapping, by name or path (default: found from the content)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := needs(f, len(args) == 0, "FILE being left out", "trace"); err != nil {
+			return err
+		}
 		if len(args) > 0 {
 			*path = args[0]
 		}

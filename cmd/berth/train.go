@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -20,6 +22,9 @@ import (
 	"github.com/berth/berth/trainer"
 	"github.com/berth/berth/trainer/checkpoint"
 )
+
+// modelFile is the name of the model in a run's folder.
+const modelFile = "model.onnx"
 
 func trainCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -46,15 +51,16 @@ func trainCommand() *cobra.Command {
 	compare := f.Bool("compare", false, "end with a comparison on generated load too")
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := cmp.Or(setup.Prepare(), page.check()); err != nil {
+		if err := cmp.Or(setup.Prepare(), page.check(), checkRunFolder(job.Dir)); err != nil {
 			return err
 		}
-		cmd.PrintErrln(setup.Note + ".")
+		cmd.PrintErrln(escaped(setup.Note) + ".")
+		warnOfUnused(cmd, setup, *compare || *page != "")
 		last, err := train(cmd, job)
 		if err != nil {
 			return err
 		}
-		path := filepath.Join(job.Dir, "model.onnx")
+		path := filepath.Join(job.Dir, modelFile)
 		if setup.Test == nil && !*compare && *page == "" {
 			_, err := writeModel(cmd.OutOrStdout(), last, path)
 			return err
@@ -71,6 +77,20 @@ func trainCommand() *cobra.Command {
 		return errors.Join(format.Write(cmd.OutOrStdout(), review), page.write(review.Page))
 	}
 	return cmd
+}
+
+// warnOfUnused names the flags that were typed and that the run does not use. They are no errors, since one command line
+// may serve for several learners.
+func warnOfUnused(cmd *cobra.Command, setup *training.Setup, compares bool) {
+	unused := setup.Unused()
+	if setup.Test == nil && !compares {
+		unused["format"] = "there is no comparison to print; add --compare"
+	}
+	for _, flag := range slices.Sorted(maps.Keys(unused)) {
+		if isTyped(cmd.Flags(), flag) {
+			cmd.PrintErrf("berth: warning: --%s is not used: %s\n", flag, unused[flag])
+		}
+	}
 }
 
 // train runs a job with a progress bar, and returns its last checkpoint.
@@ -99,7 +119,7 @@ func exportCommand() *cobra.Command {
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := checkpoint.Load(args[0])
-		if err != nil {
+		if err := cmp.Or(err, checkModelFile(*out)); err != nil {
 			return err
 		}
 		_, err = writeModel(cmd.OutOrStdout(), c, *out)

@@ -116,6 +116,9 @@ func (o *Objective) Warning() string {
 	if o.Basis == Price {
 		field = "price_per_hour"
 	}
+	if o.lacking == 1 {
+		return fmt.Sprintf("the host %q has no %s; its cost is an estimate from its size", o.example, field)
+	}
 	return fmt.Sprintf("%d hosts, such as %q, have no %s; their cost is an estimate from their size",
 		o.lacking, o.example, field)
 }

@@ -47,7 +47,7 @@ func TestCostIsPriceOrElseWattsOrElseAnEstimate(t *testing.T) {
 			"one host lacks a price",
 			hosts{powered(100, 200, sized("a", 16)), priced(1, sized("b", 4)), priced(2, sized("c", 8))},
 			Price, []float64{4, 1, 2},
-			`1 hosts, such as "a", have no price_per_hour; their cost is an estimate from their size`,
+			`the host "a" has no price_per_hour; its cost is an estimate from its size`,
 		},
 		{ // the other draws 150 W for 4 cores at half load
 			"two hosts lack watts", hosts{powered(100, 200, sized("a", 4)), sized("b", 8), sized("c", 4)},

@@ -61,7 +61,8 @@ type Plan struct {
 	Freed, Started []cluster.HostIndex
 	// Overloaded lists the hosts whose measured use is still too high afterwards.
 	Overloaded []cluster.HostIndex
-	// Saving is for an hour, by the request's Goal. WattsSaved takes cluster.DefaultPower where a host has none.
+	// Saving is for an hour, by the request's Goal. Unless that is in watts, WattsSaved takes cluster.DefaultPower
+	// where a host has none.
 	Saving, WattsSaved float64
 	// If the request asked, Stays says why each host in use afterwards is, and no plan could save more than Bound.
 	Stays map[cluster.HostIndex]string

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/env/cost"
 )
 
 // finish describes the moves made.
@@ -42,6 +43,9 @@ func (d *draft) finish() (*Plan, error) {
 		} else if !wasOn && on[h] {
 			plan.Started = append(plan.Started, h)
 		}
+	}
+	if d.Goal.Basis == cost.Watts {
+		plan.WattsSaved = plan.Saving // so that a host with no power has one estimate, and not two
 	}
 	if len(plan.Moves) == 0 {
 		plan.WattsSaved = 0 // exactly, with no error from rounding

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/berth/berth/env/cluster"
 )
@@ -41,6 +42,12 @@ type Trace struct {
 	Format  string
 	Rows    int
 	Skipped map[string]int
+	// Ignored is the file's columns that are no resources, and Doubted is resources that may be none.
+	Ignored, Doubted []string
+	// Instances is how many copies of its jobs the file says that there were, or zero if it does not say.
+	Instances int
+	// Began is the date of the first arrival, or zero if the file's times are no dates.
+	Began time.Time
 	// Recorded has the JSON of the constraints that a recording gives its jobs.
 	Recorded map[string]string
 }
@@ -50,6 +57,12 @@ func (t *Trace) Summary() string {
 	text := fmt.Sprintf("%d jobs from %d rows (%s)", len(t.Jobs), t.Rows, t.Format)
 	for _, reason := range slices.Sorted(maps.Keys(t.Skipped)) {
 		text += fmt.Sprintf("; skipped %d: %s", t.Skipped[reason], reason)
+	}
+	if t.Instances > len(t.Jobs) {
+		text += fmt.Sprintf("; they stand for %d instances, and one of each job's is replayed", t.Instances)
+	}
+	if t.Ignored != nil {
+		text += fmt.Sprintf("; the columns %.40q are no resources, and are ignored", t.Ignored)
 	}
 	return text
 }
@@ -77,6 +90,8 @@ type Fleet struct {
 	// Resources is sorted, and names the entries of each Capacity.
 	Resources []string
 	Hosts     []cluster.Host
+	// Ignored is the columns of its file that are no resources.
+	Ignored []string
 }
 
 // Add appends count copies of a host, numbered so that their ids sort in order.
@@ -124,7 +139,8 @@ func (t *Trace) On(f *Fleet) (*Trace, error) {
 			if to := f.index(t.Resources[from]); to >= 0 {
 				request[to] += amount
 			} else if amount > 0 {
-				err = fmt.Errorf("the trace asks for %q, which is not among the hosts' resources %q",
+				err = fmt.Errorf("the trace asks for %q, which is not among the hosts' resources %q; "+
+					"if it is no resource, remove the column or give a mapping",
 					t.Resources[from], f.Resources)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -36,6 +37,7 @@ func FromEnvironment(flags *Flags) error {
 func FromFile(flags *Flags, path string, known func(key string) bool) error {
 	v := viper.New()
 	v.SetConfigFile(path)
+	v.SetConfigType(strings.ToLower(strings.TrimPrefix(filepath.Ext(path), ".")))
 	if err := v.ReadInConfig(); err != nil {
 		return fmt.Errorf("reading %s: %w", path, err)
 	}

@@ -27,6 +27,11 @@ type Page struct {
 //go:embed page.html
 var layout string
 
+// IsOurs reports whether a file that begins so is a report.
+func IsOurs(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("<!doctype html>")) && bytes.Contains(head, []byte(`<div class="verdict">`))
+}
+
 // Write renders the page to a file.
 func (p *Page) Write(path string) error {
 	functions := template.FuncMap{"words": strings.NewReplacer("_", " ").Replace}

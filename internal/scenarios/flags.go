@@ -3,6 +3,7 @@ package scenarios
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -14,9 +15,23 @@ import (
 // Bind binds every scenario's settings, each as the flag <scenario>-<name>.
 func (all Scenarios) Bind(f *pflag.FlagSet) {
 	for _, name := range rules.Names() {
-		all[name].Settings(flags{set: f, scenario: name})
+		own := pflag.NewFlagSet(name, pflag.ContinueOnError)
+		all[name].Settings(flags{set: own, scenario: name})
+		own.VisitAll(func(flag *pflag.Flag) { Give(flag, name) })
+		f.AddFlagSet(own)
 	}
 }
+
+// ownerMark is the annotation that names a flag's scenario.
+const ownerMark = "scenario"
+
+// Give marks a flag as one that only a scenario uses.
+func Give(flag *pflag.Flag, scenario string) {
+	flag.Annotations = map[string][]string{ownerMark: {scenario}}
+}
+
+// Owner is the only scenario that uses a flag, or "" if it is not of one.
+func Owner(flag *pflag.Flag) string { return strings.Join(flag.Annotations[ownerMark], "") }
 
 // BindInput binds the flags that name a trace and what goes with it.
 func BindInput(f *pflag.FlagSet, in *scenario.Input) {
@@ -29,6 +44,14 @@ func BindInput(f *pflag.FlagSet, in *scenario.Input) {
 		"what policies know of run times: none, noisy or exact (default for pack: none)")
 	f.Var(moveCost{&in.MoveCostHours}, "move-cost-hours",
 		"pack: let tasks move every five minutes, each move costing so many hours of an average host")
+}
+
+// BindInputOfAny is BindInput for a command that has --scenario. It marks the flags that only pack uses.
+func BindInputOfAny(f *pflag.FlagSet, in *scenario.Input) {
+	BindInput(f, in)
+	for _, name := range []string{"hosts", "durations", "move-cost-hours"} {
+		Give(f.Lookup(name), rules.Pack.Scenario)
+	}
 }
 
 // moveCost is the value of --move-cost-hours, which is empty until it is given.

@@ -2,7 +2,6 @@
 package sweep
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -11,9 +10,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cast"
 	"sigs.k8s.io/yaml"
+
+	"github.com/berth/berth/env/rules"
+	"github.com/berth/berth/internal/inputs"
 )
 
 // Sweep is a sweep's file. Keys are the names of the command's flags.
@@ -34,6 +37,8 @@ type run struct {
 	// name has the settings that vary, and ends in digest. That is of all the settings, so a sweep that is changed
 	// keeps the runs that it still has.
 	name, digest string
+	// files is the digest of the files that the run reads, and a dash, or is empty if it reads none that is here.
+	files string
 }
 
 const maxRuns = 100_000
@@ -94,17 +99,48 @@ func combine(runs []run, flag string, values []any) (combined []run) {
 }
 
 func (s *Sweep) nameRuns() error {
-	taken := map[string]bool{}
+	taken, digests := map[string]bool{}, fileDigests{}
 	for i := range s.runs {
 		r := &s.runs[i]
+		r.args = slices.DeleteFunc(r.args, func(arg string) bool { return s.isForAnotherScenario(r, arg) })
 		r.digest = fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", r.args)))
-		r.name = s.label(r) + r.digest
+		files, err := digests.of(r.settings)
+		if err != nil {
+			return err
+		}
+		r.files = files
+		r.name = s.label(r) + r.files + r.digest
 		if taken[r.name] {
 			return fmt.Errorf("vary repeats a value: %q would run twice", r.args)
 		}
 		taken[r.name] = true
 	}
 	return nil
+}
+
+// isForAnotherScenario reports whether an argument is meant for other runs of a sweep that varies the scenario.
+func (s *Sweep) isForAnotherScenario(r *run, arg string) bool {
+	owner, _, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "-")
+	return s.Vary["scenario"] != nil && slices.Contains(rules.Names(), owner) && owner != r.settings["scenario"]
+}
+
+// fileDigests remembers the digests of runs' files, as most runs read the same.
+type fileDigests map[string]string
+
+func (known fileDigests) of(settings map[string]string) (string, error) {
+	key := ""
+	for _, flag := range inputs.Flags {
+		key += settings[flag] + "\n"
+	}
+	if digest, ok := known[key]; ok {
+		return digest, nil
+	}
+	digest, err := inputs.Digest(settings)
+	if digest != "" {
+		digest += "-"
+	}
+	known[key] = digest
+	return digest, err
 }
 
 // unsafeInName finds what might not be allowed in a folder's name, or would need quoting in a shell.
@@ -120,17 +156,32 @@ func (s *Sweep) label(r *run) (label string) {
 	return label[:min(len(label), longest)]
 }
 
-// findFolders gives each run the name of the folder in dir that already has its digest, if one does.
+// findFolders gives each run the name of the folder in dir that is already its own, if there is one. Where the run's
+// files are not at hand, as when results are merged elsewhere, that is the latest with its settings.
 func (s *Sweep) findFolders(dir string) {
 	entries, _ := os.ReadDir(dir) // a sweep that has not begun has no folder
-	byDigest := map[string]string{}
+	slices.SortFunc(entries, func(a, b os.DirEntry) int { return modified(b).Compare(modified(a)) })
+	byDigest := map[string][]string{}
 	for _, entry := range entries {
 		name := entry.Name()
-		byDigest[name[max(len(name)-len(s.runs[0].digest), 0):]] = name
+		digest := name[max(len(name)-len(s.runs[0].digest), 0):]
+		byDigest[digest] = append(byDigest[digest], name)
 	}
 	for i := range s.runs {
-		s.runs[i].name = cmp.Or(byDigest[s.runs[i].digest], s.runs[i].name)
+		r := &s.runs[i]
+		names := byDigest[r.digest]
+		if at := slices.IndexFunc(names, func(name string) bool { return strings.HasSuffix(name, r.files+r.digest) }); at >= 0 {
+			r.name = names[at]
+		}
 	}
+}
+
+func modified(entry os.DirEntry) time.Time {
+	info, err := entry.Info()
+	if err != nil { // it has just been removed
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 func flagText(value any) string {

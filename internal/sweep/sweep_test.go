@@ -142,6 +142,31 @@ func TestAFolderIsNamedForItsSettingsAndFoundByItsDigest(t *testing.T) {
 	}
 }
 
+func TestARunIsDoneAgainWhenItsTraceChanges(t *testing.T) {
+	trace, dir := filepath.Join(t.TempDir(), "trace.csv"), t.TempDir()
+	for _, step := range []struct {
+		content string
+		runs    int
+	}{{"first", 1}, {"first", 0}, {"second", 1}, {"first", 0}} {
+		if err := os.WriteFile(trace, []byte(step.content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		lines, err := new(fakeBerth).sweep(t, mustRead(t, "command: eval\nsettings: {trace: "+trace+"}"), dir, whole)
+		if len(lines) != step.runs || err != nil {
+			t.Errorf("with the %s trace it ran %q: %v", step.content, lines, err)
+		}
+	}
+}
+
+func TestAScenariosSettingGoesOnlyToItsOwnRuns(t *testing.T) {
+	s := mustRead(t, "command: eval\nsettings: {queue-vms: 3}\nvary: {scenario: [pack, queue]}")
+	lines, err := new(fakeBerth).sweep(t, s, t.TempDir(), whole)
+	want := []string{"eval --queue-vms=3 --scenario=queue --format=json", "eval --scenario=pack --format=json"}
+	if !slices.Equal(lines, want) || err != nil {
+		t.Errorf("it ran %q: %v", lines, err)
+	}
+}
+
 func TestRunsThatDifferOnlyInTheirSeedsHaveAMean(t *testing.T) {
 	m := &Merged{varied: []string{"rate", "seed"}}
 	for i, cost := range []float64{1, 2, 3, 7, 7, 7} {

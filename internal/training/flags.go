@@ -69,5 +69,5 @@ func (s *Setup) bind() {
 	f.IntVar(&s.features, "features", 0, "version of the features for a new network (default: the latest)")
 	f.StringVar(&s.from, "from", "", "model to fine-tune: an .onnx file, a shipped model, or scratch "+
 		"(default: with --trace the shipped model, else scratch)")
-	scenarios.BindInput(f, &s.Input)
+	scenarios.BindInputOfAny(f, &s.Input)
 }

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/berth/berth/internal/config"
+	"github.com/berth/berth/internal/inputs"
 	"github.com/berth/berth/trainer/checkpoint"
 )
 
@@ -40,6 +42,26 @@ func (s *Setup) followStored() error {
 		if err := s.Flags.Set(key, recorded[key]); err != nil {
 			return fmt.Errorf("resuming the run in %s: %w", s.Job.Dir, err)
 		}
+	}
+	return nil
+}
+
+// inputsKey is the recorded setting that has the digest of the files that a run learns from.
+const inputsKey = "inputs"
+
+// recordInputs notes the content of the run's files, and refuses to go on with a run that began on others.
+func (s *Setup) recordInputs() error {
+	digest, err := inputs.Digest(config.Values(s.Flags))
+	if err != nil || digest == "" {
+		return err
+	}
+	s.Job.Settings[inputsKey] = digest
+	if s.stored == nil {
+		return nil
+	}
+	if was := s.stored.Model.Config[inputsKey]; was != "" && was != digest {
+		return fmt.Errorf("%s holds a run whose trace or other files have changed since it began: choose another --out",
+			s.Job.Dir)
 	}
 	return nil
 }

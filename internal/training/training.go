@@ -88,9 +88,9 @@ func (s *Setup) Prepare() (err error) {
 	}
 	s.noteResuming()
 	s.warnIfLinear()
-	s.Job.Settings = s.recordedSettings()
 	s.Job.Teachers = s.teacher
-	return nil
+	s.Job.Settings = s.recordedSettings()
+	return s.recordInputs()
 }
 
 // teacher returns a baseline of the scenario, for imitation.
@@ -112,6 +112,7 @@ func (s *Setup) recordedSettings() map[string]string {
 		owner, _, _ := strings.Cut(key, "-")
 		return s.scenarios[owner] != nil && owner != s.name
 	})
+	delete(settings, "features") // the model has its schema's version
 	for _, key := range fileSettings {
 		if path := settings[key]; path != "" {
 			settings[key] = filepath.Base(path)

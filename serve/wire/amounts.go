@@ -69,6 +69,10 @@ func (d *Decoder) resources(direction rounding) vector {
 		if !d.ok() {
 			break
 		}
+		if name < 0 || d.peek() == 'n' { // a null counts as left out
+			d.value()
+			continue
+		}
 		if a.namedIn[name] == a.last {
 			d.fail("is repeated")
 		}
@@ -86,12 +90,15 @@ func (d *Decoder) resources(direction rounding) vector {
 	return a.last
 }
 
-// resourceName reads a key, and returns its index in names.
+// resourceName reads a key, and returns its index in names. That is -1 for a new name whose value is null.
 func (d *Decoder) resourceName() int {
 	a := &d.amounts
 	key, ascii := d.key()
 	if name := slices.IndexFunc(a.names, func(name string) bool { return name == string(key) }); name >= 0 {
 		return name
+	}
+	if d.peek() == 'n' {
+		return -1
 	}
 	if len(key) == 0 {
 		d.fail("a resource needs a name")

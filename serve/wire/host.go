@@ -96,7 +96,11 @@ func (d *Decoder) members(most int, what string, value func(key string)) {
 	}
 	for read := 0; d.more(read, '}') && !d.exceeds(read+1, most, what); read++ {
 		key := d.keep(d.key())
-		value(key)
+		if d.peek() == 'n' { // a null counts as left out
+			d.value()
+		} else {
+			value(key)
+		}
 		if !d.ok() {
 			d.within(".%.80s", key)
 		}

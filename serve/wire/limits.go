@@ -100,5 +100,16 @@ func (l *Limits) Read(body *bytes.Buffer, r io.Reader) error {
 	case n > l.BodyBytes:
 		return l.TooLarge()
 	}
+	return checkEncoding(body.Bytes())
+}
+
+// checkEncoding names the cause if a body is in one of the forms that tools save text in unasked.
+func checkEncoding(body []byte) error {
+	switch string(body[:min(len(body), 2)]) {
+	case "\x1f\x8b":
+		return fault.Invalid("the body is gzipped: send it uncompressed")
+	case "\xff\xfe", "\xfe\xff", "{\x00", "\x00{":
+		return fault.Invalid("the body is UTF-16: send it as UTF-8")
+	}
 	return nil
 }

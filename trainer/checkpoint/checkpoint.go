@@ -101,6 +101,15 @@ func decode(data []byte) (*Checkpoint, error) {
 	return c, nil
 }
 
+// CurveFile is the name of the learning curve in a run's folder.
+const CurveFile = "curve.csv"
+
+// Exists reports whether a folder has a checkpoint.
+func Exists(dir string) bool {
+	_, err := os.Stat(path(dir))
+	return err == nil
+}
+
 // Save replaces the checkpoint and the learning curve in a folder, each atomically.
 func (c *Checkpoint) Save(dir string) error {
 	data, err := json.Marshal(c)
@@ -114,7 +123,7 @@ func (c *Checkpoint) Save(dir string) error {
 	if err := csv.NewWriter(&curve).WriteAll(c.curveRows()); err != nil {
 		return err
 	}
-	return renameio.WriteFile(filepath.Join(dir, "curve.csv"), curve.Bytes(), 0o644)
+	return renameio.WriteFile(filepath.Join(dir, CurveFile), curve.Bytes(), 0o644)
 }
 
 // curveRows is the learning curve as a table, with a heading.

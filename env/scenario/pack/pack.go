@@ -56,7 +56,7 @@ const (
 
 // Load implements scenario.Scenario.
 func (p *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
-	if in.Prices != "" && hostsOf(in) == "" {
+	if in.Prices != "" && HostsOf(in) == "" {
 		return nil, errors.New("--prices needs --hosts, whose instance types it is matched to")
 	}
 	if in.Trace != "" {

@@ -12,8 +12,8 @@ import (
 	"github.com/berth/berth/env/workload/formats"
 )
 
-// hostsOf returns the file of hosts that was given or, failing that, the one that was recorded with the trace.
-func hostsOf(in scenario.Input) string {
+// HostsOf returns the file of hosts that was given or, failing that, the one that was recorded with the trace.
+func HostsOf(in scenario.Input) string {
 	if in.Hosts != "" || in.Trace == "" {
 		return in.Hosts
 	}

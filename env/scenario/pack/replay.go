@@ -35,13 +35,12 @@ func (p *Scenario) read(in scenario.Input) (*replay, error) {
 	}
 	r.note("Trace: %s.", r.trace.Summary())
 	if r.fleet == nil {
-		r.sizeFleet()
+		err = r.sizeFleet()
 	} else {
-		r.note("Fleet: %d hosts.", len(r.fleet.Hosts))
-		r.trace, err = r.trace.On(r.fleet)
+		err = r.matchFleet()
 	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", in.Trace, err)
 	}
 	if err := r.constrain(p.readers); err != nil {
 		return nil, fmt.Errorf("%s: %w", in.Trace, err)
@@ -54,7 +53,7 @@ func (p *Scenario) read(in scenario.Input) (*replay, error) {
 
 // readFleet reads the hosts and their prices, if there are any.
 func (r *replay) readFleet(in scenario.Input, readers Readers) (err error) {
-	if path := hostsOf(in); path != "" {
+	if path := HostsOf(in); path != "" {
 		r.fleet, err = readers.Fleet(path, in.Mapping)
 	}
 	if err != nil || in.Prices == "" {
@@ -71,7 +70,11 @@ func (r *replay) note(format string, args ...any) {
 }
 
 // sizeFleet makes up hosts for a trace that came with none. They have no labels, so selectors are dropped.
-func (r *replay) sizeFleet() {
+func (r *replay) sizeFleet() error {
+	if r.trace.Doubted != nil {
+		return fmt.Errorf("the columns %.40q may be no resources: remove them, or give --hosts that have them, "+
+			"or a mapping that lists the resources", r.trace.Doubted)
+	}
 	r.fleet = r.trace.SizeFleet()
 	r.trace.Recorded = nil
 	for i := range r.trace.Jobs {
@@ -81,6 +84,20 @@ func (r *replay) sizeFleet() {
 	}
 	r.note("No hosts were given, so the fleet is sized from the trace: %d hosts of %s, and selectors are ignored.",
 		len(r.fleet.Hosts), workload.Describe(r.fleet.Resources, r.fleet.Hosts[0].Capacity))
+	return nil
+}
+
+// matchFleet puts the trace's requests in the resources of the user's fleet.
+func (r *replay) matchFleet() (err error) {
+	r.note("Fleet: %d hosts.", len(r.fleet.Hosts))
+	if r.fleet.Ignored != nil {
+		r.note("The hosts' columns %.40q are no resources, and are ignored.", r.fleet.Ignored)
+	}
+	r.trace, err = r.trace.On(r.fleet)
+	if err != nil {
+		return err
+	}
+	return r.trace.CheckUnits(r.fleet)
 }
 
 // check refuses a trace that has nothing to do with its fleet, and notes what is assumed about the rest.

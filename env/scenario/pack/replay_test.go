@@ -85,7 +85,7 @@ func TestInputsThatDoNotGoTogetherAreRefused(t *testing.T) {
 			`its columns ["Remarks"] are not labels`,
 		},
 		{"id,cpu\na,4\n", "instance_type,price\n", `lacks the columns ["price_per_hour"]`},
-		{"id,cpu\na,0.004\n", "", "no job fits any host"},
+		{"id,cpu\na,0.004\n", "", "are the units the same?"},
 		{"id,cores\na,4\n", "", `the trace asks for "cpu"`},
 	} {
 		_, err := replayOn(t, test.hosts, test.prices)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -22,14 +21,14 @@ type builder struct {
 	specs  map[string]*workload.Spec
 	key    []byte
 	ids    strings.Builder
+	// columns is set for a file whose resources are columns of it.
+	columns sifted
 }
 
 const (
 	// Jobs and the text of their ids are kept in blocks of these sizes.
 	blockJobs    = 1 << 14
 	blockIDBytes = 1 << 16
-	// maxSpanSeconds is over 3,000 years. A longer trace has its times in some other unit.
-	maxSpanSeconds = 1e11
 	// maxSpecs bounds the specs remembered, since in some traces no two are alike.
 	maxSpecs = 1 << 17
 )
@@ -120,14 +119,19 @@ func (b *builder) finish() (*workload.Trace, error) {
 	}
 	slices.SortFunc(t.Jobs, compareJobs)
 	first := t.Jobs[0].Arrival
+	t.Began = dateOf(first)
 	for i := range t.Jobs {
 		t.Jobs[i].Arrival -= first
 	}
-	if t.Span() > maxSpanSeconds || math.IsNaN(t.Span()) {
-		return nil, fmt.Errorf("its arrivals span %.3g seconds, which is over 3,000 years: "+
-			"give their time_unit in a mapping", t.Span())
+	if err := checkClocks(t.Jobs); err != nil {
+		return nil, err
 	}
-	return &t, nil
+	t.Ignored = b.columns.ignored
+	t.Doubted = b.columns.doubted
+	if b.columns.names == nil || len(b.columns.names) == len(t.Resources) {
+		return &t, nil
+	}
+	return t.Respec(b.columns.names, func(s *workload.Spec) { s.Request = b.columns.pick(s.Request) }), nil
 }
 
 // compareJobs orders by arrival, and breaks every tie so that the order of rows does not change a result.

@@ -20,6 +20,8 @@ type layout struct {
 	required []string
 	// optional names the mapping's other columns, which are not resources.
 	optional []string
+	// numeric names columns that hold numbers, by which a file with no header is known.
+	numeric []string
 }
 
 // open returns the file's table, and the index of the first layout that fits it. If the first layout
@@ -40,7 +42,7 @@ func open(text *bufio.Reader, layouts []layout, asked bool) (*table.Table, int, 
 		if l.Header == nil {
 			continue
 		}
-		t, err := table.Headerless(text, l.Header)
+		t, err := table.Headerless(text, l.Header, l.numeric...)
 		if !errors.Is(err, table.ErrNoHeader) {
 			return t, i, err
 		}
@@ -51,24 +53,6 @@ func open(text *bufio.Reader, layouts []layout, asked bool) (*table.Table, int, 
 	return nil, 0, first
 }
 
-// resourcesIn returns the layout's resources or, if it lists none, each column that has no other use.
-func (l layout) resourcesIn(t *table.Table) map[string]Resource {
-	if l.Resources != nil {
-		return l.Resources
-	}
-	used := map[int]bool{}
-	for _, name := range slices.Concat(l.required, l.optional) {
-		used[t.Index(name)] = true
-	}
-	resources := map[string]Resource{}
-	for i, name := range t.Columns {
-		if name != "" && !used[i] {
-			resources[name] = Resource{Column: name}
-		}
-	}
-	return resources
-}
-
 // cells reads the columns that traces and hosts share.
 type cells struct {
 	*table.Table
@@ -76,6 +60,10 @@ type cells struct {
 	names     []string // of the resources, sorted
 	resources []resourceColumn
 	keep      []keepColumn
+	// ignored is the columns whose names say that they are no resources.
+	ignored []string
+	// recording is true for a file that Berth wrote from a cluster.
+	recording bool
 }
 
 // resourceColumn is a Resource with its columns found. A column that is absent is -1.
@@ -83,6 +71,7 @@ type resourceColumn struct {
 	index, thousandths int
 	unit               uint64 // in thousandths
 	values             map[string]string
+	evidence
 }
 
 // keepColumn is a column, and the only values in it whose rows are read.
@@ -92,8 +81,9 @@ type keepColumn struct {
 }
 
 func newCells(t *table.Table, l layout) (*cells, error) {
-	c := &cells{Table: t, id: t.Index(l.ID)}
-	resources := l.resourcesIn(t)
+	c := &cells{Table: t, id: t.Index(l.ID), recording: t.Index(ConstraintsIDColumn) >= 0}
+	resources, ignored := l.resourcesIn(t)
+	c.ignored = ignored
 	if len(resources) == 0 || len(resources) > cluster.MaxResources {
 		return nil, fmt.Errorf("it has %d resource columns, such as cpu, and needs from 1 to %d",
 			len(resources), cluster.MaxResources)
@@ -111,6 +101,7 @@ func newCells(t *table.Table, l layout) (*cells, error) {
 			thousandths: t.Index(r.Thousandths),
 			unit:        uint64(unit),
 			values:      r.Values,
+			evidence:    evidence{doubted: l.Resources == nil && !resourceName.MatchString(name)},
 		})
 	}
 	for _, column := range slices.Sorted(maps.Keys(l.Keep)) {
@@ -147,20 +138,36 @@ func isTotal(id string) bool {
 
 // amounts reads the current row's resources, rounded up or down, and reports whether any was given.
 func (c *cells) amounts(into cluster.Vector, roundUp bool) (given bool, err error) {
-	for r, column := range c.resources {
-		if replacement, ok := column.values[c.Cell(column.index)]; ok {
-			c.Replace(column.index, replacement)
-		}
-		given = given || c.Cell(column.index) != ""
-		into[r], err = c.amount(column.index, column.unit, roundUp)
-		if err == nil && column.thousandths >= 0 && into[r] == cluster.Unit {
-			into[r], err = c.amount(column.thousandths, 1, roundUp)
+	for r := range c.resources {
+		column := &c.resources[r]
+		into[r] = 0
+		isText, err := column.isText(c.Table, column.index)
+		if err == nil && !isText {
+			into[r], err = c.resource(column, roundUp)
+			given = given || c.Cell(column.index) != ""
 		}
 		if err != nil {
 			return false, err
 		}
 	}
 	return given, nil
+}
+
+// resource reads one resource of the current row.
+func (c *cells) resource(column *resourceColumn, roundUp bool) (int64, error) {
+	if replacement, ok := column.values[c.Cell(column.index)]; ok {
+		c.Replace(column.index, replacement)
+	}
+	amount, err := c.amount(column.index, column.unit, roundUp)
+	switch {
+	case err != nil:
+		return 0, err
+	case column.thousandths >= 0 && amount == cluster.Unit:
+		return c.amount(column.thousandths, 1, roundUp)
+	case c.recording: // Kubernetes takes any request at its word, even one of a few bytes
+		return amount, nil
+	}
+	return amount, column.noteUnit(c.Table, column.index, amount)
 }
 
 // amount is a cell times a unit in thousandths. The unit's powers of ten are applied before

@@ -50,9 +50,9 @@ func (m *Mapping) hostsLayout() layout {
 	h := m.Hosts
 	optional := append(slices.Sorted(maps.Values(h.Labels)), h.Count, h.IdleWatts, h.MaxWatts, h.Price)
 	if m.Name == ownMapping {
-		return layout{&h.Columns, h.required(), optional}
+		return layout{Columns: &h.Columns, required: h.required(), optional: optional}
 	}
-	return layout{&h.Columns, h.required(optional...), optional}
+	return layout{Columns: &h.Columns, required: h.required(optional...), optional: optional}
 }
 
 // fillFleet reads a delimited file into a fleet, by the first mapping that fits it.
@@ -69,10 +69,18 @@ func fillFleet(text *bufio.Reader, mappings []*Mapping, asked bool, fleet *workl
 	if err != nil {
 		return err
 	}
-	fleet.Resources = c.names
 	rows := hostRows{cells: c, mapping: mappings[chosen].Hosts, fleet: fleet, seen: map[string]bool{}}
 	rows.count = t.Index(rows.mapping.Count)
-	return t.Each(rows.read)
+	if err := t.Each(rows.read); err != nil {
+		return guessed(t, mappings[chosen].Name, asked, err)
+	}
+	columns, err := c.sift()
+	fleet.Resources = columns.names
+	fleet.Ignored = columns.ignored
+	for i := range fleet.Hosts {
+		fleet.Hosts[i].Capacity = columns.pick(fleet.Hosts[i].Capacity)
+	}
+	return err
 }
 
 // hostRows turns the rows of a table into hosts.

@@ -3,6 +3,7 @@ package formats
 import (
 	"bufio"
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/workload"
+	"github.com/berth/berth/env/workload/table"
 )
 
 // traceLayout is the layout of a mapping's trace. A user's own mapping requires every column that it
@@ -17,12 +19,13 @@ import (
 func (m *Mapping) traceLayout() layout {
 	t := m.Trace
 	required := t.required(t.Arrival, t.Duration, t.End)
-	optional := append(slices.Sorted(maps.Values(t.Selector)), t.Workload, t.MaxPerHost)
+	optional := append(slices.Sorted(maps.Values(t.Selector)), t.Workload, t.MaxPerHost, t.Instances)
 	if !slices.Contains(Shipped(), m.Name) {
 		required = append(required, t.required(optional...)...)
 	}
 	optional = append(optional, ConstraintsIDColumn, ConstraintsColumn)
-	return layout{&t.Columns, required, optional}
+	numeric := []string{t.Arrival, t.Duration, t.End}
+	return layout{Columns: &t.Columns, required: required, optional: optional, numeric: numeric}
 }
 
 // readMapped reads a delimited file with a job on each row, by the first mapping that fits it.
@@ -56,14 +59,33 @@ func readMapped(text *bufio.Reader, mappings []*Mapping, asked bool, dateOrder s
 		end:           t.Index(m.End),
 		workload:      t.Index(m.Workload),
 		maxPerHost:    t.Index(m.MaxPerHost),
+		instances:     t.Index(m.Instances),
 		constraintsID: t.Index(ConstraintsIDColumn),
 		constraints:   t.Index(ConstraintsColumn),
 		spec:          wants{Request: make(cluster.Vector, len(c.names))},
 	}
 	if err := t.Each(rows.read); err != nil {
+		return guessed(t, b.Format, asked, err)
+	}
+	return rows.settle()
+}
+
+// guessed adds to an error how a file with no header came to be read as it was.
+func guessed(t *table.Table, format string, asked bool, err error) error {
+	if asked || !t.Headerless {
 		return err
 	}
-	return times.settle()
+	return fmt.Errorf("%w; it has no header, and was taken for %s by its %d columns: if it is not, give --mapping",
+		err, format, len(t.Columns))
+}
+
+// settle judges what only all the rows together can show.
+func (r *jobRows) settle() (err error) {
+	if len(r.trace.blocks) == 0 {
+		return guessed(r.Table, r.trace.Format, false, fmt.Errorf("it has no jobs: %s", r.trace.Summary()))
+	}
+	r.trace.columns, err = r.sift()
+	return cmp.Or(err, r.times.settle())
 }
 
 // jobRows turns the rows of a table into jobs.
@@ -73,7 +95,7 @@ type jobRows struct {
 	times   *times
 	trace   *builder
 	// These are positions of columns, or -1 for those that the file lacks.
-	arrival, duration, end, workload, maxPerHost, constraintsID, constraints int
+	arrival, duration, end, workload, maxPerHost, instances, constraintsID, constraints int
 	// spec is overwritten by each row.
 	spec wants
 }
@@ -108,6 +130,9 @@ func (r *jobRows) read() error {
 	}
 	if err := r.readConstraints(); err != nil {
 		return err
+	}
+	if instances, err := strconv.Atoi(r.Cell(r.instances)); err == nil && job.Seconds >= 0 {
+		r.trace.Instances += instances
 	}
 	return r.trace.add(job, &r.spec)
 }

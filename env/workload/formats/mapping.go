@@ -51,11 +51,13 @@ type TraceMapping struct {
 	// TimeUnit is what a number in those columns counts, such as "1ms". Empty means seconds.
 	TimeUnit string `json:"time_unit"`
 	// DateOrder is "day-first" or "month-first", for dates such as 01/02/2024.
-	DateOrder           string            `json:"date_order"`
-	EmptyArrivalIsStart bool              `json:"empty_arrival_is_start"`
-	Workload            string            `json:"workload"`
-	MaxPerHost          string            `json:"max_per_host"`
-	Selector            map[string]string `json:"selector"`
+	DateOrder           string `json:"date_order"`
+	EmptyArrivalIsStart bool   `json:"empty_arrival_is_start"`
+	Workload            string `json:"workload"`
+	MaxPerHost          string `json:"max_per_host"`
+	// Instances counts the copies that a row stands for. One of them is replayed.
+	Instances string            `json:"instances"`
+	Selector  map[string]string `json:"selector"`
 }
 
 // HostsMapping describes a file of hosts.

@@ -57,6 +57,55 @@ var formatSamples = []struct{ text, want string }{
 		`line 2: column "start": "01/02/2024" could have its day or its month first`,
 	},
 	{"id,start,end,cpu\na,5,2024-01-01,1\n", "mixes dates and numbers"},
+
+	// Clocks and units.
+	{
+		"id,start,end,cpu\na,1700000000000,1700000060000,1\nb,1700000001000000,1700000003,1\n",
+		"a@0+60 1 cpu ; b@1+2 1 cpu map[]",
+	},
+	{"id,start,end,cpu\na,0,1700000060000,1\n", "some of its times seem to be dates counted in 1ms"},
+	{"id,arrival_seconds,duration_seconds,cpu\na,1700000000000,5,1\n", "is a date counted in 1ms"},
+	{"id,start,end,cpu\na,0,5,1\nb,1700000000,1700000005,1\n", `job "b" arrives 53.9 years after`},
+	{"id,start,end,cpu\na,0,1700000005,1\n", "most jobs run for over 20 years"},
+	{"id,start,end,memory\na,0,5,16Gi\nb,1,5,32\n", `has both "16Gi" and "32"`},
+
+	// Columns that are no resources.
+	{
+		"id,start,end,cpu,user,remarks,spare\na,0,5,1,1001,\"slow, again.\",\nb,1,6,0.5,1002,,\n",
+		"a@0+5 1 cpu ; b@1+5 0.5 cpu map[]",
+	},
+	{"id,start,end,cpu,licences\na,0,5,1,2\nb,1,5,1,two\n", `on line 3, column "licences": "two" is neither`},
+	{"id,start,end,user\na,0,5,1001\n", "it has 0 resource columns"},
+
+	// A file with no header that has as many columns as Alibaba's of 2017.
+	{"c_1,m_2556,0,app_5052,started,400,400,1.56\n", "no shipped mapping fits it"},
+	{"1,2,0,5052,7,400,400,1.56\n", "was taken for alibaba-2017 by its 8 columns"},
+
+	// Slurm.
+	{
+		"JobID|JobName|State|Submit|Start|End|NCPUS|ReqMem\n" +
+			"101|mesh|COMPLETED|2024-03-14T08:00:00|2024-03-14T08:00:05|2024-03-14T09:00:05|4|4096M\n" +
+			"101.batch|batch|COMPLETED|2024-03-14T08:00:05|2024-03-14T08:00:05|2024-03-14T09:00:05|4|\n" +
+			"102_7|solve|RUNNING|2024-03-14T08:10:00|2024-03-14T08:30:05|Unknown|2|1Gc\n" +
+			"103|plot|PENDING|2024-03-14T08:20:00|Unknown|Unknown|1|1G\n",
+		"101@0+3600 4 cpu, 4Gi memory ; 102_7@1800++Inf 2 cpu, 2Gi memory map[a step of a job:1 never started:1]",
+	},
+	{
+		"JobID|User|Start|Elapsed|AllocTRES|\n" +
+			"7|ann|1710403200|1-00:00:01|billing=64,cpu=64,gres/gpu:a100=8,gres/gpu=8,mem=1T,node=2|\n" +
+			"8|ann|1710403260|00:10:00|cpu=1,gres/gpu:t4=1,mem=500M,node=1|\n",
+		"7/0@0+86401 32 cpu, 4 gpu, 512Gi memory 7; 7/1@0+86401 32 cpu, 4 gpu, 512Gi memory 7; " +
+			"8@60+600 1 cpu, 1 gpu, 500Mi memory annmap[]",
+	},
+	{
+		"JobID                      Start                 End  AllocCPUS \n" +
+			"------------ ------------------- ------------------- ---------- \n" +
+			"22105866     2024-03-14T08:00:00 2024-03-14T08:01:00         20 \n" +
+			"22105866.ba+ 2024-03-14T08:00:00 2024-03-14T08:01:00         20 \n",
+		"22105866@0+60 20 cpu map[a step of a job:1]",
+	},
+	{"JobID|JobName|AllocCPUS|State|ExitCode\n1|a|4|FAILED|1:0\n", "needs Start, End and AllocTRES or NCPUS"},
+	{"JobID|Start|End|AllocTRES\n1|0|5|billing=4+\n", "was cut short by sacct"},
 }
 
 func TestFormatsAreFoundFromTheirContent(t *testing.T) {

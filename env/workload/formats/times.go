@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,6 +23,12 @@ type times struct {
 	numbers, dates bool
 	// seconds is true once the mapping or some number shows that the numbers are not a spreadsheet's dates.
 	seconds bool
+	// stated is true if the mapping gives the unit.
+	stated bool
+	// fraction is the unit of some number that is a date only in a fraction of a second. undated is true if some
+	// other number is no date.
+	fraction string
+	undated  bool
 }
 
 func newTimes(t *table.Table, unit, order string) (*times, error) {
@@ -33,7 +40,10 @@ func newTimes(t *table.Table, unit, order string) (*times, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &times{Table: t, unit: seconds.Seconds(), layouts: layouts, ordered: order != "", seconds: unit != ""}, nil
+	stated := unit != ""
+	return &times{
+		Table: t, unit: seconds.Seconds(), layouts: layouts, ordered: order != "", seconds: stated, stated: stated,
+	}, nil
 }
 
 // dateLayouts lists every spelling of a day, alone and with every spelling of a time and a zone.
@@ -93,18 +103,29 @@ func looksLikeDate(cell string) bool {
 	return strings.ContainsAny(cell, ":/ ") || strings.Count(cell, "-") >= 2 || strings.Count(cell, ".") >= 2
 }
 
-// number reads a count of the mapping's unit as seconds.
+// number reads a count of the mapping's unit as seconds or, if there is none, a date in any fraction of a second.
 func (t *times) number(column int) (float64, error) {
 	const year2000, year2050 = 36526, 54789 // as spreadsheets count days
 	count, err := t.Float(column)
 	if count < year2000 || count > year2050 {
 		t.seconds = true
 	}
-	return count * t.unit, err
+	seconds, fraction := inFractions(count * t.unit)
+	if fraction != "" && t.stated {
+		return 0, t.Errorf(column, "is no time in the unit of its column, but is a date counted in %s: "+
+			"give that as the time_unit in a mapping", fraction)
+	}
+	t.fraction = cmp.Or(t.fraction, fraction)
+	t.undated = t.undated || seconds < earliestEpoch || seconds > latestEpoch
+	return seconds, err
 }
 
-// settle reports a file whose times can all be read in two ways.
+// settle reports a file whose times can be read in two ways.
 func (t *times) settle() error {
+	if t.fraction != "" && t.undated {
+		return fmt.Errorf("some of its times seem to be dates counted in %s, and others are no dates: "+
+			"give their time_unit in a mapping", t.fraction)
+	}
 	if t.numbers && !t.seconds {
 		return errors.New("its times may be seconds, or a spreadsheet's dates in days: " +
 			"format them as dates, or give time_unit (1s or 24h) in a mapping")
@@ -126,12 +147,17 @@ func (t *times) date(column int) (float64, error) {
 	return 0, t.Errorf(column, "is neither a number nor a date such as 2024-01-31T15:04:05Z")
 }
 
-// span reads a length of time as seconds: a number, or hours:minutes:seconds.
+// span reads a length of time as seconds: a number, or hours:minutes:seconds, which may follow days and a dash.
 func (t *times) span(column int) (float64, error) {
 	if strings.Count(t.Cell(column), ":") == 2 {
 		parts := strings.Split(t.Cell(column), ":")
+		days := uint64(0)
+		if before, hours, found := strings.Cut(parts[0], "-"); found && before != "" {
+			days, _ = strconv.ParseUint(before, 10, 32)
+			parts[0] = hours
+		}
 		if d, err := time.ParseDuration(parts[0] + "h" + parts[1] + "m" + parts[2] + "s"); err == nil {
-			return d.Seconds(), nil
+			return float64(days)*24*3600 + d.Seconds(), nil
 		}
 	}
 	value, err := t.Float(column)

@@ -63,6 +63,8 @@ func readTrace(path string, mappings []*Mapping, asked bool, dateOrder string) (
 				return events.read(text)
 			case file != path:
 				return errors.New("only Google's task events can be read as a folder")
+			case !asked && isSlurm(text):
+				return readSlurm(text, dateOrder, b)
 			case !asked && isSWF(text):
 				return readSWF(text, b)
 			}

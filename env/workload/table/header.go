@@ -17,12 +17,17 @@ var ErrNoHeader = errors.New("found no header")
 // separators are tried in this order.
 var separators = []rune{',', ';', '\t', '|'}
 
-// Headerless reads a file whose first line is already a row of so many columns, some of them numbers.
-func Headerless(text *bufio.Reader, columns []string) (*Table, error) {
+// Headerless reads a file whose first line is already a row of so many columns, some of them numbers. Those that are
+// named as numeric must hold no letters.
+func Headerless(text *bufio.Reader, columns []string, numeric ...string) (*Table, error) {
 	head, _ := text.Peek(headBytes)
 	for _, separator := range separators {
 		row := firstRow(head, separator)
-		if len(row) == len(columns) && slices.ContainsFunc(row, isWholeNumber) {
+		hasLetters := func(column string) bool {
+			at := slices.Index(columns, column)
+			return at >= 0 && strings.Trim(row[at], digits+"TZeE+-.,:/ ") != ""
+		}
+		if len(row) == len(columns) && slices.ContainsFunc(row, isWholeNumber) && !slices.ContainsFunc(numeric, hasLetters) {
 			return start(text, separator, columns, 0)
 		}
 	}
@@ -33,6 +38,23 @@ func isWholeNumber(cell string) bool { return cell != "" && strings.Trim(cell, d
 
 // New finds the header: the first line that, split by some separator, has every required column.
 func New(text *bufio.Reader, required ...string) (*Table, error) {
+	return find(text, required, func(titles []string) []string { return titles })
+}
+
+// Picking is New for a reader that picks a few of very many columns. The others may share a name.
+func Picking(text *bufio.Reader, required ...string) (*Table, error) {
+	return find(text, required, func(titles []string) []string {
+		columns := names(titles)
+		for i, name := range columns {
+			if name != "" && slices.Index(columns, name) < i && !slices.Contains(names(required), name) {
+				titles[i] += fmt.Sprint(" #", i)
+			}
+		}
+		return titles
+	})
+}
+
+func find(text *bufio.Reader, required []string, rename func(titles []string) []string) (*Table, error) {
 	head, err := text.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
@@ -55,7 +77,7 @@ func New(text *bufio.Reader, required ...string) (*Table, error) {
 			absent := absentFrom(columns, required)
 			if len(absent) == 0 {
 				_, _ = text.Discard(offset) // bytes that were peeked can always be discarded
-				return start(text, separator, titles, number)
+				return start(text, separator, rename(titles), number)
 			}
 			if len(absent) < len(missing) {
 				nearest = columns
@@ -107,7 +129,7 @@ func start(text io.Reader, separator rune, titles []string, skipped int) (*Table
 			return nil, fmt.Errorf("line %d: the column %q is repeated", skipped, name)
 		}
 	}
-	t := &Table{Columns: columns, skipped: skipped, limit: io.LimitedReader{R: text}}
+	t := &Table{Columns: columns, Headerless: skipped == 0, skipped: skipped, limit: io.LimitedReader{R: text}}
 	for _, title := range titles {
 		t.Titles = append(t.Titles, strings.TrimSpace(title))
 	}

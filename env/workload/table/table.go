@@ -65,6 +65,8 @@ type Table struct {
 	Columns []string
 	// Titles is the header as the file spells it.
 	Titles []string
+	// Headerless is true if the columns' names are not from the file.
+	Headerless bool
 
 	reader  *csv.Reader
 	limit   io.LimitedReader
@@ -84,6 +86,16 @@ func (t *Table) Index(column string) int {
 		return -1
 	}
 	return slices.Index(t.Columns, Name(column))
+}
+
+// IndexAny returns the position of the first of some columns that the table has, or -1.
+func (t *Table) IndexAny(columns ...string) int {
+	for _, column := range columns {
+		if at := t.Index(column); at >= 0 {
+			return at
+		}
+	}
+	return -1
 }
 
 // Each calls visit for each row that is not empty, and puts the line's number on any error.

@@ -5,6 +5,7 @@ trace:
   duration: duration
   time_unit: 1s
   workload: job_id
+  instances: instances_num
   resources:
     cpu: {column: cpu}
     memory: {column: memory, unit: 1k}

@@ -8,6 +8,7 @@ trace:
   end: task_end_time
   time_unit: 1s
   workload: job_id
+  instances: number_of_instances
   keep: {status: [Terminated]}
   resources:
     cpu: {column: number_of_cpus_requested_per_instance_in_the_task, unit: 10m}
