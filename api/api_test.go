@@ -100,7 +100,8 @@ func TestTheTypesHaveTheFieldsOfTheOpenAPIDocument(t *testing.T) {
 		Task{}, Host{}, Power{}, Constraints{}, Selector{}, Requirement{}, TaskAffinity{}, Term{}, Spread{}, Taint{},
 		Toleration{}, Port{}, Volume{}, PlacementRequest{}, PlacementReply{}, Placement{}, Explanation{}, Policy{},
 		PlanRequest{}, PlanReply{}, CapacityRequest{}, CapacityReply{}, ClusterChange{}, Cluster{}, Clusters{},
-		Models{}, Model{}, ModelChange{}, Decision{}, Health{}, Problem{},
+		Models{}, Model{}, ModelChange{}, Decision{}, Decisions{}, Health{}, Problem{},
+		Overview{}, HostSummary{}, HostDetail{}, TaskSummary{}, Prospect{},
 	} {
 		name := reflect.TypeOf(value).Name()
 		documented := slices.Sorted(maps.Keys(document.Components.Schemas[name].Properties))

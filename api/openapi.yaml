@@ -64,6 +64,32 @@ paths:
       responses:
         "204": {description: It is forgotten}
         default: *problem
+  /v1/clusters/{name}/overview:
+    parameters: *named
+    get:
+      summary: What a cluster costs and how full it is, with a few of its hosts
+      parameters:
+        - {name: search, in: query, description: A part of the id of a host or of a task on it, schema: {type: string}}
+        - {name: order, in: query, schema: {type: string, enum: [emptiest, fullest, id], default: emptiest}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 1000, default: 20}}
+      responses:
+        "200": {description: The overview, content: {application/json: {schema: {$ref: "#/components/schemas/Overview"}}}}
+        default: *problem
+  /v1/clusters/{name}/host:
+    parameters: *named
+    get:
+      summary: One host and what runs on it
+      parameters: [{name: id, in: query, required: true, schema: {type: string}}]
+      responses:
+        "200": {description: The host, content: {application/json: {schema: {$ref: "#/components/schemas/HostDetail"}}}}
+        default: *problem
+  /v1/clusters/{name}/prospect:
+    parameters: *named
+    get:
+      summary: What the plan of lowest cost would save, and what keeps the other hosts on
+      responses:
+        "200": {description: The plan in brief, content: {application/json: {schema: {$ref: "#/components/schemas/Prospect"}}}}
+        default: *problem
   /v1/kubernetes/prioritize:
     post:
       summary: kube-scheduler's extender call
@@ -101,9 +127,15 @@ paths:
         default: *problem
   /v1/decisions:
     get:
-      summary: The last 100 decisions
+      summary: Search the recent decisions
+      parameters:
+        - {name: task, in: query, description: A part of a task's id, schema: {type: string}}
+        - {name: host, in: query, description: A part of a host's id, schema: {type: string}}
+        - {name: cluster, in: query, schema: {type: string}}
+        - {name: trouble, in: query, description: Only fallbacks and tasks that got no host, schema: {type: boolean}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 1000, default: 100}}
       responses:
-        "200": {description: The latest first, content: {application/json: {schema: {type: object, required: [decisions], properties: {decisions: {type: array, items: {$ref: "#/components/schemas/Decision"}}}}}}}
+        "200": {description: The latest first, content: {application/json: {schema: {$ref: "#/components/schemas/Decisions"}}}}
         default: *problem
   /v1/decisions/{id}:
     get:
@@ -160,6 +192,14 @@ paths:
       responses:
         "200": {description: A page that holds no data, content: {text/html: {}}}
         default: *problem
+  /status/{file}:
+    get:
+      summary: A script or the style sheet of the status page
+      security: []
+      parameters: [{name: file, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200": {description: The file, content: {text/javascript: {}, text/css: {}}}
+        "404": {description: The page has no such file}
   /healthz:
     get:
       summary: Liveness
@@ -463,8 +503,10 @@ components:
     Explanation:
       type: object
       additionalProperties: false
-      required: [alternatives, summary, rejected, heuristic]
+      required: [alternatives, summary, rejected]
       properties:
+        why: {type: string, description: Why the chosen host won over the runner-up.}
+        others: {type: array, description: Accounts for every host but the chosen one., items: {type: object, required: [hosts, reason], properties: {hosts: {type: integer}, reason: *text}}}
         alternatives: {type: array, items: {type: object, required: [host, score], properties: {host: *text, score: &number {type: number}}}}
         summary: *text
         rejected: &reasons {type: array, items: {type: object, required: [host, reason], properties: {host: *text, reason: *text}}}
@@ -621,6 +663,77 @@ components:
         summary: *text
         placements: *placements
         moves: *moves
+        cluster: *text
+        dry_run: {type: boolean}
+        omitted: {type: integer, description: Counts the placements or moves that are not listed.}
+    Decisions:
+      type: object
+      additionalProperties: false
+      required: [decisions, matching, remembered, forgotten]
+      properties:
+        decisions: {type: array, items: {$ref: "#/components/schemas/Decision"}}
+        matching: *integer
+        remembered: *integer
+        forgotten: {type: integer, description: Counts the earlier decisions that could not be searched.}
+    Overview:
+      type: object
+      additionalProperties: false
+      required: [cluster, stale, cost_basis, cost_per_hour, idle_cost_per_hour, hosts_in_use, over_capacity, shares, hosts, matching]
+      properties:
+        cluster: {$ref: "#/components/schemas/Cluster"}
+        stale: {type: boolean}
+        cost_basis: *text
+        cost_per_hour: {type: number, description: That of the hosts in use.}
+        idle_cost_per_hour: *number
+        hosts_in_use: *integer
+        over_capacity: *integer
+        shares: &shares {type: object, additionalProperties: *number, description: How much of each resource is taken.}
+        hosts: {type: array, items: {$ref: "#/components/schemas/HostSummary"}}
+        matching: *integer
+        warnings: &sentences {type: array, items: *text}
+    HostSummary:
+      type: object
+      additionalProperties: false
+      required: [id, shares, task_count, cost_per_hour]
+      properties:
+        id: *text
+        shares: *shares
+        task_count: *integer
+        cost_per_hour: *number
+        unschedulable: {type: boolean}
+        found: {type: string, description: A task by which the search found the host.}
+    HostDetail:
+      type: object
+      additionalProperties: false
+      required: [id, capacity, tasks]
+      properties:
+        id: *text
+        capacity: &written {type: object, additionalProperties: *text}
+        labels: *written
+        unlisted: *written
+        tasks: {type: array, items: {$ref: "#/components/schemas/TaskSummary"}}
+    TaskSummary:
+      type: object
+      additionalProperties: false
+      required: [id, request]
+      properties:
+        id: *text
+        request: *written
+        age_seconds: *number
+        held: {type: boolean}
+        pin_reason: *text
+    Prospect:
+      type: object
+      additionalProperties: false
+      required: [saving_per_hour, saving_bound_per_hour, cost_basis, freed_hosts, moves, obstacles]
+      properties:
+        saving_per_hour: *number
+        saving_bound_per_hour: *number
+        cost_basis: *text
+        freed_hosts: *integer
+        moves: *integer
+        obstacles: {type: array, items: {type: object, required: [cause, example, hosts], properties: {cause: *text, example: *text, hosts: *integer}}}
+        warnings: *sentences
     Health:
       type: object
       additionalProperties: false

@@ -53,7 +53,7 @@ func (p *Problem) Error() string { return fmt.Sprintf("%s (%d %s)", p.Detail, p.
 // the same request gets the same body.
 const DecisionHeader = "Berth-Decision-Id"
 
-// Decision is a recent answer, with an explanation of its first few placements or its first few moves.
+// Decision is a recent answer, with its placements and their explanations, or its moves.
 type Decision struct {
 	ID   string    `json:"id"`
 	Time time.Time `json:"time"`
@@ -63,11 +63,20 @@ type Decision struct {
 	Summary    string      `json:"summary"`
 	Placements []Placement `json:"placements,omitempty"`
 	Moves      []Move      `json:"moves,omitempty"`
+	// Cluster is empty if the request had its own hosts. DryRun is true if no room was held there.
+	Cluster string `json:"cluster,omitempty"`
+	DryRun  bool   `json:"dry_run,omitempty"`
+	// Omitted counts the placements or moves that are not listed.
+	Omitted int `json:"omitted,omitempty"`
 }
 
 // Decisions is the reply of GET /v1/decisions, the latest first.
 type Decisions struct {
 	Decisions []Decision `json:"decisions"`
+	// Matching counts all that match among the Remembered. Forgotten counts the earlier ones, which were not searched.
+	Matching   int    `json:"matching"`
+	Remembered int    `json:"remembered"`
+	Forgotten  uint64 `json:"forgotten"`
 }
 
 // ModelChange is the body of the routes that activate or shadow a stored version.

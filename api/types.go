@@ -159,14 +159,25 @@ type Placement struct {
 
 // Explanation shows one decision.
 type Explanation struct {
+	// Why is a sentence or two on why the chosen host won over the runner-up, and Others accounts for every host but
+	// the chosen one. Both are left out if the task got no host.
+	Why    string      `json:"why,omitempty"`
+	Others []HostCount `json:"others,omitempty"`
 	// Alternatives is the best hosts in order, the chosen one first.
 	Alternatives []Alternative `json:"alternatives"`
 	// Summary counts the hosts that fit, and the others by cause.
 	Summary string `json:"summary"`
 	// Rejected is the first few hosts that do not fit.
 	Rejected []Rejection `json:"rejected"`
-	// Heuristic is what the scenario's heuristic would have chosen in the same state.
-	Heuristic Choice `json:"heuristic"`
+	// Heuristic is what the scenario's heuristic would have chosen in the same state. A logged decision has it for only
+	// its first few tasks, unless it was asked to explain.
+	Heuristic Choice `json:"heuristic,omitzero"`
+}
+
+// HostCount is a number of hosts and what they have in common, in words that can follow the number.
+type HostCount struct {
+	Hosts  int    `json:"hosts"`
+	Reason string `json:"reason"`
 }
 
 // Alternative is a feasible host and its score. Only the order of scores has a meaning.

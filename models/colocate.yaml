@@ -1,22 +1,14 @@
 # berth train --scenario colocate --out DIR
-algo: ppo:1,es:9
-steps: 80000000
-# What seed 1 builds loses to a heuristic on ten times the fleet.
-seed: 2
-hidden: [16, 16]
-siblings: 8
-ranks: 32
+algo: imitation:1,es:39
+teacher: tight-fit
+steps: 140000000
+hidden: [24, 16]
 batch: 128
-rate: 0.003
-rate-decay: 0.02
 temperature: 1
-entropy: 0.001
-entropy-decay: 0.1
-discount: 0.97
-lambda: 0.95
+imitation-rate: 0.006
 pairs: 48
-sigma: 0.08
-sigma-decay: 0.4
-es-rate: 0.01
+sigma: 0.05
+sigma-decay: 0.5
+es-rate: 0.007
 validation-episodes: 128
-validations: 10
+validations: 20

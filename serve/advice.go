@@ -50,7 +50,7 @@ func (s *Server) plan(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.planOn(c, request.ClusterRef, request.PlanRequest)
+	result, err := s.planOn(c, s.advisor, request.ClusterRef, request.PlanRequest)
 	if err != nil {
 		return nil, err
 	}
@@ -59,23 +59,26 @@ func (s *Server) plan(c *call) (any, error) {
 }
 
 // planOn answers a request from a kept cluster or, if it names none, from the request's own State.
-func (s *Server) planOn(c *call, ref wire.ClusterRef, request advisor.PlanRequest) (*advisor.PlanResult, error) {
+func (s *Server) planOn(
+	c *call, by *advisor.Advisor, ref wire.ClusterRef, request advisor.PlanRequest,
+) (*advisor.PlanResult, error) {
+	request.Kept = ref.Cluster
 	if ref.Cluster == "" {
-		return s.advisor.Plan(c.ctx, &request)
+		return by.Plan(c.ctx, &request)
 	}
 	cluster, err := s.clusters.Find(ref.Cluster)
 	if err != nil {
 		return nil, err
 	}
 	if s.extender.Watches() && ref.Cluster == s.extender.Cluster {
-		return s.planWatched(c, cluster, ref.Now, request)
+		return s.planWatched(c, by, cluster, ref.Now, request)
 	}
 	state, warnings, err := cluster.Snapshot(ref.Now)
 	if err != nil {
 		return nil, err
 	}
 	request.State = state
-	result, err := s.advisor.Plan(c.ctx, &request)
+	result, err := by.Plan(c.ctx, &request)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,8 +28,8 @@ func TestACallerWithoutCredentialsReadsAndChangesNothing(t *testing.T) {
 	})
 	caller := []string{"Authorization", "Bearer caller"}
 	for _, route := range s.Handler.Router().Routes() {
-		path := strings.NewReplacer(":name", "c", ":id", "1").Replace(route.Path)
-		if path == "/" || path == "/healthz" || path == "/readyz" || path == "/openapi.json" {
+		path := strings.NewReplacer(":name", "c", ":id", "1", ":file", "main.js").Replace(route.Path)
+		if slices.Contains([]string{"/", "/status/main.js", "/healthz", "/readyz", "/openapi.json"}, path) {
 			status, _ := s.Do("GET", path, "")
 			expect(t, path, status, 200)
 			continue

@@ -69,7 +69,7 @@ func (s *Server) steer(c *call, request advisor.PlaceRequest, ask clusters.Ask, 
 
 // planWatched plans for the cluster that Berth watches as berth plan would, but with the run times that it has learned.
 func (s *Server) planWatched(
-	c *call, watched *clusters.Cluster, now cluster.Optional, request advisor.PlanRequest,
+	c *call, by *advisor.Advisor, watched *clusters.Cluster, now cluster.Optional, request advisor.PlanRequest,
 ) (*advisor.PlanResult, error) {
 	if !s.extender.Synced() {
 		return nil, errNotListed
@@ -86,7 +86,7 @@ func (s *Server) planWatched(
 	if err != nil {
 		return nil, fault.New(fault.KindBusy, "%v", err)
 	}
-	result, err := drain.Of(all).Plan(c.ctx, s.advisor, request, options)
+	result, err := drain.Of(all).Plan(c.ctx, by, request, options)
 	if err == nil && !withBudgets {
 		result.Warnings = append(result.Warnings, "Berth may not list disruption budgets, so the plan may break them")
 	}

@@ -166,10 +166,12 @@ func (d *draws) request(scenario, policy string) (route string, body any) {
 var (
 	// A model's scores differ in their last digits from one processor to another.
 	scoreDigits = regexp.MustCompile(`"score":[^,}]+`)
+	wattsSaved  = regexp.MustCompile(`"watts_saved":[^,}]+`)
 	// laterFields are those that replies have gained since the recording.
 	laterFields = regexp.MustCompile(strings.Join([]string{
 		`,"(saving_per_hour|saving_bound_per_hour|cost_basis|held|held_cards)":("\w+"|[-\d.e]+|\{[^}]*\})`,
 		`,"added_hosts":\[\]`,
+		`"why":"(\\.|[^"\\])*",("others":\[[^\]]*\],)?`,
 		`,"warnings":\[(,?"(\d+ hosts, such as \\"\w+\\", have no power|the host \\"\w+\\" has no power|` +
 			`host \\"\w+\\" cannot be drained)(\\"|[^"])*")+\]`,
 	}, "|"))
@@ -179,6 +181,9 @@ func exchange(s *servetest.Server, method, route string, body any) string {
 	status, reply := s.Do(method, route, servetest.JSON(body))
 	if strings.Contains(reply, `"kind":"onnx"`) {
 		reply = scoreDigits.ReplaceAllString(reply, "")
+	}
+	if strings.Contains(reply, " no power;") { // the first release gave such a host another estimate
+		reply = wattsSaved.ReplaceAllString(reply, "")
 	}
 	return fmt.Sprintln(status, laterFields.ReplaceAllString(reply, ""))
 }

@@ -8,12 +8,10 @@ import (
 
 	"github.com/labstack/echo/v5"
 
-	"github.com/berth/berth/serve/advisor"
 	"github.com/berth/berth/serve/fault"
 	"github.com/berth/berth/serve/guard"
 	"github.com/berth/berth/serve/kube"
 	"github.com/berth/berth/serve/kube/repack"
-	"github.com/berth/berth/serve/metrics"
 )
 
 // addKubernetesWork prepares what the server does to a watched cluster besides advice.
@@ -31,8 +29,9 @@ func (s *Server) addKubernetesWork() (err error) {
 	config.Policy = s.config.Policy
 	config.Run.Log = s.config.Log
 	config.Run.Advisor = s.advisor
-	if shadow { // what is only imagined stays out of the log of decisions, and out of their metrics
-		config.Run.Advisor = advisor.New(s.config.Catalog, metrics.New())
+	config.Run.Request.Kept = s.extender.Cluster
+	if shadow {
+		config.Run.Advisor = s.quiet
 	}
 	s.loop = repack.New(config, s.extender)
 	s.metrics.MustRegister(s.loop)

@@ -8,7 +8,6 @@ import (
 	"github.com/berth/berth/serve/fault"
 	"github.com/berth/berth/serve/guard"
 	"github.com/berth/berth/serve/status"
-	"github.com/berth/berth/serve/wire"
 )
 
 func (s *Server) route() {
@@ -19,6 +18,9 @@ func (s *Server) route() {
 
 	s.GET("/v1/clusters", func(c *echo.Context) error { return send(c, s.clusters.List()) }, caller)
 	s.GET("/v1/clusters/:name", s.work(s.getCluster), caller)
+	s.GET("/v1/clusters/:name/overview", s.work(s.overview), caller)
+	s.GET("/v1/clusters/:name/host", s.work(s.hostDetail), caller)
+	s.GET("/v1/clusters/:name/prospect", s.work(s.prospect), caller)
 	s.PUT("/v1/clusters/:name", s.work(s.putCluster), caller)
 	s.PATCH("/v1/clusters/:name", s.work(s.patchCluster), caller)
 	s.DELETE("/v1/clusters/:name", s.deleteCluster, caller)
@@ -35,31 +37,19 @@ func (s *Server) route() {
 	s.POST("/v1/models/:name/shadow", s.work(s.shadowModel), admin)
 	s.POST("/v1/models/:name/rollback", s.work(s.rollbackModel), admin)
 
-	s.GET("/v1/decisions", s.decisions, caller)
-	s.GET("/v1/decisions/:id", s.decision, caller)
+	s.GET("/v1/decisions", s.work(s.decisions), caller)
+	s.GET("/v1/decisions/:id", s.work(s.decision), caller)
 	s.GET("/metrics", echo.WrapHandler(promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{})), caller)
 	s.GET("/healthz", func(c *echo.Context) error { return send(c, api.Health{Status: "ok"}) }, public)
 	s.GET("/readyz", s.ready, public)
 	s.GET("/openapi.json", openAPI, public)
 	s.GET("/", echo.WrapHandler(status.Page()), public)
+	s.GET("/status/:file", echo.WrapHandler(status.Page()), public)
 
 	s.metrics.Gauges("berth_model_ready", "1 if a model's active version runs, and 0 if a heuristic stands in.",
 		[]string{"policy", "version"}, s.readModelsReady)
 	s.metrics.Gauges("berth_scheduler_expected", "1 for a scheduler that should be calling.",
 		[]string{"scheduler"}, s.readExpected)
-}
-
-func (s *Server) decisions(c *echo.Context) error {
-	const listed = 100
-	return send(c, wire.Decisions(s.advisor.Log.Latest(listed)))
-}
-
-func (s *Server) decision(c *echo.Context) error {
-	record, ok := s.advisor.Log.Find(c.Param("id"))
-	if !ok {
-		return fault.NotFound("decision %.80q is not among the last 1,000 of this server", c.Param("id"))
-	}
-	return send(c, wire.Decision(record))
 }
 
 func openAPI(c *echo.Context) error {

@@ -66,10 +66,12 @@ const (
 // Server is an http.Handler.
 type Server struct {
 	*echo.Echo
-	config    Config
-	metrics   *metrics.Metrics
-	load      *guard.Load
-	advisor   *advisor.Advisor
+	config  Config
+	metrics *metrics.Metrics
+	load    *guard.Load
+	advisor *advisor.Advisor
+	// quiet answers what is only imagined, which stays out of the log of decisions and out of their metrics.
+	quiet     *advisor.Advisor
 	clusters  *clusters.Registry
 	extender  *kube.Extender
 	admission *kube.Admission
@@ -93,6 +95,7 @@ func New(config Config) (*Server, error) {
 		metrics:  m,
 		load:     guard.NewLoad(config.Bounds),
 		advisor:  advisor.New(config.Catalog, m),
+		quiet:    advisor.New(config.Catalog, metrics.New()),
 		clusters: clusters.NewRegistry(config.Clusters, config.Limits, m),
 	}
 	extender, err := kube.NewExtender(config.Kube, config.Converter, s.clusters, config.Log)

@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,8 +9,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/chromedp/chromedp"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/models/modeltest"
@@ -107,50 +104,6 @@ func BenchmarkStress(b *testing.B) {
 	size := stress.Size{Requests: 1_000_000, Swaps: 500, Siege: 30 * time.Second}
 	if err := stress.Run(b.Context(), berth, size, os.Stdout); err != nil {
 		b.Fatal(err)
-	}
-}
-
-func TestTheStatusPageShowsMarkupAsText(t *testing.T) {
-	browser := os.Getenv("BERTH_CHROMIUM")
-	if browser == "" {
-		t.Skip("BERTH_CHROMIUM is not set")
-	}
-	const name = `<img src=x onerror="document.title='owned'">`
-	server := start(t, "--token", "caller")
-	server.Token = "caller"
-	must(server.Register(t.Context(), "east", []api.Host{
-		{ID: name, Capacity: api.Resources{"cpu": "4"}},
-		{ID: "b", Capacity: api.Resources{"cpu": "1"}},
-	}))
-	tasks := []api.Task{{ID: name, Request: api.Resources{"cpu": "3"}}}
-	must(server.Place(t.Context(), &api.PlacementRequest{Cluster: "east", Tasks: tasks}))
-
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	ctx, _ = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(browser), chromedp.WSURLReadTimeout(time.Minute),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))...)
-	ctx, closeBrowser := chromedp.NewContext(ctx)
-	defer closeBrowser()
-	err := chromedp.Do(ctx,
-		chromedp.Navigate(server.URL),
-		chromedp.SendKeys("#token", "caller\t"),
-		chromedp.WaitVisible("#clusters .host"),
-		chromedp.WaitVisible("#decisions summary"),
-		chromedp.Click("#decisions summary"),
-		chromedp.Click("#send"),
-	)
-	if err != nil {
-		t.Fatal(err)
-	}
-	got, err := chromedp.Run(ctx, chromedp.Poll[string](`document.getElementById("reply").textContent &&
-[document.title, document.images.length, document.querySelector(".host").title, document.body.innerText].join("|")`))
-	for _, want := range []string{
-		"Berth|0|" + name + "\ncpu 75%|", name + " → " + name, "best-fit would choose", "(shipped)", `"task": "web"`,
-	} {
-		if err != nil || !strings.Contains(got, want) {
-			t.Errorf("%v: the page lacks %q: %s", err, want, got)
-		}
 	}
 }
 

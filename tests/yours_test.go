@@ -51,7 +51,7 @@ func TestTheWalkThroughEndsInAReplyFromTheNewModel(t *testing.T) {
 	}
 	page := string(must(os.ReadFile(filepath.Join(dir, "saving.html"))))
 	for _, want := range []string{
-		"beats your present policy (least-allocated)", "the best free heuristic",
+		"% less than least-allocated, assumed to be your policy today", "the best free choice",
 		"hosts in use over time", "stranded percent", "±",
 	} {
 		if !strings.Contains(page, want) {
@@ -66,8 +66,8 @@ func TestALossIsReportedAsALoss(t *testing.T) {
 	m := eval(t, "--policy", model, "--present", "best-fit", "--pack-hosts", "20", "--report", page)
 	html := string(must(os.ReadFile(page)))
 	if len(m) != 1 ||
-		!strings.Contains(html, "loses to your present policy (best-fit)") ||
-		!strings.Contains(html, "loses to the best free heuristic") {
+		!strings.Contains(html, "% more than best-fit, your policy today") ||
+		!strings.Contains(html, "Against best-fit it is worse in host-hours") {
 		t.Errorf("got %v and %.2000s", m, html)
 	}
 	text := string(must(berth.Command(t.Context(), "train", "--trace", "../examples/trace.csv.gz", "--steps", "1",
@@ -89,7 +89,7 @@ func TestPricesMakeMoneyTheGoalOfAReport(t *testing.T) {
 	page := filepath.Join(t.TempDir(), "report.html")
 	m := eval(t, "--policy", "first-fit", "--trace", trace, "--hosts", hosts, "--prices", prices, "--report", page)
 	playtest.Near(t, "the cost", m[0]["cost"], 3*0.5+1*2)
-	if html := string(must(os.ReadFile(page))); !strings.Contains(html, "(least-allocated) in cost") {
+	if html := string(must(os.ReadFile(page))); !strings.Contains(html, "; in cost that is") {
 		t.Errorf("the verdict is not about cost: %.2000s", html)
 	}
 }

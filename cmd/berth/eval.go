@@ -21,8 +21,10 @@ type evalFlags struct {
 	loadFlags
 	policies         []string
 	against, present string
-	batch            int
-	page             *reportFile
+	// rival is present, or the policy that is assumed in its place.
+	rival evaluate.Rival
+	batch int
+	page  *reportFile
 }
 
 func evalCommand() *cobra.Command {
@@ -58,7 +60,7 @@ func evalCommand() *cobra.Command {
 			return err
 		}
 		printErr := format.Write(cmd.OutOrStdout(), comparison.First(len(plan.Policies)))
-		pageErr := e.page.write(func() *report.Page { return comparison.Page(e.present) })
+		pageErr := e.page.write(func() *report.Page { return comparison.Page(e.rival) })
 		return errors.Join(printErr, pageErr)
 	}
 	return cmd
@@ -73,7 +75,10 @@ func (e *evalFlags) plan(ctx context.Context) (plan evaluate.Plan, err error) {
 	if len(e.policies) == 0 {
 		e.policies = slices.Concat(evaluate.Everything(e.name), e.movers())
 	}
-	e.present = cmp.Or(e.present, s.Rules().Usual)
+	e.rival = evaluate.Rival{Policy: e.present, Role: evaluate.StatedPresent}
+	if e.present == "" {
+		e.rival = evaluate.Rival{Policy: s.Rules().Usual, Role: evaluate.AssumedPresent}
+	}
 	if err := e.check(); err != nil {
 		return plan, err
 	}
@@ -88,7 +93,7 @@ func (e *evalFlags) plan(ctx context.Context) (plan evaluate.Plan, err error) {
 		return plan, err
 	}
 	if *e.page != "" { // the report's verdict needs every heuristic
-		others := slices.Concat(baselines.Names(e.name), e.movers(), []string{e.present})
+		others := slices.Concat(baselines.Names(e.name), e.movers(), []string{e.rival.Policy})
 		plan.Others, err = finder.FindAll(ctx, e.name, others)
 		if err != nil {
 			return plan, err

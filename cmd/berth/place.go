@@ -3,10 +3,13 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/env/workload/table"
 	"github.com/berth/berth/internal/output"
 	"github.com/berth/berth/serve/advisor"
@@ -60,8 +63,10 @@ func needsServer(cluster string) error {
 
 func placeCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "place FILE",
-		Short:   `Print the reply of POST /v1/placements, with no server ("-" is standard input)`,
+		Use:   "place FILE",
+		Short: `Place tasks, with no server ("-" is standard input)`,
+		Long: "Place tasks, with no server. A terminal gets each choice with its reasons, and a pipe or a file gets the\n" +
+			"reply of POST /v1/placements.",
 		Example: "  berth place examples/pack.json",
 		Args:    cobra.ExactArgs(1),
 	}
@@ -69,7 +74,9 @@ func placeCommand() *cobra.Command {
 	o.bind(cmd)
 	bindRunsFull(cmd.Flags(), &o.decoder.RunsFull)
 	prices := bindPrices(cmd.Flags())
+	summary := cmd.Flags().Bool("summary", false, summaryUsage)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		settleSummary(cmd, summary)
 		o.decoder.Prices, err = prices.read()
 		if err != nil {
 			return err
@@ -85,15 +92,51 @@ func placeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		a, err := o.advisor(cmd)
-		if err != nil {
-			return err
-		}
-		result, err := a.Place(cmd.Context(), &request.PlaceRequest)
-		if err != nil {
-			return err
-		}
-		return output.JSON(cmd.OutOrStdout(), wire.PlacementReply(result))
+		return o.place(cmd, &request.PlaceRequest, *summary)
 	}
 	return cmd
+}
+
+func (o *offline) place(cmd *cobra.Command, request *advisor.PlaceRequest, summary bool) error {
+	a, err := o.advisor(cmd)
+	if err != nil {
+		return err
+	}
+	request.Explain = request.Explain || summary
+	result, err := a.Place(cmd.Context(), request)
+	if err != nil {
+		return err
+	}
+	if !summary {
+		return output.JSON(cmd.OutOrStdout(), wire.PlacementReply(result))
+	}
+	_, err = fmt.Fprint(cmd.OutOrStdout(), placeSummary(result))
+	return err
+}
+
+// placeSummary is the placements as a person reads them on a terminal.
+func placeSummary(result *advisor.PlaceResult) string {
+	var text strings.Builder
+	line := func(format string, values ...any) { text.WriteString(escaped(fmt.Sprintf(format, values...)) + "\n") }
+	for _, p := range result.Placements {
+		e := p.Explanation
+		if p.Status != decide.Placed {
+			line("%s gets no host: %s.", p.Task, p.Reason)
+			continue
+		}
+		line("%s goes to %s.", p.Task, p.Host)
+		line("  %s", e.Why)
+		if len(e.Alternatives) > 1 {
+			line("  Of the other hosts: %s.", advisor.Counted(e.Others))
+		}
+		if e.HeuristicHost != p.Host {
+			line("  %s would have chosen %s.", e.Heuristic, cmp.Or(e.HeuristicHost, "no host"))
+		}
+	}
+	if result.Decider.Fallback != "" {
+		line("Warning: %s decided in place of the policy: %s", result.Decider.Name, result.Decider.Fallback)
+	}
+	line("")
+	line("Decided by %s. --summary=false prints the whole reply as JSON.", result.Decider.Name)
+	return text.String()
 }

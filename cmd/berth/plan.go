@@ -72,7 +72,7 @@ func (p *planFlags) bind(cmd *cobra.Command) {
 	f.Float64Var(&p.vcpusPerCore, "vcpus-per-core", 0,
 		"RVTools: vCPUs that a host takes for each core (default: the most that a host of its cluster has now)")
 	requirePositive(f, "vcpus-per-core")
-	f.BoolVar(&p.summary, "summary", false, "print a summary, or with =false the JSON (default: true on a terminal)")
+	f.BoolVar(&p.summary, "summary", false, summaryUsage)
 	f.BoolVar(&p.apply, "apply", false, "carry the plan out: cordon the nodes to be freed, and evict the pods to move")
 }
 
@@ -105,9 +105,7 @@ func (p *planFlags) run(cmd *cobra.Command, args []string) error {
 	if err := cmp.Or(p.check(args), p.checkUsed(cmd.Flags(), args)); err != nil {
 		return err
 	}
-	if !cmd.Flags().Changed("summary") {
-		p.summary = isTerminal(cmd.OutOrStdout())
-	}
+	settleSummary(cmd, &p.summary)
 	converter, err := p.conversion.converter()
 	if err != nil {
 		return err
@@ -242,6 +240,15 @@ func checkDrained(result *advisor.PlanResult, hosts []string) error {
 		return errors.New(escaped(err.Error()))
 	}
 	return nil
+}
+
+const summaryUsage = "print a summary, or with =false the JSON (default: true on a terminal)"
+
+// settleSummary gives --summary its default, unless it has been set.
+func settleSummary(cmd *cobra.Command, summary *bool) {
+	if !cmd.Flags().Changed("summary") {
+		*summary = isTerminal(cmd.OutOrStdout())
+	}
 }
 
 func isTerminal(w io.Writer) bool {

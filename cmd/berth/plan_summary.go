@@ -170,13 +170,13 @@ func (s *planSummary) addObstacles() {
 	s.line("")
 	s.line("What keeps %s on", counted(len(s.Kept), s.host))
 	others := 0
-	for i, o := range obstaclesOf(s.Kept, s.host, s.task) {
+	for i, o := range advisor.Obstacles(s.Kept, s.host, s.task) {
 		if i >= shownObstacles {
-			others += o.hosts
+			others += o.Hosts
 			continue
 		}
-		s.line("  %d\t%s", o.hosts, o.cause)
-		s.line("\t  such as %s", o.example)
+		s.line("  %d\t%s", o.Hosts, o.Cause)
+		s.line("\t  such as %s", o.Example)
 	}
 	if others > 0 {
 		s.line("  %d\tother causes", others)

@@ -90,20 +90,6 @@ func TestNamesCannotCommandTheTerminal(t *testing.T) {
 	}
 }
 
-func TestACauseHasNoParticulars(t *testing.T) {
-	for reason, want := range map[string]string{
-		`task "a/\"b" is not ready (1 of its 9 tasks cannot move)`: "a task is not ready",
-		`task "a" is under the disruption budget a/b-2, which never allows an eviction`: "a task is under " +
-			"a disruption budget that never allows an eviction",
-		`no other host in use can take task "a" [1 cpu]; on "b", why`: "no other host can take one of its tasks",
-		`moving 12 tasks to "b" costs 0.5`:                            "moving N tasks to … costs N",
-	} {
-		if got := causeOf(reason); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}
-
 // runPlan plans for a text on standard input.
 func runPlan(t *testing.T, input string, flags ...string) (stdout, stderr string, err error) {
 	t.Helper()

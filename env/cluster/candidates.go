@@ -15,16 +15,25 @@ func (f *Filter) Feasible(buffer []Action, merge bool) []Action {
 	} else {
 		actions = f.withRoom(actions, f.task.Request, distinctOnly)
 	}
+	f.narrowing = narrowing{distinctOnly: distinctOnly, withRoom: len(actions)}
 	if f.mayBeClosed() {
-		actions = keep(actions, func(h HostIndex) bool { return f.closed(h).Cause == Fits })
+		actions = keep(actions, func(h HostIndex) bool { return f.passes(f.closed(h).Cause) })
 	}
 	for _, rule := range f.rules {
-		actions = keep(actions, func(h HostIndex) bool { return rule(h).Cause == Fits })
+		actions = keep(actions, func(h HostIndex) bool { return f.passes(rule(h).Cause) })
 	}
 	if f.mayBeFull() {
-		actions = keep(actions, func(h HostIndex) bool { return !f.isFull(h) })
+		actions = keep(actions, func(h HostIndex) bool { return !f.isFull(h) || f.passes(f.full(h).Cause) })
 	}
 	return actions
+}
+
+// passes reports whether a host fits, and counts it if not.
+func (f *Filter) passes(cause Cause) bool {
+	if cause != Fits {
+		f.narrowing.barred[cause]++
+	}
+	return cause == Fits
 }
 
 // keep returns the actions whose hosts pass a test.
@@ -68,12 +77,16 @@ func (f *Filter) tellsHostsApart() bool { return f.among != nil || len(f.rules)+
 // is only ever hidden by one that costs the same and meets the task's rules equally well.
 func (f *Filter) Candidates(buffer []Action, merge bool) []Action {
 	actions := f.Feasible(buffer, merge)
+	feasible := len(actions)
 	if len(f.wishes) > 0 {
 		actions = f.mostPreferred(actions)
 	}
+	preferred := len(actions)
 	if merge && f.tellsHostsApart() {
 		actions = f.state.mergeEmpty(actions)
 	}
+	f.narrowing.unpreferred = feasible - preferred
+	f.narrowing.merged = preferred - len(actions)
 	if f.gpu > 0 && f.gpu < Unit && f.state.HasCards() {
 		actions = f.state.perCard(actions)
 	}

@@ -29,6 +29,8 @@ type Filter struct {
 	counts []int32
 	// others is the host of each other replica of the task's service.
 	others []HostIndex
+	// narrowing is what the latest call of Candidates dropped.
+	narrowing narrowing
 }
 
 // Filter returns the check for a task that is not running.

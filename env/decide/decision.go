@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/feature"
@@ -103,12 +104,28 @@ func (d *Decision) Choose(ctx context.Context, p Policy) (cluster.Action, error)
 
 // Second returns the action that another policy would choose. It leaves the scores as they are.
 func (d *Decision) Second(ctx context.Context, p Policy) (cluster.Action, error) {
-	first := d.scores
+	first, actions := d.scores, d.Actions
 	d.scores = d.second[:0]
+	if d.offersWaitInVain(p) {
+		d.Actions = actions[:len(actions)-1]
+	}
 	action, err := d.Choose(ctx, p)
 	d.second = d.scores
 	d.scores = first
+	d.Actions = actions
 	return action, err
+}
+
+// offersWaitInVain reports whether Wait stands beside other actions, and a policy would not consider it.
+func (d *Decision) offersWaitInVain(p Policy) bool {
+	waits := func(a cluster.Action) bool { return a.Verb == cluster.Wait }
+	selective, ok := As[Selective](p)
+	if !ok || len(d.Actions) < 2 || !waits(d.Actions[len(d.Actions)-1]) {
+		return false
+	}
+	in := d.Input
+	in.Actions = slices.Clone(d.Actions)
+	return !slices.ContainsFunc(selective.Shortlist(&in), waits)
 }
 
 // Rank lets a policy order the waiting tasks. It writes a key for each, lowest for the one to start first.

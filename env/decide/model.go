@@ -54,6 +54,14 @@ func (m *Model) Score(_ context.Context, d *Decision, scores []float32) error {
 	return m.network.Run(d.Features(m.schema), scores)
 }
 
+// ScoreRows writes a score for each row of a matrix that has the model's columns.
+func (m *Model) ScoreRows(rows *feature.Matrix, scores []float32) error {
+	return m.network.Run(rows, scores)
+}
+
+// Schema is the model's features.
+func (m *Model) Schema() *feature.Schema { return m.schema }
+
 // FlatModel is a paper's network. It sees the whole fleet as one input, and so suits only one size of fleet.
 type FlatModel struct{ Model }
 

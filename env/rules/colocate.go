@@ -14,6 +14,7 @@ var Colocate = &Set{
 	Scenario:  "colocate",
 	Schemas:   []*feature.Schema{feature.ColocateV1, feature.ColocateV2},
 	Papers:    []FlatSchema{feature.ACTS, feature.ACTSV2},
+	Unlisted:  "whose online use would squeeze the task before it ends",
 	Heuristic: "critical-first",
 	Usual:     "first-fit",
 	Placing:   colocate{},

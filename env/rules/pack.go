@@ -12,6 +12,7 @@ import (
 var Pack = &Set{
 	Scenario:  "pack",
 	Schemas:   []*feature.Schema{feature.PackV1, feature.PackV2},
+	Unlisted:  "empty while a host in use has room, or after the first 512 in use that have",
 	Heuristic: "best-fit",
 	Usual:     "least-allocated",
 	Placing:   pack{},

@@ -22,6 +22,7 @@ func Queue(weights LevelWeights) *Set {
 		Scenario:  "queue",
 		Schemas:   []*feature.Schema{feature.QueueV1},
 		Papers:    []FlatSchema{feature.QTPRL},
+		Unlisted:  "busy",
 		Heuristic: "length-age",
 		Usual:     "fcfs",
 		Placing:   queue{weights},

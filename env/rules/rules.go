@@ -18,6 +18,8 @@ type Set struct {
 	Schemas []*feature.Schema
 	// Papers is the same for the flat features of the scenario's paper, if it has one.
 	Papers []FlatSchema
+	// Unlisted says why a host that passes every rule may be no candidate, in words that follow a count of hosts.
+	Unlisted string
 	// Heuristic names the baseline that decides when a model cannot, and Usual the one that most users run today.
 	Heuristic, Usual string
 

@@ -81,6 +81,8 @@ type Load struct {
 	Replay bool
 	// Seeds is how many episodes to play unless the user says. Zero leaves it to the caller.
 	Seeds int
+	// What is the load in a few words that can follow "it simulated": its source, its size, and its period.
+	What string
 	// Notes say where the load comes from and what was assumed.
 	Notes []string
 	// Caveats say what a replay lacks of the real cluster. Every verdict repeats them.

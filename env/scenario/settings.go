@@ -39,5 +39,5 @@ func (in Input) Only(scenario string, flags ...string) error {
 
 // Generated returns a load whose note says that it is generated.
 func Generated(what string, source Source) *Load {
-	return &Load{Source: source, Notes: []string{"Generated load: " + what + "."}}
+	return &Load{Source: source, What: "made-up load (" + what + ")", Notes: []string{"Generated load: " + what + "."}}
 }

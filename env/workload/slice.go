@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/berth/berth/env/cluster"
 )
@@ -23,7 +24,12 @@ func (t *Trace) with(jobs []Job) *Trace {
 // Part returns the jobs from one share of the way through the trace to another.
 func (t *Trace) Part(from, to float64) *Trace {
 	n := float64(len(t.Jobs))
-	return t.with(slices.Clone(t.Jobs[int(from*n):int(to*n)]))
+	jobs := t.Jobs[int(from*n):int(to*n)]
+	part := t.with(slices.Clone(jobs))
+	if !t.Began.IsZero() && len(jobs) > 0 {
+		part.Began = t.Began.Add(time.Duration(jobs[0].Arrival) * time.Second)
+	}
+	return part
 }
 
 // Window returns the jobs that arrive from one time until another. Those that still run at its

@@ -3,6 +3,7 @@
 package evaluate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -48,6 +49,8 @@ type Comparison struct {
 	// Measures orders the metrics. The first is the one that the scenario is about.
 	Measures []scenario.Measure `json:"-"`
 
+	// load is what was played, in words.
+	load   string
 	replay bool
 }
 
@@ -68,6 +71,7 @@ func Compare(ctx context.Context, plan Plan) (*Comparison, error) {
 		Caveats:   plan.Load.Caveats,
 		Seeds:     plan.Seeds,
 		Intervals: fmt.Sprintf("%d seeds", plan.Seeds),
+		load:      cmp.Or(plan.Load.What, "a load"),
 		replay:    plan.Load.Replay,
 	}
 	if c.replay {

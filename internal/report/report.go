@@ -19,9 +19,16 @@ type Page struct {
 	// Verdict is what a reader should know if they read nothing else.
 	Verdict []string
 	// Lead stands between the verdict and the charts.
-	Lead   []output.Table
+	Lead   []Section
 	Charts []Chart
-	Tables []output.Table
+	// Details are folded away, if there are several.
+	Details []Section
+}
+
+// Section is tables under a heading.
+type Section struct {
+	Heading string
+	Tables  []output.Table
 }
 
 //go:embed page.html

@@ -15,8 +15,8 @@ func TestAPageEscapesTextAndHoldsItsCharts(t *testing.T) {
 	page := Page{
 		Title:   "<b>",
 		Verdict: []string{"It wins."},
-		Charts:  []Chart{{Bars: []Bar{{"a", 1}}}},
-		Tables:  []output.Table{{Header: []string{"mean_hosts"}, Rows: [][]any{{2.5}}}},
+		Charts:  []Chart{{Bars: []Bar{{Name: "a", Value: 1}}}},
+		Details: []Section{{Tables: []output.Table{{Header: []string{"mean_hosts"}, Rows: [][]any{{2.5}}}}}},
 	}
 	path := filepath.Join(t.TempDir(), "page.html")
 	if err := page.Write(path); err != nil {
@@ -27,7 +27,7 @@ func TestAPageEscapesTextAndHoldsItsCharts(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, want := range []string{
-		"<h1>&lt;b&gt;</h1>", "<p>It wins.</p>", `src="data:image/svg`, "<th>mean hosts</th>", "<td>2.500</td>",
+		"<h1>&lt;b&gt;</h1>", "<p>It wins.</p>", `src="data:image/svg`, "<th>mean hosts</th>", ">2.500</td>",
 	} {
 		if !strings.Contains(string(html), want) {
 			t.Errorf("the page lacks %s", want)
@@ -36,10 +36,11 @@ func TestAPageEscapesTextAndHoldsItsCharts(t *testing.T) {
 }
 
 func TestChartsShowNamesAndValues(t *testing.T) {
-	line := Line{Name: "runs/a-long-folder/model.onnx", X: []float64{0, 1}, Y: []float64{1, 2}}
+	level := Line{X: []float64{0, 1}, Y: []float64{55, 55.00000000001}}
 	for want, chart := range map[string]Chart{
-		">…g-folder/model.onnx<": {Lines: []Line{line}}, // the last 19 characters
-		">3.142<":                {Bars: []Bar{{"pi", math.Pi}}},
+		">…g-folder/model.onnx<": {Bars: []Bar{{Name: "runs/a-long-folder/model.onnx", Value: 1}}}, // the last 19 characters
+		">3.142<":                {Bars: []Bar{{Name: "pi", Value: math.Pi}}},
+		">20<":                   {Lines: []Line{level}}, // the axis starts at zero, and does not magnify the rounding
 	} {
 		url, err := chart.Image()
 		if err != nil {
@@ -53,8 +54,22 @@ func TestChartsShowNamesAndValues(t *testing.T) {
 	}
 }
 
+func TestTicksAreRoundAndFew(t *testing.T) {
+	for span, want := range map[[2]float64]string{
+		{0, 57.75}: "0 20 40", {-0.034, -0.005}: "-0.03 -0.02 -0.01", {0, 2.5e6}: "0 500k 1M 1.5M 2M 2.5M",
+	} {
+		var labels []string
+		for _, tick := range plainTicks(span[0], span[1]) {
+			labels = append(labels, tick.Label)
+		}
+		if got := strings.Join(labels, " "); got != want {
+			t.Errorf("%v: got %s, want %s", span, got, want)
+		}
+	}
+}
+
 func TestAChartThatCannotBeDrawnLeavesNoFile(t *testing.T) {
-	page := Page{Charts: []Chart{{Title: "Energy", Bars: []Bar{{"a", math.NaN()}}}}}
+	page := Page{Charts: []Chart{{Title: "Energy", Bars: []Bar{{Name: "a", Value: math.NaN()}}}}}
 	path := filepath.Join(t.TempDir(), "page.html")
 	if err := page.Write(path); err == nil || !strings.Contains(err.Error(), "Energy") {
 		t.Errorf("got %v", err)

@@ -8,7 +8,7 @@ import (
 
 // sweepChart draws a metric of every policy over a series of experiments.
 func (r *run) sweepChart(title, x string, metric scenario.Measure, at []float64, sweep []experiment) {
-	chart := report.Chart{Title: title, X: x, Y: evaluate.Words(metric)}
+	chart := report.Chart{Title: title, X: x, Y: evaluate.Axis(metric)}
 	for _, result := range sweep[0].Results {
 		line := report.Line{Name: result.Policy, X: at}
 		for _, c := range sweep {
@@ -19,9 +19,14 @@ func (r *run) sweepChart(title, x string, metric scenario.Measure, at []float64,
 	r.charts = append(r.charts, chart)
 }
 
+// bars charts a metric of every policy, and picks out the paper's.
+func (x experiment) bars(title string, metric scenario.Measure, policy string) report.Chart {
+	return x.Bars(title, metric, evaluate.Roles{policy: report.Subject})
+}
+
 // curveChart draws a reading over the training of each team, as the mean of its members.
 func (r *run) curveChart(title, y string, of reading, teams ...*team) {
-	chart := report.Chart{Title: title, X: "training steps", Y: y}
+	chart := report.Chart{Title: title, X: "training steps", Y: y, Floating: true}
 	for _, t := range teams {
 		points := len(t.members[0].curve)
 		for _, m := range t.members {

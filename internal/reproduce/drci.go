@@ -54,6 +54,7 @@ func drCI(r *run) error {
 	trial.speedClaims()
 	r.standing("Energy", trial.experiment, trial.ours, "dr-ci", scenario.EnergyKWh,
 		append([]string{"untrained"}, drCIStrong...)...)
+	r.standing("Response", trial.experiment, trial.ours, "dr-ci", scenario.MeanResponseSeconds, drCIStrong...)
 	trial.draw()
 	return nil
 }
@@ -145,13 +146,13 @@ func (t drCITrial) speedClaims() {
 
 func (t drCITrial) draw() {
 	t.curveChart("Loss in training (figure 5)", "critic's loss", valueLoss, t.ours)
-	t.curveChart("Reward in training", "mean reward on validation episodes", validated, t.ours)
+	t.curveChart("Reward in training", "validation reward", validated, t.ours)
 	t.charts = append(t.charts,
-		t.Bars("Total energy (figure 6)", scenario.EnergyKWh),
-		t.Bars("Mean energy (figure 7)", consolidate.MeanIntervalEnergyKWh),
-		t.Bars("Response (figure 8)", scenario.MeanResponseSeconds),
-		t.Bars("SLO violations (figure 9)", violationsPercent),
-		t.Bars("Tasks done (figure 10)", consolidate.TasksDone),
-		t.Bars("Decision time (figure 11)", consolidate.DecisionMilliseconds),
+		t.bars("Total energy (figure 6)", scenario.EnergyKWh, "dr-ci"),
+		t.bars("Mean energy (figure 7)", consolidate.MeanIntervalEnergyKWh, "dr-ci"),
+		t.bars("Response (figure 8)", scenario.MeanResponseSeconds, "dr-ci"),
+		t.bars("SLO violations (figure 9)", violationsPercent, "dr-ci"),
+		t.bars("Tasks done (figure 10)", consolidate.TasksDone, "dr-ci"),
+		t.bars("Decision time (figure 11)", consolidate.DecisionMilliseconds, "dr-ci"),
 	)
 }

@@ -53,7 +53,7 @@ func fgd(r *run) error {
 	fgdClaims(r, all)
 	berthAgainstFGD(r, "all pods", all)
 	berthAgainstFGD(r, "the later half", later)
-	r.curveChart("Tuning on the earlier half of the pods", "minus the cost on validation episodes", validated, tuned)
+	r.curveChart("Tuning on the earlier half of the pods", "minus validation cost", validated, tuned)
 	return nil
 }
 
@@ -120,7 +120,7 @@ func fgdClaims(r *run, x experiment) {
 // berthAgainstFGD sets FGD against Berth's models on some of the pods.
 func berthAgainstFGD(r *run, which string, x experiment) {
 	r.standing("GPUs that FGD allocates, on "+which, x, nil, "fgd", allocated[atEnd], "pack", "tuned")
-	r.charts = append(r.charts, x.Bars("GPUs left idle at 130% of demand, on "+which, idlePercent))
+	r.charts = append(r.charts, x.bars("GPUs left idle at 130% of demand, on "+which, idlePercent, "fgd"))
 }
 
 // readFGD reads Alibaba's GPU nodes and pods from a folder.

@@ -2,6 +2,8 @@ package reproduce
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/berth/berth/env/scenario"
 	"github.com/berth/berth/internal/evaluate"
@@ -37,6 +39,9 @@ type Standing struct {
 	Verdict    string `json:"verdict"`
 }
 
+// These are the verdicts of a Standing, besides those on what cannot be told or was not learned.
+const verdictBetter, verdictWorse = "better", "worse"
+
 // Learning is what training did for one learner.
 type Learning struct {
 	Learner string `json:"learner"`
@@ -58,9 +63,9 @@ func (r *run) standing(what string, x experiment, t *team, policy string, metric
 		change := x.change(policy, rival, metric)
 		verdict := verdictUntold
 		if change.better(metric) == verdictHolds {
-			verdict = "better"
+			verdict = verdictBetter
 		} else if x.change(rival, policy, metric).better(metric) == verdictHolds {
-			verdict = "worse"
+			verdict = verdictWorse
 		}
 		if t != nil {
 			verdict = ifLearned(verdict, t)
@@ -80,7 +85,7 @@ func (o *Outcome) CSV() output.Table {
 
 func (o *Outcome) standings() output.Table {
 	t := output.Table{
-		Notes:  []string{"Against strong baselines, which the paper did not try:"},
+		Notes:  []string{"Differences from policies that the paper did not try:"},
 		Header: []string{"what", "rival", "difference", "verdict"},
 	}
 	for _, s := range o.AgainstStrong {
@@ -101,12 +106,15 @@ func (o *Outcome) learning() output.Table {
 }
 
 // findings is the tables that sum the experiments up.
-func (o *Outcome) findings() []output.Table {
-	tables := []output.Table{o.CSV(), o.standings()}
-	if len(o.Learning) > 0 {
-		tables = append(tables, o.learning())
+func (o *Outcome) findings() []report.Section {
+	sections := []report.Section{
+		{Heading: "The paper's claims, against its own baselines", Tables: []output.Table{o.CSV()}},
+		{Heading: "Against strong baselines", Tables: []output.Table{o.standings()}},
 	}
-	return tables
+	if len(o.Learning) > 0 {
+		sections = append(sections, report.Section{Heading: "What was learned", Tables: []output.Table{o.learning()}})
+	}
+	return sections
 }
 
 // Tables implements output.Result.
@@ -114,20 +122,45 @@ func (o *Outcome) Tables() (tables []output.Table) {
 	for _, c := range o.Experiments {
 		tables = append(tables, c.Tables()[0])
 	}
-	return append(tables, o.findings()...)
+	for _, section := range o.findings() {
+		tables = append(tables, section.Tables...)
+	}
+	return tables
 }
 
-// Page is the outcome as a report.
-func (o *Outcome) Page() *report.Page {
+// verdict is three sentences for someone who has never heard of Berth.
+func (o *Outcome) verdict() []string {
 	counts := map[string]int{}
 	for _, c := range o.Claims {
 		counts[c.Verdict]++
 	}
-	verdict := fmt.Sprintf("Of the %d claims checked, this run bears out %d and contradicts %d. It cannot settle %d.",
-		len(o.Claims), counts[verdictHolds], counts[verdictFails], len(o.Claims)-counts[verdictHolds]-counts[verdictFails])
-	page := &report.Page{Title: o.Paper, Verdict: []string{verdict}, Lead: o.findings(), Charts: o.charts}
+	held, failed := counts[verdictHolds], counts[verdictFails]
+	var stronger []string
+	for _, s := range o.AgainstStrong {
+		if s.Verdict == verdictWorse && !slices.Contains(stronger, s.Rival) {
+			stronger = append(stronger, s.Rival)
+		}
+	}
+	against := "It shows none of the policies that the paper did not try to be better than its method."
+	if stronger != nil {
+		against = "Its method was clearly worse than these, which it did not try: " + strings.Join(stronger, ", ") + "."
+	}
+	return []string{
+		"Berth, which advises where computing jobs should run, rebuilt this research paper's method and repeated its " +
+			"experiments in a simulator.",
+		fmt.Sprintf("Of the %d claims checked, this run bears out %d, contradicts %d, and cannot settle %d.",
+			len(o.Claims), held, failed, len(o.Claims)-held-failed),
+		against,
+	}
+}
+
+// Page is the outcome as a report.
+func (o *Outcome) Page() *report.Page {
+	page := &report.Page{Title: o.Paper, Verdict: o.verdict(), Lead: o.findings(), Charts: o.charts}
 	for _, c := range o.Experiments {
-		page.Tables = append(page.Tables, c.Tables()...)
+		tables := c.Tables()
+		tables[0].Notes = c.Notes[1:] // the first is the experiment's title
+		page.Details = append(page.Details, report.Section{Heading: c.Notes[0], Tables: tables})
 	}
 	return page
 }

@@ -43,7 +43,7 @@ func qtprl(r *run) error {
 	qtprlClaims(r, sweep, ours)
 	r.standing("Response at 90% load", sweep[len(sweep)-1], ours, "qtprl", scenario.MeanResponseSeconds,
 		append([]string{"untrained"}, qtprlStrong...)...)
-	r.curveChart("Learning curve", "mean reward on validation episodes", validated, ours)
+	r.curveChart("Learning curve", "validation reward", validated, ours)
 	return nil
 }
 

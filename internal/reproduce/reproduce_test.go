@@ -86,8 +86,8 @@ func TestThePageCountsOnlyTheClaimsThatHold(t *testing.T) {
 	for _, verdict := range []string{verdictHolds, verdictFails, verdictFails, verdictUntold, verdictCalibrated} {
 		r.claim("Faster", "2 s", "1 s", verdict)
 	}
-	const want = "Of the 5 claims checked, this run bears out 1 and contradicts 2. It cannot settle 2."
-	if got := r.Page().Verdict[0]; got != want {
+	const want = "Of the 5 claims checked, this run bears out 1, contradicts 2, and cannot settle 2."
+	if got := r.Page().Verdict[1]; got != want {
 		t.Errorf("got %q", got)
 	}
 }

@@ -31,6 +31,9 @@ type Review struct {
 	Verdict []string `json:"verdict"`
 	// Curve, if set, is drawn in the report.
 	Curve []checkpoint.Point `json:"-"`
+
+	// present is the model that the run started from or, with none, the policy that most users run.
+	present evaluate.Rival
 }
 
 // Tables implements output.Result.
@@ -40,15 +43,16 @@ func (r *Review) Tables() []output.Table {
 
 // Page is the review as a report.
 func (r *Review) Page() *report.Page {
-	page := r.Comparison.Page(beforeName)
+	page := r.Comparison.Page(r.present)
 	page.Verdict = r.Verdict
 	validation := report.Line{Name: "validation"}
 	for _, point := range r.Curve {
 		validation.X = append(validation.X, float64(point.Steps))
 		validation.Y = append(validation.Y, point.Validation)
 	}
-	curve := report.Chart{Title: "The learning curve", X: "training steps", Y: "cost", Lines: []report.Line{validation}}
-	page.Charts = append(page.Charts, curve)
+	page.Charts = append(page.Charts, report.Chart{
+		Title: "The learning curve", X: "training steps", Y: "cost", Lines: []report.Line{validation}, Floating: true,
+	})
 	return page
 }
 
@@ -84,18 +88,19 @@ func (s *Setup) Review(ctx context.Context, library ort.Library, file []byte) (*
 	if err != nil {
 		return nil, err
 	}
-	r := &Review{Comparison: c, Gained: true, Verdict: c.Verdict("")}
-	before := c.Find(beforeName)
-	if before == nil {
+	r := &Review{Comparison: c, Gained: true}
+	if c.Find(beforeName) == nil {
+		r.present = evaluate.Rival{Policy: s.Job.Rules.Usual, Role: evaluate.AssumedPresent}
+		r.Verdict = c.Verdict(r.present)
 		return r, nil
 	}
 	gain, err := s.gain(ctx, plan)
 	if err != nil {
 		return nil, err
 	}
-	trained := &c.Results[0]
 	r.Gained = gain >= leastGain
-	r.Verdict = append(r.Verdict, c.Judge(trained, before, "the model that it started from"), describeGain(gain))
+	r.present = evaluate.Rival{Policy: beforeName, Role: "the model that it started from"}
+	r.Verdict = append(c.Verdict(r.present), describeGain(gain))
 	return r, nil
 }
 

@@ -110,7 +110,7 @@ func TestARequestThatItsPolicyCannotAnswer(t *testing.T) {
 		{PlaceRequest{Policy: "consolidate"}, fault.KindInvalid, "send it to /v1/plans"},
 		{PlaceRequest{Policy: "pack", Scenario: "queue"}, fault.KindInvalid, "is not that of the policy"},
 		{PlaceRequest{Scenario: "dispatch"}, fault.KindInvalid, `speed is missing from host "a"`},
-		{PlaceRequest{Scenario: "queue", Kept: true}, fault.KindUnprocessable, "go stale in seconds"},
+		{PlaceRequest{Scenario: "queue", Kept: "east"}, fault.KindUnprocessable, "go stale in seconds"},
 	} {
 		test.request.State = fleetUsing(t, 0)
 		_, err := a.Place(t.Context(), &test.request)
@@ -165,19 +165,37 @@ func TestAPlanAccountsForEveryHost(t *testing.T) {
 	}
 }
 
+func TestACauseHasNoParticulars(t *testing.T) {
+	for reason, want := range map[string]string{
+		`task "a/\"b" is not ready (1 of its 9 tasks cannot move)`: "a task is not ready",
+		`task "a" is under the disruption budget a/b-2, which never allows an eviction`: "a task is under " +
+			"a disruption budget that never allows an eviction",
+		`no other host in use can take task "a" [1 cpu]; on "b", why`: "no other host can take one of its tasks",
+		`moving 12 tasks to "b" costs 0.5`:                            "moving N tasks to … costs N",
+	} {
+		if got := causeOf(reason); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestTheLogExplainsWhatTheReplyDoesNot(t *testing.T) {
 	a := advisorOf(t, "")
-	tasks := make([]*cluster.Task, detailed+2)
+	tasks := make([]*cluster.Task, secondOpinions+2)
 	for i := range tasks {
 		tasks[i] = cpuTask(fmt.Sprint(i), 1)
 	}
 	result := mustPlace(t, a, PlaceRequest{Source: "test", State: fleetUsing(t, 5, 6), Tasks: tasks})
-	record, found := a.Log.Find(result.ID)
-	if !found || record.Summary != "placed 9 of 10 tasks" || len(record.Placements) != detailed { // 5 + 4 are free
+	record, found := a.Decision(result.ID)
+	if !found || record.Summary != "placed 9 of 10 tasks" || len(record.Placements) != len(tasks) { // 5 + 4 are free
 		t.Fatalf("the log has %+v", record)
 	}
-	if record.Placements[0].Explanation == nil || result.Placements[0].Explanation != nil {
-		t.Errorf("the log has %+v, and the reply %+v", record.Placements[0], result.Placements[0])
+	asked := mustPlace(t, a, PlaceRequest{State: fleetUsing(t, 5, 6), Tasks: tasks, Explain: true})
+	for i, p := range record.Placements {
+		if result.Placements[i].Explanation != nil || p.Explanation.Why != asked.Placements[i].Explanation.Why ||
+			(p.Explanation.Why == "") != (p.Host == "") {
+			t.Errorf("the log has %+v, and a reply %+v", p.Explanation, asked.Placements[i].Explanation)
+		}
 	}
 }
 
@@ -192,7 +210,54 @@ func TestTheLogForgetsTheOldest(t *testing.T) {
 			t.Errorf("%q: found is %t", id, found)
 		}
 	}
-	if latest := l.Latest(2); len(latest) != 2 || latest[0].ID != ids[remembered] || latest[1].ID != ids[remembered-1] {
-		t.Errorf("the latest are %+v", latest)
+	if all, forgotten := l.all(); len(all) != remembered || all[0].ID != ids[remembered] || forgotten != 1 {
+		t.Errorf("it has %d, from %s, and has forgotten %d", len(all), all[0].ID, forgotten)
+	}
+}
+
+func TestTheLogIsBoundedAndSaysWhatItLeavesOut(t *testing.T) {
+	batch := make([]Placement, itemsOfOne+5)
+	batch[len(batch)-1] = Placement{Task: "last", Status: decide.FitsNowhere}
+	l := newLog()
+	for range 5 {
+		l.add(Record{Placements: batch})
+	}
+	all, forgotten := l.all()
+	kept := all[0].Placements
+	if len(all) != rememberedItems/itemsOfOne || forgotten != 2 || all[0].Omitted != 5 || kept[len(kept)-1].Task != "last" {
+		t.Errorf("it has %d decisions and has forgotten %d; the latest omits %d", len(all), forgotten, all[0].Omitted)
+	}
+}
+
+func TestDecisionsAreFoundByTaskHostAndCluster(t *testing.T) {
+	a := advisorOf(t, "")
+	a.Log.add(Record{Cluster: "east", Placements: []Placement{
+		{Task: "Web-1", Host: "a"}, {Task: "web-2", Host: "b"}, {Task: "db", Status: decide.FitsNowhere},
+	}})
+	a.Log.add(Record{Cluster: "west", Moves: []Move{{Task: "web-1", From: "b", To: "c"}}})
+	for query, want := range map[Query]string{
+		{}:                            "2: west web-1 +0 east Web-1 db +1",
+		{Task: "WEB-1"}:               "2: west web-1 +0 east Web-1 +2",
+		{Host: "b"}:                   "2: west web-1 +0 east web-2 +2",
+		{Host: "c", Cluster: "east"}:  "0:",
+		{Task: "web", Cluster: "wes"}: "0:",
+		{Trouble: true}:               "1: east db +2",
+	} {
+		query.Most, query.MostItems = 10, 2
+		found := a.Search(query)
+		got := fmt.Sprint(found.Matching, ":")
+		for _, r := range found.Records {
+			got += " " + r.Cluster
+			for _, p := range r.Placements {
+				got += " " + p.Task
+			}
+			for _, m := range r.Moves {
+				got += " " + m.Task
+			}
+			got += fmt.Sprint(" +", r.Omitted)
+		}
+		if got != want {
+			t.Errorf("%+v: got %q, want %q", query, got, want)
+		}
 	}
 }

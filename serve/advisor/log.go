@@ -7,27 +7,63 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/berth/berth/env/decide"
 )
 
-const (
-	// remembered is how many decisions are kept.
-	remembered = 1000
-	// detailed is how many placements or moves of each are kept.
-	detailed = 8
-)
+// The log keeps at most so many decisions, and among them so many placements and moves.
+const remembered, rememberedItems = 1000, 30_000
+
+// Of one decision it keeps at most so many placements or moves, and explains so many placements.
+const itemsOfOne, explained = 10_000, 1000
 
 // Record is one decision as the log keeps it.
 type Record struct {
 	ID      string
 	Time    time.Time
 	Source  string
+	Cluster string
+	DryRun  bool
 	Decider Decider
 	Summary string
 	// Timed is as in a PlaceResult.
-	Timed bool
-	// Placements and Moves are the first few.
+	Timed      bool
 	Placements []Placement
 	Moves      []Move
+	// Omitted counts the placements or moves that are left out. Tasks that got no host are the last to be.
+	Omitted int
+}
+
+func (r *Record) items() int { return len(r.Placements) + len(r.Moves) }
+
+// cut leaves a record with copies of at most so many of its placements or moves.
+func (r *Record) cut(most int) {
+	before := r.items()
+	r.Moves = slices.Clone(r.Moves[:min(len(r.Moves), most)])
+	unplaced := min(r.unplaced(), most)
+	placed := most - unplaced
+	kept := make([]Placement, 0, min(len(r.Placements), most))
+	for _, p := range r.Placements {
+		left := &unplaced
+		if p.Status == decide.Placed {
+			left = &placed
+		}
+		if *left > 0 {
+			*left--
+			kept = append(kept, p)
+		}
+	}
+	r.Placements = kept
+	r.Omitted += before - r.items()
+}
+
+func (r *Record) unplaced() (count int) {
+	for i := range r.Placements {
+		if r.Placements[i].Status != decide.Placed {
+			count++
+		}
+	}
+	return count
 }
 
 // Log is the recent decisions. It is safe for concurrent use.
@@ -35,9 +71,12 @@ type Log struct {
 	// prefix tells this process's IDs from those of others.
 	prefix string
 
-	mu      sync.Mutex
-	records [remembered]Record
-	count   uint64
+	mu sync.Mutex
+	// records has the decisions after number forgotten, up to number count, each at its number's remainder.
+	// They do not change.
+	records          [remembered]*Record
+	forgotten, count uint64
+	items            int
 }
 
 func newLog() *Log {
@@ -48,19 +87,26 @@ func newLog() *Log {
 // add keeps a decision and returns its ID.
 func (l *Log) add(r Record) string {
 	r.Time = time.Now()
-	r.Placements = slices.Clone(r.Placements[:min(len(r.Placements), detailed)])
-	r.Moves = slices.Clone(r.Moves[:min(len(r.Moves), detailed)])
+	r.cut(itemsOfOne)
 	r.ownNames()
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.items += r.items()
+	for l.count-l.forgotten == remembered || l.items > rememberedItems {
+		l.forgotten++
+		oldest := &l.records[l.forgotten%remembered]
+		l.items -= (*oldest).items()
+		*oldest = nil
+	}
 	l.count++
 	r.ID = l.prefix + strconv.FormatUint(l.count, 10)
-	l.records[l.count%remembered] = r
+	l.records[l.count%remembered] = &r
 	return r.ID
 }
 
 // ownNames copies the names that may point into a request, whose memory is used again.
 func (r *Record) ownNames() {
+	own(&r.Cluster)
 	for i := range r.Placements {
 		p := &r.Placements[i]
 		own(&p.Task, &p.Host)
@@ -94,16 +140,18 @@ func (l *Log) Find(id string) (Record, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	r := l.records[n%remembered]
-	return r, err == nil && r.ID == id
+	if err != nil || r == nil || r.ID != id {
+		return Record{}, false
+	}
+	return *r, true
 }
 
-// Latest returns up to n decisions, the latest first.
-func (l *Log) Latest(n uint64) []Record {
+// all returns the decisions that are remembered, the latest first, and counts those that no longer are.
+func (l *Log) all() (records []*Record, forgotten uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	records := make([]Record, min(n, l.count, remembered))
-	for i := range records {
-		records[i] = l.records[(l.count-uint64(i))%remembered]
+	for n := l.count; n > l.forgotten; n-- {
+		records = append(records, l.records[n%remembered])
 	}
-	return records
+	return records, l.forgotten
 }

@@ -32,8 +32,9 @@ type PlaceRequest struct {
 	Explain bool
 	// NoFallback makes a model's failure an error.
 	NoFallback bool
-	// Kept is true if the state is that of a kept cluster.
-	Kept bool
+	// Kept names the kept cluster whose state it is, if it is one's. DryRun is true if no room will be held there.
+	Kept   string
+	DryRun bool
 }
 
 // PlaceResult answers a PlaceRequest. Its names may share memory with the request's.
@@ -84,15 +85,19 @@ func (a *Advisor) Place(ctx context.Context, request *PlaceRequest) (*PlaceResul
 	result.Decider = decider
 	result.ID = a.Log.add(Record{
 		Source:     request.Source,
+		Cluster:    request.Kept,
+		DryRun:     request.DryRun,
 		Decider:    decider,
 		Summary:    summarise(result.Placements),
 		Timed:      result.Timed,
 		Placements: result.Placements,
 	})
-	if !request.Explain {
-		for i := range min(len(result.Placements), detailed) {
-			result.Placements[i].Explanation = nil // it was made for the log alone
-		}
+	if request.Explain {
+		result.Placements = a.worded(decider, result.Placements)
+		return result, nil
+	}
+	for i := range result.Placements {
+		result.Placements[i].Explanation = nil // it was made for the log alone
 	}
 	return result, nil
 }
@@ -117,6 +122,8 @@ type round struct {
 	result  *PlaceResult
 	// observed is true once the metrics have seen one of the request's decisions.
 	observed bool
+	// resources is what ownResources returns.
+	resources []string
 }
 
 func (r *round) run(ctx context.Context, placer *decide.Placer) error {
@@ -138,7 +145,7 @@ func (r *round) run(ctx context.Context, placer *decide.Placer) error {
 // validate checks that the request has what the scenario and the policy need.
 func (r *round) validate() error {
 	request, scenario := r.request, r.set.Scenario
-	if request.Kept && r.set.Timed {
+	if request.Kept != "" && r.set.Timed {
 		return fault.Unprocessable("cluster: the backlogs and forecasts of the scenario %s go stale in seconds, "+
 			"so send its hosts with each request", scenario)
 	}
@@ -186,7 +193,7 @@ func (r *round) record(ctx context.Context, d *decide.Decision, o decide.Outcome
 	if r.request.Graded {
 		r.result.Grades, err = r.grade(ctx, d, o)
 	}
-	if err == nil && (r.request.Explain || o.Index < detailed) {
+	if err == nil && (r.request.Explain || o.Index < explained) {
 		p.Explanation, err = r.explain(ctx, d, o)
 	}
 	return err

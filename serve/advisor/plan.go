@@ -22,6 +22,8 @@ type PlanRequest struct {
 	// Policy may be empty, for the model of the scenario consolidate or, if moves have a cost, of pack.
 	Policy string
 	State  *cluster.State
+	// Kept names the kept or watched cluster that it is the state of, for the log.
+	Kept string
 	// Limits has all but the hosts to drain, which Drain names.
 	Limits plan.Limits
 	Drain  []string
@@ -97,7 +99,9 @@ func (a *Advisor) Plan(ctx context.Context, request *PlanRequest) (*PlanResult, 
 	result.Decider = decider
 	summary := fmt.Sprintf("%d moves free %d of %d hosts", len(result.Moves), len(result.Freed),
 		len(request.State.Hosts()))
-	result.ID = a.Log.add(Record{Source: "plans", Decider: decider, Summary: summary, Moves: result.Moves})
+	result.ID = a.Log.add(Record{
+		Source: "plans", Cluster: request.Kept, Decider: decider, Summary: summary, Moves: result.Moves,
+	})
 	return result, nil
 }
 

@@ -49,7 +49,8 @@ func (c *Cluster) place(request *advisor.PlaceRequest, ask *Ask) (*advisor.Place
 	if err != nil {
 		return nil, err
 	}
-	request.Kept = true
+	request.Kept = c.name
+	request.DryRun = ask.DryRun
 	request.State = c.state
 	request.Offered = c.findHosts(ask.Among)
 	request.Tasks = make([]*cluster.Task, len(tasks))

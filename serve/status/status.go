@@ -1,32 +1,29 @@
-// Package status is the status page. It holds no data: its script calls the same routes as anyone else.
+// Package status is the status page. It holds no data: its scripts call the same routes as anyone else.
 package status
 
 import (
-	"crypto/sha256"
-	_ "embed"
-	"encoding/base64"
-	"io"
+	"embed"
 	"net/http"
-	"strings"
+	"path"
 )
 
-var (
-	//go:embed page.html
-	page string
-	//go:embed page.js
-	script string
-)
+//go:embed page
+var files embed.FS
 
-// Page serves the page with its script inside, and allows that script and nothing from elsewhere.
+// policy allows the page its own scripts and styles, and nothing from elsewhere.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; " +
+	"frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
+
+// Page serves the page at "/", and each of its files at any path that ends in the file's name.
 func Page() http.Handler {
-	html := strings.Replace(page, "<script></script>", "<script>"+script+"</script>", 1)
-	scriptHash := sha256.Sum256([]byte(script))
-	policy := "default-src 'none'; style-src 'unsafe-inline'; connect-src 'self'; img-src data:; " +
-		"frame-ancestors 'none'; base-uri 'none'; form-action 'none'; " +
-		"script-src 'sha256-" + base64.StdEncoding.EncodeToString(scriptHash[:]) + "'"
-	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		name := path.Base(r.URL.Path)
+		if name == "/" {
+			name = "page.html"
+		}
 		w.Header().Set("Content-Security-Policy", policy)
-		_, _ = io.WriteString(w, html) // a failed write means that the caller has gone
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-cache")
+		http.ServeFileFS(w, r, files, path.Join("page", name))
 	})
 }

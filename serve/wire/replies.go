@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
 	"github.com/berth/berth/serve/advisor"
 )
@@ -49,12 +50,20 @@ func Decision(record advisor.Record) api.Decision {
 		Summary:    record.Summary,
 		Placements: writePlacements(record.Placements, record.Timed),
 		Moves:      each(record.Moves, writeMove),
+		Cluster:    record.Cluster,
+		DryRun:     record.DryRun,
+		Omitted:    record.Omitted,
 	}
 }
 
 // Decisions writes the reply of GET /v1/decisions.
-func Decisions(records []advisor.Record) api.Decisions {
-	return api.Decisions{Decisions: each(records, Decision)}
+func Decisions(found advisor.Found) api.Decisions {
+	return api.Decisions{
+		Decisions:  each(found.Records, Decision),
+		Matching:   found.Matching,
+		Remembered: found.Remembered,
+		Forgotten:  found.Forgotten,
+	}
 }
 
 // round keeps so many decimals.
@@ -115,10 +124,19 @@ func writePlacements(placements []advisor.Placement, timed bool) []api.Placement
 }
 
 func writeExplanation(e *advisor.Explanation) *api.Explanation {
-	return &api.Explanation{
+	written := &api.Explanation{
+		Why:          e.Why,
+		Others:       each(e.Others, writeHostCount),
 		Alternatives: each(e.Alternatives, func(a advisor.Alternative) api.Alternative { return api.Alternative(a) }),
 		Summary:      e.Summary,
 		Rejected:     each(e.Rejected, writeRejection),
-		Heuristic:    api.Choice{Name: e.Heuristic, Host: orNull(e.HeuristicHost)},
 	}
+	if e.Heuristic != "" {
+		written.Heuristic = api.Choice{Name: e.Heuristic, Host: orNull(e.HeuristicHost)}
+	}
+	return written
+}
+
+func writeHostCount(count cluster.HostCount) api.HostCount {
+	return api.HostCount{Hosts: count.Hosts, Reason: count.Words}
 }

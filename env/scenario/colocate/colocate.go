@@ -4,6 +4,7 @@ package colocate
 
 import (
 	"fmt"
+	"path/filepath"
 
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/env/scenario"
@@ -92,7 +93,9 @@ func (c *Scenario) load(in scenario.Input, from, to float64, paper bool) (_ *sce
 	}
 	var tasks []task
 	batchNote := fmt.Sprintf("Generated load: %d batch tasks on %d servers.", c.Tasks, c.Servers)
+	origin := "made-up batch tasks"
 	if in.Trace != "" {
+		origin = "batch tasks from " + filepath.Base(in.Trace)
 		read, summary, err := c.read(in, from, to)
 		if err != nil {
 			return nil, err
@@ -108,7 +111,8 @@ func (c *Scenario) load(in scenario.Input, from, to float64, paper bool) (_ *sce
 		e.paper = paper
 		return e, nil
 	}
-	return &scenario.Load{Source: source, Seeds: 20, Notes: []string{batchNote, onlineNote}}, nil
+	what := fmt.Sprintf("%d %s on %d servers, beside online services", c.Tasks, origin, c.Servers)
+	return &scenario.Load{Source: source, Seeds: 20, What: what, Notes: []string{batchNote, onlineNote}}, nil
 }
 
 // window returns one episode's stretch of a trace's tasks, or generates them if there is no trace.

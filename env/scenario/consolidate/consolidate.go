@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -89,7 +90,9 @@ func (c *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
 	}
 	held := stretch(series, 0.5, 1)
 	note := fmt.Sprintf("Containers replay the later half of %d Bitbrains VMs, on DR-CI's 50 hosts.", len(held))
-	return &scenario.Load{Source: c.fogSource(held, cluster.Optional{}), Notes: []string{note}}, nil
+	what := fmt.Sprintf("%d intervals of five minutes on 50 hosts, with the use of %d VMs from %s",
+		c.Intervals, len(held), filepath.Base(in.Trace))
+	return &scenario.Load{Source: c.fogSource(held, cluster.Optional{}), What: what, Notes: []string{note}}, nil
 }
 
 func (c *Scenario) generated() (*scenario.Load, error) {
@@ -132,7 +135,8 @@ func (c *Scenario) planetLab(series []usage.Series) *scenario.Load {
 	}
 	note := fmt.Sprintf("Replay of %d PlanetLab VM-days on %d hosts, one day a seed: %s.",
 		len(series), c.Hosts, strings.Join(names, ", "))
-	return &scenario.Load{Source: source, Replay: len(days) == 1, Seeds: len(days), Notes: []string{note}}
+	what := fmt.Sprintf("PlanetLab's VMs on %d hosts, a day at a time (%s)", c.Hosts, strings.Join(names, ", "))
+	return &scenario.Load{Source: source, Replay: len(days) == 1, Seeds: len(days), What: what, Notes: []string{note}}
 }
 
 // Split implements scenario.Splitter. Each VM's series is cut by time.
@@ -148,7 +152,8 @@ func (c *Scenario) Split(in scenario.Input) (training, validation scenario.Sourc
 			source = drawnDataCentre(part)
 		}
 		note := fmt.Sprintf("Each seed replays a draw from %d VMs.", len(part))
-		return &scenario.Load{Source: source, Notes: []string{note}}, nil
+		what := fmt.Sprintf("draws from %d VMs of %s", len(part), filepath.Base(in.Trace))
+		return &scenario.Load{Source: source, What: what, Notes: []string{note}}, nil
 	})
 }
 

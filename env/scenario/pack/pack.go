@@ -74,7 +74,7 @@ func (p *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
 		return nil, errors.New("--hosts and --mapping need --trace")
 	}
 	size := workload.Size{Hosts: float64(p.Hosts), Spare: 1.6, Turnover: 10, MaxJobs: 400 * p.Hosts, Seconds: 7 * day}
-	what := fmt.Sprintf("each seed draws another cluster that fills about %d hosts in a week", p.Hosts)
+	what := fmt.Sprintf("a week of a cluster that fills about %d hosts, another for each seed", p.Hosts)
 	load := scenario.Generated(what, func(seed uint64) (scenario.Episode, error) {
 		fleet, trace := workload.Generate(seed, size)
 		return NewEpisode(fleet, trace, known, seed).WithMoves(in.MoveCostHours), nil

@@ -2,6 +2,7 @@ package pack
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/berth/berth/env/cluster"
@@ -18,6 +19,8 @@ type replay struct {
 	known          Knowledge
 	moveCostHours  cluster.Optional
 	notes, caveats []string
+	// These are the names of its files. A fleet that was sized from the trace has none.
+	traceFile, hostsFile string
 }
 
 func (p *Scenario) read(in scenario.Input) (*replay, error) {
@@ -25,7 +28,7 @@ func (p *Scenario) read(in scenario.Input) (*replay, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &replay{known: known, moveCostHours: in.MoveCostHours}
+	r := &replay{known: known, moveCostHours: in.MoveCostHours, traceFile: filepath.Base(in.Trace)}
 	if err := r.readFleet(in, p.readers); err != nil {
 		return nil, err
 	}
@@ -54,6 +57,7 @@ func (p *Scenario) read(in scenario.Input) (*replay, error) {
 // readFleet reads the hosts and their prices, if there are any.
 func (r *replay) readFleet(in scenario.Input, readers Readers) (err error) {
 	if path := HostsOf(in); path != "" {
+		r.hostsFile = filepath.Base(path)
 		r.fleet, err = readers.Fleet(path, in.Mapping)
 	}
 	if err != nil || in.Prices == "" {
@@ -130,7 +134,25 @@ func (r *replay) load(trace *workload.Trace) *scenario.Load {
 	source := func(seed uint64) (scenario.Episode, error) {
 		return NewEpisode(r.fleet, trace, r.known, seed).WithMoves(r.moveCostHours), nil
 	}
-	return &scenario.Load{Source: source, Replay: true, Seeds: 1, Notes: slices.Clone(r.notes), Caveats: r.caveats}
+	return &scenario.Load{
+		Source: source, Replay: true, Seeds: 1, What: r.describe(trace), Notes: slices.Clone(r.notes), Caveats: r.caveats,
+	}
+}
+
+// describe says what a trace, or a part of it, is a replay of.
+func (r *replay) describe(trace *workload.Trace) string {
+	period := fmt.Sprintf("%.1f hours", trace.Span()/hour)
+	if trace.Span() >= 3*day {
+		period = fmt.Sprintf("%.1f days", trace.Span()/day)
+	}
+	if !trace.Began.IsZero() {
+		period += trace.Began.Format(" from 2 January 2006")
+	}
+	hosts := fmt.Sprintf("the %d hosts of %s", len(r.fleet.Hosts), r.hostsFile)
+	if r.hostsFile == "" {
+		hosts = fmt.Sprintf("%d hosts that it made up to fit them", len(r.fleet.Hosts))
+	}
+	return fmt.Sprintf("%d jobs from %s, over %s, on %s", len(trace.Jobs), r.traceFile, period, hosts)
 }
 
 // Split implements scenario.Splitter.

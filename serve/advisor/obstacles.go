@@ -1,18 +1,16 @@
-package main
+package advisor
 
 import (
 	"cmp"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/berth/berth/serve/advisor"
 )
 
-// obstacle is one cause for which some hosts stay on.
-type obstacle struct {
-	cause, example string
-	hosts          int
+// Obstacle is one cause for which some hosts stay on.
+type Obstacle struct {
+	Cause, Example string
+	Hosts          int
 }
 
 // The parts of a reason that differ from one host to the next.
@@ -28,7 +26,7 @@ var (
 var shortCauses = []struct{ prefix, cause string }{
 	{"no other host", "no other host can take one of its tasks"},
 	{"its tasks request", "the other hosts have too little room"},
-	{"emptying it takes", "too few moves are left of --max-moves"},
+	{"emptying it takes", "too few moves are left of the budget"},
 	{"emptying it would save", "emptying it would save too little"},
 }
 
@@ -46,24 +44,24 @@ func causeOf(reason string) string {
 	return number.ReplaceAllString(cause, "N")
 }
 
-// obstaclesOf groups the hosts that stay by their causes, the commonest first. host and task are what to call those.
-func obstaclesOf(kept []advisor.Rejection, host, task string) (obstacles []*obstacle) {
+// Obstacles groups the hosts that stay by their causes, the commonest first. host and task are what to call those.
+func Obstacles(kept []Rejection, host, task string) (obstacles []*Obstacle) {
 	nouns := strings.NewReplacer(" host", " "+host, " task", " "+task)
-	byCause := map[string]*obstacle{}
+	byCause := map[string]*Obstacle{}
 	for _, k := range kept {
 		cause := nouns.Replace(causeOf(k.Reason))
 		if byCause[cause] == nil {
-			byCause[cause] = &obstacle{cause: cause, example: exampleOf(k)}
+			byCause[cause] = &Obstacle{Cause: cause, Example: exampleOf(k)}
 			obstacles = append(obstacles, byCause[cause])
 		}
-		byCause[cause].hosts++
+		byCause[cause].Hosts++
 	}
-	slices.SortStableFunc(obstacles, func(a, b *obstacle) int { return cmp.Compare(b.hosts, a.hosts) })
+	slices.SortStableFunc(obstacles, func(a, b *Obstacle) int { return cmp.Compare(b.Hosts, a.Hosts) })
 	return obstacles
 }
 
 // exampleOf names a host that stays and, if its reason does, the task that keeps it on.
-func exampleOf(kept advisor.Rejection) string {
+func exampleOf(kept Rejection) string {
 	match := namedTask.FindStringSubmatch(kept.Reason)
 	if match == nil {
 		return kept.Host
