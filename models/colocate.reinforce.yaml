@@ -9,5 +9,5 @@ temperature: 1
 entropy: 0.01
 episodes: 1
 siblings: 1
-validation-episodes: 4
-validations: 16
+validation-episodes: 2
+validations: 12

@@ -28,6 +28,11 @@ type Paper interface {
 	PaperTraining(in Input) (source Source, hosts int, err error)
 }
 
+// PaperValidator is implemented by a Paper whose networks are chosen on other episodes than they learn from.
+type PaperValidator interface {
+	PaperValidation() Source
+}
+
 // Mover is implemented by a scenario in which tasks may be moved at a cost.
 type Mover interface {
 	// TrainingWithMoves is Training with one cost of a move, in hours of an average host.

@@ -73,7 +73,7 @@ func (d dispatchers) compare(r *run, title string, more settings) (experiment, e
 		slices.Concat(ddpgHeuristics, ddpgStrong)...)
 }
 
-// beyondThePaper tries what the paper did not: a window, a heavy load, and a lower learning rate.
+// beyondThePaper tries a window and a heavy load. It also tries the paper's own learning rates, which ours depart from.
 func beyondThePaper(r *run, d dispatchers) error {
 	_, err := d.compare(r, "16 a second, collected and ordered in windows of 0.25 s.", settings{"dispatch-window": 0.25})
 	if err != nil {
@@ -86,17 +86,17 @@ func beyondThePaper(r *run, d dispatchers) error {
 	}
 	r.standing("Response at 24/s, 90% compute", heavy, d.ddpg, "ddpg", scenario.MeanResponseSeconds, ddpgStrong...)
 
-	gentle := settings{"rate": 0.001, "critic-rate": 0.001}
-	teams, err := r.train(recipe{name: d.ddpg.name + ", rates 0.001", settings: d.ddpg.with(gentle)})
+	papers := settings{"rate": 0.006, "critic-rate": 0.008}
+	teams, err := r.train(recipe{name: d.ddpg.name + ", the paper's rates", settings: d.ddpg.with(papers)})
 	if err != nil {
 		return err
 	}
 	d.ddpg = teams[0]
-	x, err := d.compare(r, "16 a second, with DDPG's learning rates at 0.001.", nil)
+	x, err := d.compare(r, "16 a second, with DDPG at the paper's learning rates.", nil)
 	if err != nil {
 		return err
 	}
-	r.standing("Response at 16/s, learning rates 0.001", x, d.ddpg, "ddpg", scenario.MeanResponseSeconds,
+	r.standing("Response at 16/s, the paper's rates", x, d.ddpg, "ddpg", scenario.MeanResponseSeconds,
 		append([]string{"dqn"}, ddpgStrong...)...)
 	return nil
 }

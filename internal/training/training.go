@@ -160,6 +160,9 @@ func (s *Setup) chooseLoad() (err error) {
 		var hosts int
 		job.Training, hosts, err = paper.PaperTraining(s.Input)
 		job.Schema = job.Rules.Paper(hosts)
+		if validator, ok := paper.(scenario.PaperValidator); ok {
+			job.Validation = validator.PaperValidation()
+		}
 	case s.Input.Trace != "" && splits:
 		job.Training, job.Validation, s.Test, err = splitter.Split(s.Input)
 	case moves && s.Input == scenario.Input{MoveCostHours: cluster.Some(moveCost)}:

@@ -82,15 +82,23 @@ func (d *Scenario) Load(in scenario.Input) (*scenario.Load, error) {
 	return scenario.Generated(what, source), in.Only("dispatch")
 }
 
-// PaperTraining implements scenario.Paper.
+// PaperTraining implements scenario.Paper. Its episodes are short, so that a learner is soon out of any backlog.
 func (d *Scenario) PaperTraining(in scenario.Input) (scenario.Source, int, error) {
+	return d.paper(500), d.VMs, in.Only("dispatch")
+}
+
+// PaperValidation implements scenario.PaperValidator. A policy that does well for a few hundred tasks may still let
+// a backlog run away later.
+func (d *Scenario) PaperValidation() scenario.Source { return d.paper(5000) }
+
+func (d *Scenario) paper(mostTasks int) scenario.Source {
 	short := *d
-	short.Tasks = min(d.Tasks, 500)
+	short.Tasks = min(d.Tasks, mostTasks)
 	return func(seed uint64) (scenario.Episode, error) {
 		e := short.episode(seed)
 		e.paper = true
 		return e, nil
-	}, d.VMs, in.Only("dispatch")
+	}
 }
 
 // The types of tasks and VMs.
