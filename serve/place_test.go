@@ -117,8 +117,8 @@ func TestExplain(t *testing.T) {
 		"hosts":[{"id":"a","capacity":{"cpu":10},"used":{"cpu":9}},
 			{"id":"b","capacity":{"cpu":10},"used":{"cpu":6}},
 			{"id":"c","capacity":{"cpu":10},"used":{"cpu":1}}]}`)
-	want := `{"why":"\"c\" won over \"b\" because least-allocated takes the host that would be emptiest and most even. ` +
-		`They differ in how full it would be (30% of cpu; against 80% of cpu).",` +
+	want := `{"why":"\"c\" won over \"b\" because least-allocated takes the host that would be emptiest ` +
+		`and most even. They differ in how full it would be (30% of cpu; against 80% of cpu).",` +
 		`"others":[{"hosts":1,"reason":"with a lower or equal score"},{"hosts":1,"reason":"short of room"}],` +
 		`"alternatives":[{"host":"c","score":170},{"host":"b","score":120}],` +
 		`"summary":"fits 2 of 3 hosts: 1 short of cpu (needs 2, at most 1 free)",` +

@@ -59,7 +59,8 @@ func (b tab) await(format string, args ...any) {
 func (b tab) sees(selector string, texts ...string) {
 	b.t.Helper()
 	for _, text := range texts {
-		b.await(`((node) => node?.checkVisibility() && node.innerText.includes(%q))(document.querySelector(%q))`, text, selector)
+		b.await(`((node) => node?.checkVisibility() && node.innerText.includes(%q))(document.querySelector(%q))`,
+			text, selector)
 	}
 }
 
@@ -72,7 +73,8 @@ func (b tab) fitsBothScreens(name string) {
 		b.await(`innerWidth == %d && document.documentElement.scrollWidth <= innerWidth`, width)
 		if dir := os.Getenv("BERTH_SCREENSHOTS"); dir != "" {
 			picture := must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100)))
-			if err := os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%d.png", name, width)), picture, 0o644); err != nil {
+			file := filepath.Join(dir, fmt.Sprintf("%s-%d.png", name, width))
+			if err := os.WriteFile(file, picture, 0o644); err != nil {
 				b.t.Fatal(err)
 			}
 		}

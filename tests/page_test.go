@@ -29,14 +29,16 @@ func registerEast(t *testing.T, server *harness.Process, count int) {
 		task := sized(fmt.Sprint("app-", i), 4)
 		task.Pinned = i%3 == 0
 		hosts[i] = api.Host{
-			ID: fmt.Sprintf("node-%04d", i), Capacity: sized("", 16).Request, PricePerHour: new(0.5), Tasks: []api.Task{task},
+			ID: fmt.Sprintf("node-%04d", i), Capacity: sized("", 16).Request, PricePerHour: new(0.5),
+			Tasks: []api.Task{task},
 		}
 	}
 	must(server.Register(t.Context(), "east", hosts))
 }
 
 func placeOnEast(t *testing.T, server *harness.Process, dryRun bool, tasks ...api.Task) *api.PlacementReply {
-	return must(server.Place(t.Context(), &api.PlacementRequest{Cluster: "east", Tasks: tasks, DryRun: dryRun, Explain: true}))
+	request := &api.PlacementRequest{Cluster: "east", Tasks: tasks, DryRun: dryRun, Explain: true}
+	return must(server.Place(t.Context(), request))
 }
 
 func TestThePageAnswersAnOperatorsQuestions(t *testing.T) {
@@ -97,7 +99,8 @@ func TestThePageShowsAWatchedCluster(t *testing.T) {
 	const pod = `{"metadata": {"name": "on-%s", "namespace": "shop", "uid": %[1]q, "ownerReferences": [%s]},
 		"spec": {"nodeName": %[1]q, "containers": [{"resources": {"requests": {"cpu": "1", "memory": "1Gi"}}}]}}`
 	cluster := kubetest.Cluster{objects.Budgets: nil}
-	for name, owner := range map[string]string{"a": "", "b": `{"kind": "ReplicaSet", "uid": "web", "controller": true}`} {
+	const replicaSet = `{"kind": "ReplicaSet", "uid": "web", "controller": true}`
+	for name, owner := range map[string]string{"a": "", "b": replicaSet} {
 		cluster[objects.Nodes] = append(cluster[objects.Nodes], fmt.Sprintf(node, name))
 		cluster[objects.Pods] = append(cluster[objects.Pods], fmt.Sprintf(pod, name, owner))
 	}

@@ -150,7 +150,8 @@ func TestAStoredDDPGRunWithAnotherCriticGoesOn(t *testing.T) {
 		t.Fatal(err)
 	}
 	job.Steps = 400
-	if resumed, err := Train(t.Context(), job); err != nil || resumed.Steps < 400 || resumed.BestCost > stored.BestCost {
+	resumed, err := Train(t.Context(), job)
+	if err != nil || resumed.Steps < 400 || resumed.BestCost > stored.BestCost {
 		t.Errorf("got %+v, %v", resumed, err)
 	}
 }

@@ -65,8 +65,8 @@ func placeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "place FILE",
 		Short: `Place tasks, with no server ("-" is standard input)`,
-		Long: "Place tasks, with no server. A terminal gets each choice with its reasons, and a pipe or a file gets the\n" +
-			"reply of POST /v1/placements.",
+		Long: "Place tasks, with no server. A terminal gets each choice with its reasons, and a pipe or a file\n" +
+			"gets the reply of POST /v1/placements.",
 		Example: "  berth place examples/pack.json",
 		Args:    cobra.ExactArgs(1),
 	}

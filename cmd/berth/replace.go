@@ -32,7 +32,8 @@ func checkReplaceable(path, what string, isOurs func(head []byte) bool) error {
 	defer file.Close()
 	head, err := io.ReadAll(io.LimitReader(file, headBytes))
 	if err == nil && len(head) > 0 && !isOurs(head) {
-		return fmt.Errorf("%s exists and is not %s that Berth wrote, so it is left as it is: choose another name", path, what)
+		return fmt.Errorf("%s exists and is not %s that Berth wrote, so it is left as it is: choose another name",
+			path, what)
 	}
 	return err
 }

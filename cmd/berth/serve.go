@@ -57,7 +57,7 @@ func (s *serveFlags) checkUsed(f *pflag.FlagSet) error {
 	return cmp.Or(
 		checkTarget(f, &s.config.Kube.Target),
 		s.repack.moving.checkUsed(f),
-		needs(f, plans || s.config.Kube.Target.Given(), "--kubeconfig or --in-cluster", "allow", "prometheus"),
+		needs(f, plans || s.config.Kube.Given(), "--kubeconfig or --in-cluster", "allow", "prometheus"),
 		needs(f, plans, "--repack or --kube-mode=shadow", "move-cost-hours", "headroom", "surge", "ready-timeout"),
 		needs(f, s.config.Admission.Scheduler != "", "--admit-to-scheduler", "scheduler-lease"),
 	)

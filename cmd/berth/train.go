@@ -79,8 +79,8 @@ func trainCommand() *cobra.Command {
 	return cmd
 }
 
-// warnOfUnused names the flags that were typed and that the run does not use. They are no errors, since one command line
-// may serve for several learners.
+// warnOfUnused names the flags that were typed and that the run does not use. They are no errors, since one
+// command line may serve for several learners.
 func warnOfUnused(cmd *cobra.Command, setup *training.Setup, compares bool) {
 	unused := setup.Unused()
 	if setup.Test == nil && !compares {

@@ -44,12 +44,7 @@ func (d *draft) finish() (*Plan, error) {
 			plan.Started = append(plan.Started, h)
 		}
 	}
-	if d.Goal.Basis == cost.Watts {
-		plan.WattsSaved = plan.Saving // so that a host with no power has one estimate, and not two
-	}
-	if len(plan.Moves) == 0 {
-		plan.WattsSaved = 0 // exactly, with no error from rounding
-	}
+	d.settleWatts(plan)
 	if d.Explain {
 		plan.Bound = d.bound()
 	}
@@ -68,4 +63,14 @@ func (d *draft) cardsTaken(moves []Move) (cards []cluster.Cards) {
 		cards = append(cards, d.state.Record(m.Task, m.To).Cards)
 	}
 	return cards
+}
+
+// settleWatts makes a plan's watts agree with the rest of it.
+func (d *draft) settleWatts(plan *Plan) {
+	switch {
+	case len(plan.Moves) == 0:
+		plan.WattsSaved = 0 // exactly, with no error from rounding
+	case d.Goal.Basis == cost.Watts:
+		plan.WattsSaved = plan.Saving // so that a host with no power has one estimate, and not two
+	}
 }

@@ -31,7 +31,8 @@ func (t *Trace) CheckUnits(f *Fleet) error {
 				"are the units the same?", describe(capacity), describe(largest))
 		case largest > 0 && largest <= capacity/unitGap(name):
 			return fmt.Errorf("no job asks for more than %s, and the largest host has %s; are the units the same? "+
-				"Write them out, as in 32Gi or 500m, or give a unit in a mapping", describe(largest), describe(capacity))
+				"Write them out, as in 32Gi or 500m, or give a unit in a mapping",
+				describe(largest), describe(capacity))
 		}
 	}
 	return nil

@@ -158,7 +158,8 @@ func (c *Comparison) sideBySide(measures []scenario.Measure, ours, theirs *Resul
 		if c.difference(ours, theirs, m).inDoubt() {
 			doubt = ", within the noise"
 		}
-		phrases = append(phrases, fmt.Sprintf("%s (%s against %s%s)", Words(m), ours.figure(m), theirs.figure(m), doubt))
+		figures := ours.figure(m) + " against " + theirs.figure(m) + doubt
+		phrases = append(phrases, Words(m)+" ("+figures+")")
 	}
 	return listed(phrases)
 }

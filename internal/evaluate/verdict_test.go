@@ -83,7 +83,8 @@ func drawComparison(t *testing.T, r workload.Rand) *Comparison {
 		}
 	}
 	source := func(seed uint64) (scenario.Episode, error) { return episodes[seed], nil }
-	return compare(t, Plan{Policies: policies("model", "b", "c"), Seeds: len(episodes), Load: &scenario.Load{Source: source}})
+	load := &scenario.Load{Source: source}
+	return compare(t, Plan{Policies: policies("model", "b", "c"), Seeds: len(episodes), Load: load})
 }
 
 var namedPair = regexp.MustCompile(`(?:in|,|and) ([a-z][a-z -]*?) \(([\d.e-]+)[^ ]*(?: s| kWh)? against ([\d.e-]+)`)
@@ -94,15 +95,7 @@ func TestAVerdictNamesAllThatIsWorseWithItsOwnFigures(t *testing.T) {
 		verdict, ours := c.Verdict(present), c.Find("model")
 		for i, clause := range strings.Split(verdict[2], "; ") {
 			theirs := c.Find(c.rivals(present)[i].Policy)
-			worse, _, _ := strings.Cut(clause, "but it is better")
-			for _, m := range everySort {
-				a, b := ours.Mean(m), theirs.Mean(m)
-				clearlyWorse := m.Better(b, a) && math.Abs(a-b) > 0.002*max(a, b)
-				named := strings.Contains(worse, Words(m)+" (")
-				if clearlyWorse && !named || named && !m.Better(b, a) {
-					t.Fatalf("seed %d: %s is %v against %v: %s", seed, m.Name, a, b, clause)
-				}
-			}
+			checkNames(t, clause, ours, theirs)
 			checkFigures(t, clause, ours, theirs)
 			for _, r := range []*Result{ours, theirs} {
 				want := output.Number(r.Mean(scenario.HostHours)) + " host-hours"
@@ -110,6 +103,19 @@ func TestAVerdictNamesAllThatIsWorseWithItsOwnFigures(t *testing.T) {
 					t.Fatalf("seed %d: %s lacks %s", seed, verdict[1], want)
 				}
 			}
+		}
+	}
+}
+
+// checkNames holds a clause to naming each metric that is clearly worse, and none that is not worse.
+func checkNames(t *testing.T, clause string, ours, theirs *Result) {
+	worse, _, _ := strings.Cut(clause, "but it is better")
+	for _, m := range everySort {
+		a, b := ours.Mean(m), theirs.Mean(m)
+		clearlyWorse := m.Better(b, a) && math.Abs(a-b) > 0.002*max(a, b)
+		named := strings.Contains(worse, Words(m)+" (")
+		if clearlyWorse && !named || named && !m.Better(b, a) {
+			t.Fatalf("%s is %v against %v: %s", m.Name, a, b, clause)
 		}
 	}
 }

@@ -38,7 +38,7 @@ func TestAPageEscapesTextAndHoldsItsCharts(t *testing.T) {
 func TestChartsShowNamesAndValues(t *testing.T) {
 	level := Line{X: []float64{0, 1}, Y: []float64{55, 55.00000000001}}
 	for want, chart := range map[string]Chart{
-		">…g-folder/model.onnx<": {Bars: []Bar{{Name: "runs/a-long-folder/model.onnx", Value: 1}}}, // the last 19 characters
+		">…g-folder/model.onnx<": {Bars: []Bar{{Name: "runs/a-long-folder/model.onnx", Value: 1}}},
 		">3.142<":                {Bars: []Bar{{Name: "pi", Value: math.Pi}}},
 		">20<":                   {Lines: []Line{level}}, // the axis starts at zero, and does not magnify the rounding
 	} {

@@ -80,7 +80,8 @@ func trainACTS(r *run, base settings) (acTSLearners, error) {
 			settings: base.with(settings{"algo": "a2c", "rate": rates.actor, "critic-rate": rates.critic}),
 		})
 	}
-	teams, err := r.train(append(recipes, recipe{name: "reinforce", settings: base.with(settings{"algo": "reinforce"})})...)
+	reinforce := recipe{name: "reinforce", settings: base.with(settings{"algo": "reinforce"})}
+	teams, err := r.train(append(recipes, reinforce)...)
 	if err != nil {
 		return acTSLearners{}, err
 	}

@@ -44,7 +44,8 @@ func ddpg(r *run) error {
 	ddpgOtherClaims(r, sweep, trained)
 	ddpgCharts(r, sweep, trained)
 	busiest := trained[len(trained)-1]
-	r.standing("Response at 16/s", sweep[len(sweep)-1], busiest.ddpg, "ddpg", scenario.MeanResponseSeconds, ddpgStrong...)
+	r.standing("Response at 16/s", sweep[len(sweep)-1], busiest.ddpg, "ddpg", scenario.MeanResponseSeconds,
+		ddpgStrong...)
 	return beyondThePaper(r, busiest)
 }
 
@@ -75,7 +76,8 @@ func (d dispatchers) compare(r *run, title string, more settings) (experiment, e
 
 // beyondThePaper tries a window and a heavy load. It also tries the paper's own learning rates, which ours depart from.
 func beyondThePaper(r *run, d dispatchers) error {
-	_, err := d.compare(r, "16 a second, collected and ordered in windows of 0.25 s.", settings{"dispatch-window": 0.25})
+	_, err := d.compare(r, "16 a second, collected and ordered in windows of 0.25 s.",
+		settings{"dispatch-window": 0.25})
 	if err != nil {
 		return err
 	}
@@ -130,7 +132,8 @@ func ddpgResponseClaims(r *run, sweep []experiment, trained []dispatchers) {
 func ddpgOtherClaims(r *run, sweep []experiment, trained []dispatchers) {
 	lowestThroughout(r, "Lowest energy from 10/s up", scenario.EnergyKWh, sweep[1:], trained[1:])
 	gap := sweep[0].change("dqn", "ddpg", scenario.EnergyKWh)
-	r.claim("DQN needs less energy at 8/s", "less", gap.percent(), ifLearned(gap.below(0), trained[0].ddpg, trained[0].dqn))
+	r.claim("DQN needs less energy at 8/s", "less", gap.percent(),
+		ifLearned(gap.below(0), trained[0].ddpg, trained[0].dqn))
 
 	lowestThroughout(r, "Lowest deviation of utilisation", dispatch.UtilisationDeviationPercent, sweep, trained)
 	busiest := trained[len(trained)-1]

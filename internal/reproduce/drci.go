@@ -34,7 +34,8 @@ func drCI(r *run) error {
 		return err
 	}
 	base := settings{"scenario": "consolidate", "consolidate-setup": "fog", "trace": trace}
-	teams, err := r.train(recipe{name: "dr-ci", settings: base.with(r.steps(100, 80_000)).with(settings{"algo": "a2c"})})
+	learner := base.with(settings{"algo": "a2c"}).with(r.steps(100, 80_000))
+	teams, err := r.train(recipe{name: "dr-ci", settings: learner})
 	if err != nil {
 		return err
 	}

@@ -119,7 +119,9 @@ func (x experiment) againstBest(policy string, metric scenario.Measure, rivals .
 }
 
 // beatsThroughout judges whether a policy is the best in every experiment of a sweep, and words the count.
-func beatsThroughout(sweep []experiment, policy string, metric scenario.Measure, rivals ...string) (verdict, ours string) {
+func beatsThroughout(
+	sweep []experiment, policy string, metric scenario.Measure, rivals ...string,
+) (verdict, ours string) {
 	var verdicts []string
 	counts := map[string]int{}
 	for _, x := range sweep {
@@ -141,7 +143,9 @@ type margin struct {
 func (m margin) String() string { return fmt.Sprintf("%+.1f%%", m.percent) }
 
 // withinReach judges a margin over a rival, unless that would take a policy below the floor that none can pass.
-func (x experiment) withinReach(policy string, m margin, metric scenario.Measure, floor estimate) (ours, verdict string) {
+func (x experiment) withinReach(
+	policy string, m margin, metric scenario.Measure, floor estimate,
+) (ours, verdict string) {
 	got := x.change(policy, m.rival, metric)
 	possible := floor.percentOver(x.value(m.rival, metric))
 	if possible.mean() > m.percent {

@@ -70,7 +70,8 @@ func tuneForFGD(r *run, fleet *workload.Fleet, pods *workload.Trace) (*team, err
 		nodes := fleet.Sample(rng, sampledNodes)
 		return newInflation(nodes, pods, pods.Drawn(rng, 1), rng), nil
 	}
-	r.Notes = append(r.Notes, "FGD has no network. Berth's own model is tuned once, so its intervals are over episodes.")
+	r.Notes = append(r.Notes,
+		"FGD has no network. Berth's own model is tuned once, so its intervals are over episodes.")
 	teams, err := r.build(trainer.Train, 1, recipe{name: "tuned", settings: s, source: source})
 	if err != nil {
 		return nil, err

@@ -100,7 +100,8 @@ func (o *Outcome) learning() output.Table {
 		Header: []string{"learner", "untrained", "late", "seeds_that_beat_their_start"},
 	}
 	for _, l := range o.Learning {
-		t.Rows = append(t.Rows, []any{l.Learner, estimate(l.StartCost).in(4, ""), estimate(l.LateCost).in(4, ""), l.BeatStart})
+		start, late := estimate(l.StartCost), estimate(l.LateCost)
+		t.Rows = append(t.Rows, []any{l.Learner, start.in(4, ""), late.in(4, ""), l.BeatStart})
 	}
 	return t
 }

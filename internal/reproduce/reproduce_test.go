@@ -76,7 +76,8 @@ func TestANetworkThatNeverBeatItsStartGetsNoVerdict(t *testing.T) {
 	if got := ifLearned(verdictHolds, learned); got != verdictHolds {
 		t.Errorf("a team that learned gets %q", got)
 	}
-	if got := ifLearned(verdictFails, learned, stuck); got != verdictUnlearned || stuck.learning().BeatStart != "1 of 2" {
+	got := ifLearned(verdictFails, learned, stuck)
+	if got != verdictUnlearned || stuck.learning().BeatStart != "1 of 2" {
 		t.Errorf("got %q from %+v", got, stuck.learning())
 	}
 }

@@ -45,6 +45,9 @@ func Read(path string, vcpusPerCore float64) (hosts []api.Host, assumed []string
 	if len(inv.hosts) == 0 {
 		return nil, nil, fmt.Errorf("%s: the sheet %s has no hosts", path, hostSheet)
 	}
+	if len(inv.names)+len(inv.left) == 0 {
+		return nil, nil, fmt.Errorf("%s: the sheet %s has no VMs", path, vmSheet)
+	}
 	ratios := inv.ratios(vcpusPerCore)
 	for _, h := range inv.hosts {
 		vcpus := math.Floor(float64(h.cores)*ratios[h.Labels[clusterLabel]] + 1e-9)
@@ -81,6 +84,9 @@ func (inv *inventory) addVM(r row) error {
 		inv.left[reason]++
 		return nil
 	}
+	if !r.inState("poweredOn") {
+		return r.Errorf(r.Index("Powerstate"), "is not poweredOn, poweredOff or suspended")
+	}
 	h := inv.byName[strings.ToLower(r.text("Host"))]
 	if h == nil {
 		return r.Errorf(r.Index("Host"), "is not in the sheet %s", hostSheet)
@@ -88,6 +94,9 @@ func (inv *inventory) addVM(r row) error {
 	vcpus, cpuErr := r.count("CPUs")
 	memory, memoryErr := r.count("Memory")
 	name := r.text("VM")
+	if name == "" {
+		return r.Errorf(r.Index("VM"), "is empty")
+	}
 	inv.names[name]++
 	if n := inv.names[name]; n > 1 {
 		name = fmt.Sprintf("%s (%d, on %s)", name, n, h.ID)
@@ -102,13 +111,17 @@ func (inv *inventory) addVM(r row) error {
 	return cmp.Or(cpuErr, memoryErr)
 }
 
+func (r row) inState(state string) bool { return strings.EqualFold(r.text("Powerstate"), state) }
+
 // leftOut says why a VM takes no room, or is "" if it does.
 func leftOut(r row) string {
 	switch {
 	case r.isTrue("Template") || r.isTrue("SRM Placeholder"):
 		return "templates and placeholders"
-	case !strings.EqualFold(r.text("Powerstate"), "poweredOn"):
+	case r.inState("poweredOff") || r.inState("suspended"):
 		return "not powered on"
+	case r.inState("") && r.text("Host") == "":
+		return "rows with no state and no host"
 	case strings.HasPrefix(r.text("VM"), "vCLS"):
 		return "vSphere's own agents"
 	}
@@ -145,8 +158,8 @@ func (inv *inventory) assumptions(ratios map[string]float64) []string {
 	assumed := []string{
 		"a host takes " + ratio + " vCPUs for each core (--vcpus-per-core) and no more memory than it has, " +
 			"and each VM stays in its cluster",
-		"no room is kept for failover unless --headroom is given, and vSAN, rules on hosts and passed-through devices " +
-			"are not known",
+		"no room is kept for failover unless --headroom is given, and vSAN, rules on hosts and " +
+			"passed-through devices are not known",
 	}
 	for _, reason := range slices.Sorted(maps.Keys(inv.left)) {
 		assumed = append(assumed, fmt.Sprintf("VMs left out as %s: %d", reason, inv.left[reason]))

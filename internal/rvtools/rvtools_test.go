@@ -27,6 +27,7 @@ var sheets = map[string][][]any{
 		{"web", "poweredOn", false, 1, 512, "", "", "", "lone"},
 		{"old", "poweredOff", false, 2, 2048, "", "", "", "gone"},
 		{"gold", "poweredOff", true, 2, 2048, "", "", "", "esx1"},
+		{"Total", "", "", 18, 25216, "", "", "", ""},
 		{"vCLS-1", "poweredOn", false, 1, 128, "", "", "", "esx1"},
 	},
 }
@@ -101,7 +102,8 @@ func TestAnInventoryAsPeopleExportIt(t *testing.T) {
 		if got := brief(hosts); !Is(path) || err != nil || got != want {
 			t.Errorf("%s: %v\n%s", name, err, got)
 		}
-		if text := fmt.Sprint(assumed); !strings.Contains(text, "1 to 3 vCPUs") || !strings.Contains(text, "powered on: 1") {
+		text := fmt.Sprint(assumed)
+		if !strings.Contains(text, "1 to 3 vCPUs") || !strings.Contains(text, "powered on: 1") {
 			t.Errorf("%s: it assumes %s", name, text)
 		}
 	}
@@ -120,12 +122,14 @@ func TestABadInventoryNamesTheCause(t *testing.T) {
 		t.Fatal(err)
 	}
 	for path, words := range map[string]string{
-		t.TempDir():                                 "has one file such as RVTools_tabvHost.csv",
-		notAWorkbook:                                "cannot be read as an .xlsx workbook",
-		folder(t, ",", "# Cores", "Cores"):          `lacks the columns ["# Cores"]`,
-		folder(t, ",", "lone,dc", "other,dc"):       `line 4: column "host": "lone" is not in the sheet vHost`,
-		folder(t, ",", ",512,", ",0.5,"):            `"0.5" is not a whole number`,
-		folder(t, ",", "esx2,dc,prod", "ESX1,dc,a"): "is empty or repeated",
+		t.TempDir():                                  "has one file such as RVTools_tabvHost.csv",
+		notAWorkbook:                                 "cannot be read as an .xlsx workbook",
+		folder(t, ",", "# Cores", "Cores"):           `lacks the columns ["# Cores"]`,
+		folder(t, ",", "lone,dc", "other,dc"):        `line 4: column "host": "lone" is not in the sheet vHost`,
+		folder(t, ",", "db,poweredOn", "db,running"): `"running" is not poweredOn, poweredOff or suspended`,
+		folder(t, ",", "db,poweredOn", ",poweredOn"): `column "vm": "" is empty`,
+		folder(t, ",", ",512,", ",0.5,"):             `"0.5" is not a whole number`,
+		folder(t, ",", "esx2,dc,prod", "ESX1,dc,a"):  "is empty or repeated",
 	} {
 		_, _, err := Read(path, 0)
 		playtest.Refused(t, err, words)

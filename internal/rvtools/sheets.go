@@ -87,7 +87,8 @@ func sheetFile(path, sheet string) (string, error) {
 		}
 	}
 	if len(found) != 1 {
-		return "", fmt.Errorf("an RVTools inventory has one file such as RVTools_tab%s.csv, and %s has %q", sheet, dir, found)
+		return "", fmt.Errorf("an RVTools inventory has one file such as RVTools_tab%s.csv, and %s has %q",
+			sheet, dir, found)
 	}
 	return filepath.Join(dir, found[0]), nil
 }
@@ -97,7 +98,7 @@ func sheetAsCSV(path, sheet string) (*bufio.Reader, error) {
 	if err != nil {
 		return nil, fmt.Errorf("it cannot be read as an .xlsx workbook: %w", err)
 	}
-	defer book.Close()
+	defer func() { _ = book.Close() }() // that only removes its temporary files
 	sheets := book.GetSheetList()
 	at := slices.IndexFunc(sheets, func(name string) bool { return endsIn(name, sheet) })
 	if at < 0 {

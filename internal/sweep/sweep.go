@@ -170,7 +170,8 @@ func (s *Sweep) findFolders(dir string) {
 	for i := range s.runs {
 		r := &s.runs[i]
 		names := byDigest[r.digest]
-		if at := slices.IndexFunc(names, func(name string) bool { return strings.HasSuffix(name, r.files+r.digest) }); at >= 0 {
+		isOwn := func(name string) bool { return strings.HasSuffix(name, r.files+r.digest) }
+		if at := slices.IndexFunc(names, isOwn); at >= 0 {
 			r.name = names[at]
 		}
 	}

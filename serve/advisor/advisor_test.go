@@ -224,7 +224,8 @@ func TestTheLogIsBoundedAndSaysWhatItLeavesOut(t *testing.T) {
 	}
 	all, forgotten := l.all()
 	kept := all[0].Placements
-	if len(all) != rememberedItems/itemsOfOne || forgotten != 2 || all[0].Omitted != 5 || kept[len(kept)-1].Task != "last" {
+	if len(all) != rememberedItems/itemsOfOne || forgotten != 2 || all[0].Omitted != 5 ||
+		kept[len(kept)-1].Task != "last" {
 		t.Errorf("it has %d decisions and has forgotten %d; the latest omits %d", len(all), forgotten, all[0].Omitted)
 	}
 }

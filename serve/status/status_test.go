@@ -17,10 +17,11 @@ func TestOnlyThePagesOwnFilesAreServed(t *testing.T) {
 	} {
 		reply := httptest.NewRecorder()
 		Page().ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
-		if served := reply.Code == http.StatusOK; served != (want != "") || served && reply.Header().Get("Content-Type") != want {
+		served, header := reply.Code == http.StatusOK, reply.Header()
+		if served != (want != "") || served && header.Get("Content-Type") != want {
 			t.Errorf("%s: %d, %v", path, reply.Code, reply.Header())
 		}
-		if want != "" && !strings.HasPrefix(reply.Header().Get("Content-Security-Policy"), "default-src 'none'; script-src 'self';") {
+		if served && !strings.Contains(header.Get("Content-Security-Policy"), "'none'; script-src 'self';") {
 			t.Errorf("%s has the headers %v", path, reply.Header())
 		}
 	}

@@ -42,8 +42,8 @@ func referenceSoftmax(scores []float64, temperature float32) (probs []float64, e
 	return probs, entropy
 }
 
-// referenceChoice is the loss of one choice, given its sample's input and output.
-func referenceChoice(loss Loss, c Choice, input, output []float64) float64 {
+// referenceChoice is the loss of one choice, given its sample's output.
+func referenceChoice(loss Loss, c Choice, output []float64) float64 {
 	options := output
 	if c.Options != nil {
 		options = nil
@@ -80,7 +80,7 @@ func reference(net Net, loss Loss, batch []Sample) float64 {
 		}
 		output := referenceForward(net, input)
 		for _, c := range s.Choices {
-			sum += referenceChoice(loss, c, input, output)
+			sum += referenceChoice(loss, c, output)
 			count++
 		}
 	}
@@ -111,7 +111,7 @@ func livelyNet(rng *rand.Rand, widths ...int) Net {
 }
 
 // randomBatch has several rows in a sample for a net of one output, and otherwise masks some outputs.
-func randomBatch(rng *rand.Rand, net Net, loss Loss) []Sample {
+func randomBatch(rng *rand.Rand, net Net) []Sample {
 	batch := make([]Sample, 1100) // several chunks in each share
 	for i := range batch {
 		c := Choice{LogProb: -1, Target: float32(rng.NormFloat64())}
@@ -160,7 +160,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			net := livelyNet(rng, 5, 8, 16, test.outputs)
-			checkGradient(t, net, test.loss, randomBatch(rng, net, test.loss))
+			checkGradient(t, net, test.loss, randomBatch(rng, net))
 		})
 	}
 }

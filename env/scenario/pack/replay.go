@@ -135,7 +135,8 @@ func (r *replay) load(trace *workload.Trace) *scenario.Load {
 		return NewEpisode(r.fleet, trace, r.known, seed).WithMoves(r.moveCostHours), nil
 	}
 	return &scenario.Load{
-		Source: source, Replay: true, Seeds: 1, What: r.describe(trace), Notes: slices.Clone(r.notes), Caveats: r.caveats,
+		Source: source, Replay: true, Seeds: 1,
+		What: r.describe(trace), Notes: slices.Clone(r.notes), Caveats: r.caveats,
 	}
 }
 

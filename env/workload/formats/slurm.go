@@ -20,9 +20,12 @@ import (
 const SacctCommand = "sacct --allusers --parsable2 --starttime 2024-01-01 --format JobID,User,Start,End,AllocTRES"
 
 // slurmHeader finds a line with the title of sacct's column of IDs, and that of another column which only it has.
-var slurmHeader = regexp.MustCompile(`(?im)^(.*\bJobID(Raw)?\b.*\b` + slurmOnly + `|.*\b` + slurmOnly + `.*\bJobID(Raw)?\b)`)
+var slurmHeader = regexp.MustCompile(`(?i)` + slurmID + `.*` + slurmOnly + `|` + slurmOnly + `.*` + slurmID)
 
-const slurmOnly = `(NCPUS|AllocCPUS|ReqCPUS|AllocTRES|ReqTRES|ReqMem|ExitCode|Elapsed)\b`
+const (
+	slurmID   = `\bJobID(Raw)?\b`
+	slurmOnly = `\b(NCPUS|AllocCPUS|ReqCPUS|AllocTRES|ReqTRES|ReqMem|ExitCode|Elapsed)\b`
+)
 
 func isSlurm(text *bufio.Reader) bool {
 	const enough = 4096

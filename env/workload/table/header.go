@@ -27,7 +27,8 @@ func Headerless(text *bufio.Reader, columns []string, numeric ...string) (*Table
 			at := slices.Index(columns, column)
 			return at >= 0 && strings.Trim(row[at], digits+"TZeE+-.,:/ ") != ""
 		}
-		if len(row) == len(columns) && slices.ContainsFunc(row, isWholeNumber) && !slices.ContainsFunc(numeric, hasLetters) {
+		if len(row) == len(columns) && slices.ContainsFunc(row, isWholeNumber) &&
+			!slices.ContainsFunc(numeric, hasLetters) {
 			return start(text, separator, columns, 0)
 		}
 	}

@@ -22,14 +22,14 @@ var heuristics = map[string]rule{
 	"first-fit":   first,
 
 	"best-fit":          {takes: "the host in use with least room left, or else the largest", prefersInUse: true},
-	"cheapest-fit":      {takes: "the fullest host in use, or else the cheapest room", aspect: price, prefersInUse: true},
+	"cheapest-fit":      {takes: "the fullest in use, or else the cheapest room", aspect: price, prefersInUse: true},
 	"most-allocated":    {takes: "the host that would be fullest"},
 	"least-allocated":   {takes: "the host that would be emptiest and most even"},
 	"dot-product":       aligned,
 	"least-stranded":    {takes: "the host where the task strands least", aspect: stranding, prefersInUse: true},
 	"fgd":               {takes: "the host where GPU fragments grow least", aspect: stranding},
 	"align-by-end-time": {takes: "a host that the task keeps on no longer", aspect: staying, prefersInUse: true},
-	"align-by-age":      {takes: "a host that the task keeps on no longer, or the oldest", aspect: staying, prefersInUse: true},
+	"align-by-age":      {takes: "a host that will stay on anyway", aspect: staying, prefersInUse: true},
 	"expected-time":     {takes: "the host whose time on the task least extends", aspect: staying, prefersInUse: true},
 
 	"earliest-finish": {takes: "the host on which the task ends first", aspect: finishing},

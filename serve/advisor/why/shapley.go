@@ -6,7 +6,8 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 )
 
-// shapley is one player's fair share of a game. worth has the worth of each set of players, whose number has their bits.
+// shapley is one player's fair share of a game. worth has the worth of each set of players, at the number whose
+// bits are theirs.
 func shapley(worth []float32, player, players int) (share float32) {
 	for set := range worth {
 		if set&(1<<player) == 0 {

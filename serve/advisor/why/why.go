@@ -42,7 +42,10 @@ func Note(s *cluster.State, a cluster.Action) Host {
 	const typicalLoad = 0.5
 	host, n := s.Host(a.Host), len(s.Resources)
 	vectors := slices.Concat(host.Capacity, s.Free(a.Host))
-	h := Host{ID: strings.Clone(host.ID), Empty: s.Empty(a.Host), Capacity: vectors[:n], Free: vectors[n:], Price: host.Price}
+	h := Host{
+		ID: strings.Clone(host.ID), Empty: s.Empty(a.Host), Price: host.Price,
+		Capacity: vectors[:n], Free: vectors[n:],
+	}
 	for r, amount := range a.Task.Request {
 		h.Free[r] -= amount
 	}

@@ -26,7 +26,8 @@ export function showCost(overview) {
     el("p", "", `${overview.hosts_in_use} of ${counted(cluster.host_count, "host")} are in use, `,
       `with ${counted(cluster.task_count, "task")}${held}. They are this full:`),
     bars(overview.shares),
-    idle > 0 && el("p", "", `Empty hosts count as off. If they are on, they add ${cost(overview.idle_cost_per_hour, basis)}.`),
+    idle > 0 && el("p", "", "Empty hosts count as off. ",
+      `If they are on, they add ${cost(overview.idle_cost_per_hour, basis)}.`),
     ...warningsOf(overview),
     el("p", overview.stale ? "fault" : "muted",
       `${cluster.watched ? "Watched" : "Registered"}; last heard from ${duration(cluster.age_seconds)} ago.`,
@@ -48,7 +49,10 @@ function describeProspect(prospect, costPerHour) {
 
 function describeObstacles(obstacles) {
   if (obstacles.length === 0) return null;
-  const rows = obstacles.map((o) => [el("span", "number", o.hosts), el("span", "", o.cause, el("div", "muted", `such as ${o.example}`))]);
+  const rows = obstacles.map(({ hosts, cause, example }) => [
+    el("span", "number", hosts),
+    el("span", "", cause, el("div", "muted", `such as ${example}`)),
+  ]);
   return el("div", "long", table(["Hosts", "stay on because"], rows));
 }
 

@@ -13,7 +13,8 @@ export function describePlacement({ task, host, reason, explanation }) {
     el("b", "", `${task} → ${host}`),
     explanation ? el("p", "", explanation.why) : muted("Only the first 1,000 tasks of a request are explained."),
     explanation?.alternatives.length > 1 && muted(`Of the other hosts: ${countsOf(explanation.others)}.`),
-    heuristic && heuristic.host !== host && muted(`${heuristic.name} would have chosen ${heuristic.host ?? "no host"}.`));
+    heuristic && heuristic.host !== host &&
+      muted(`${heuristic.name} would have chosen ${heuristic.host ?? "no host"}.`));
 }
 
 export const describeMove = (move) => el("div", "", el("b", "", move.task), ` from ${move.from} to ${move.to}`);
@@ -68,9 +69,12 @@ function createDecision(decision) {
 export function showDecisions(found) {
   syncList(byId("decisions"), found.decisions, createDecision);
   const forgotten = found.forgotten > 0 ? ` It has forgotten ${counted(found.forgotten, "earlier one")}.` : "";
-  const shown = found.matching > 0 ? `Showing ${found.decisions.length} of the ${found.matching} that match` : "None matches";
+  const shown = found.matching > 0
+    ? `Showing ${found.decisions.length} of the ${found.matching} that match`
+    : "None matches";
   const remembered = `the ${counted(found.remembered, "decision")} that this server remembers`;
-  fill(byId("decision-count"), found.remembered > 0 ? `${shown}, among ${remembered}.${forgotten}` : "No decision yet.");
+  const count = `${shown}, among ${remembered}.${forgotten}`;
+  fill(byId("decision-count"), found.remembered > 0 ? count : "No decision yet.");
 }
 
 function describeCounterfactual(what, result, savings) {

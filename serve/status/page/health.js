@@ -19,8 +19,8 @@ export function showTrouble({ models, overviews, savings, troubled }) {
     ...models.filter((m) => m.error).map((m) => `The model ${m.name} cannot run, so a heuristic stands in: ${m.error}`),
     ...overviews.flatMap(troubleOfCluster),
     FAILING_STATES.includes(repacking?.state) && `Repacking is ${repacking.state}: ${repacking.reason}`,
-    troubled.matching > 0 && `In ${troubled.matching} of the last ${counted(troubled.remembered, "decision")}, a task ` +
-      `got no host or a heuristic stood in, most recently at ${clock(troubled.decisions[0].time)}. ` +
+    troubled.matching > 0 && `In ${troubled.matching} of the last ${counted(troubled.remembered, "decision")}, ` +
+      `a task got no host or a heuristic stood in, most recently at ${clock(troubled.decisions[0].time)}. ` +
       "Tick “Only trouble” below to see them.",
   ].filter(Boolean);
   const items = problems.map((problem) => el("li", "fault", problem));

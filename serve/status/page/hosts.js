@@ -43,7 +43,8 @@ export function showHosts(overview, askWhy) {
   };
   const update = (node, host) => {
     const inUse = host.task_count > 0 || Object.values(host.shares).some((share) => share > 0);
-    const facts = inUse ? `${counted(host.task_count, "task")}, ${cost(host.cost_per_hour, overview.cost_basis)}` : "empty";
+    const price = cost(host.cost_per_hour, overview.cost_basis);
+    const facts = inUse ? `${counted(host.task_count, "task")}, ${price}` : "empty";
     fill(node.querySelector("summary"),
       el("b", "", host.id), " ", el("span", "muted", facts),
       host.unschedulable && tag("unschedulable", "fault"),

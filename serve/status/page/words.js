@@ -29,8 +29,9 @@ export function cost(amount, basis) {
 
 // aboutCost says what such an amount comes to, or that it is only an estimate.
 export function aboutCost(amount, basis) {
-  if (basis === "price") return `About ${rounded.format(amount * HOURS_A_MONTH)} a month, in the currency of the prices.`;
-  if (basis === "watts") return `About ${rounded.format(amount * HOURS_A_MONTH / 1000)} kWh a month.`;
+  const monthly = amount * HOURS_A_MONTH;
+  if (basis === "price") return `About ${rounded.format(monthly)} a month, in the currency of the prices.`;
+  if (basis === "watts") return `About ${rounded.format(monthly / 1000)} kWh a month.`;
   return "This is an estimate from the hosts' sizes. Give them prices to see money.";
 }
 
