@@ -186,7 +186,7 @@ func TestARequestIsMovedOntoTheCluster(t *testing.T) {
 		moved := request.Tasks[0]
 		got = fmt.Sprintln(request.Kept, request.Offered, moved.Request, moved.Assumed, moved.Born, moved.Constraints)
 	}))
-	if want := "true [1 -1 0] [1100] [100] {70 true} <nil>\n"; got != want { // born at 100 - 30
+	if want := "c [1 -1 0] [1100] [100] {70 true} <nil>\n"; got != want { // born at 100 - 30
 		t.Errorf("got %s, want %s", got, want)
 	}
 	f.expectUse("what is assumed is not shown", "a=+1 b=")
