@@ -2,7 +2,6 @@ package trainer
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -131,66 +130,6 @@ func DefaultConfig() Config {
 		Tau:           0.01,
 		Epsilon:       0.5,
 	}
-}
-
-// Limits on a config.
-const (
-	maxWidth = 4096 // of a hidden layer
-	maxShare = 1e9  // of one learner in Algo
-)
-
-// check reports the first setting that is out of its range, by the name of its flag.
-func (c *Config) check() error {
-	type setting struct {
-		flag  string
-		value float64
-	}
-	positive := []setting{
-		{"steps", float64(c.Steps)},
-		{"validation-episodes", float64(c.Validation)},
-		{"validations", float64(c.Checks)},
-		{"rate", c.Rate},
-		{"imitation-rate", c.ImitationRate},
-		{"es-rate", c.ESRate},
-		{"temperature", c.Temperature},
-		{"sigma", c.Sigma},
-		{"sigma-decay", c.SigmaDecay},
-		{"critic-rate", c.CriticRate},
-		{"tau", c.Tau},
-		{"epsilon-steps", c.Epsilon},
-		{"batch", float64(c.Batch)},
-		{"epochs", float64(c.Epochs)},
-		{"episodes", float64(c.Episodes)},
-		{"pairs", float64(c.Pairs)},
-		{"rivals", float64(c.Rivals)},
-		{"ranks", float64(c.Ranks)},
-		{"siblings", float64(c.Siblings)},
-	}
-	for _, setting := range positive {
-		if setting.value <= 0 || math.IsNaN(setting.value) {
-			return fmt.Errorf("--%s must be above zero, not %v", setting.flag, setting.value)
-		}
-	}
-	shares := []setting{
-		{"lambda", c.Lambda},
-		{"stakes", c.Stakes},
-		{"rate-decay", c.RateDecay},
-		{"entropy-decay", c.EntropyDecay},
-	}
-	for _, share := range shares {
-		if share.value < 0 || share.value > 1 || math.IsNaN(share.value) {
-			return fmt.Errorf("--%s must be from 0 to 1, not %v", share.flag, share.value)
-		}
-	}
-	if c.MaxGradient < 0 || math.IsNaN(c.MaxGradient) {
-		return fmt.Errorf("--max-gradient must be above zero, or 0 for no limit, not %v", c.MaxGradient)
-	}
-	for _, width := range c.HiddenWidths() {
-		if width < 1 || width > maxWidth {
-			return fmt.Errorf("--hidden %v must be widths from 1 to %d, or 0 for no hidden layer", c.Hidden, maxWidth)
-		}
-	}
-	return nil
 }
 
 // HiddenWidths is Hidden, with a single 0 read as no layer.

@@ -37,9 +37,8 @@ var bitbrainsColumns = [bitbrainsFields]string{
 type bitbrainsRow [bitbrainsFields]float64
 
 const (
-	maxSamples = 1 << 20 // ten years
-	maxValue   = 1e13
-	kbPerMB    = 1e3
+	maxValue = 1e13
+	kbPerMB  = 1e3
 )
 
 // readBitbrains reads one VM's file. Its timestamps are seconds, whatever the header says.
@@ -81,7 +80,7 @@ func readBitbrainsRows(text *bufio.Reader) ([]bitbrainsRow, error) {
 		if row[colCores] > 0 {
 			rows = append(rows, row)
 		}
-		return nil
+		return checkSamples(len(rows))
 	})
 	return rows, err
 }

@@ -63,7 +63,7 @@ func readShares(text *bufio.Reader, name string, full float64) ([]float32, error
 			return t.Errorf(column, "is not from 0 to %g", full)
 		}
 		shares = append(shares, float32(value/full))
-		return nil
+		return checkSamples(len(shares))
 	})
 	return shares, err
 }

@@ -17,6 +17,16 @@ import (
 	"github.com/berth/berth/env/workload/table"
 )
 
+// maxSamples bounds one file. It is about ten years.
+const maxSamples = 1 << 20
+
+func checkSamples(count int) error {
+	if count > maxSamples {
+		return fmt.Errorf("it has more than the limit of %d samples", maxSamples)
+	}
+	return nil
+}
+
 // Read returns the series of a file, a tar archive or a folder of either, sorted by name. They must
 // all be PlanetLab's or all Bitbrains'. Hidden files, read-mes and licences are passed over.
 func Read(root string) ([]Series, error) {
@@ -125,6 +135,9 @@ func readPlanetLab(text *bufio.Reader) (Series, error) {
 				"and there is no Bitbrains header", number, line)
 		}
 		s.CPU = append(s.CPU, float32(percent))
+		if err := checkSamples(len(s.CPU)); err != nil {
+			return s, err
+		}
 	}
 	return s, lines.Err()
 }

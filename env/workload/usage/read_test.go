@@ -42,6 +42,23 @@ func TestBitbrainsQuirks(t *testing.T) {
 	}
 }
 
+func TestEachReaderStopsAtTheLimitOfSamples(t *testing.T) {
+	text := func(head, row string, rows int) *bufio.Reader {
+		return bufio.NewReaderSize(strings.NewReader(head+strings.Repeat(row, rows)), 1<<16)
+	}
+	if s, err := readSeries(text("", "5\n", maxSamples)); err != nil || len(s.CPU) != maxSamples {
+		t.Errorf("at the limit: %d samples, %v", len(s.CPU), err)
+	}
+	_, planetLabErr := readSeries(text("", "5\n", maxSamples+1))
+	_, bitbrainsErr := readSeries(text(bitbrains, "1900;2;0;0;0;0;0;0;0;0;0\n", maxSamples))
+	_, curveErr := readCurve(text("cpu_util_percent\n", "5\n", maxSamples+1))
+	for _, err := range []error{planetLabErr, bitbrainsErr, curveErr} {
+		if err == nil || !strings.Contains(err.Error(), "limit of 1048576 samples") {
+			t.Errorf("past the limit: %v", err)
+		}
+	}
+}
+
 func TestPlanetLabFolderAndArchiveAgree(t *testing.T) {
 	files := map[string]string{"b": "7\r\n8\r\n\r\n", "a": "0\n99\n", "._a": "\x00"}
 	var archive bytes.Buffer
