@@ -47,7 +47,7 @@ type weights struct {
 // NewEpisode returns the episode of a trace, whose resources must be the fleet's. The seed draws the stated run times.
 func NewEpisode(fleet *workload.Fleet, trace *workload.Trace, known Knowledge, seed uint64) *Episode {
 	e := &Episode{Fleet: fleet, Trace: trace, known: known, stated: known.stated(trace.Jobs, seed)}
-	e.filling = sync.OnceValue(func() *Episode { return NewFill(fleet, trace, known, seed) })
+	e.filling = sync.OnceValue(func() *Episode { return NewFill(sample(fleet, mostFilled), trace, known, seed) })
 	var peak []float64
 	e.bound, peak = lowerBound(fleet, trace)
 	for r, capacity := range fleet.Capacity() {

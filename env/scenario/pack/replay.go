@@ -120,6 +120,9 @@ func (r *replay) check() error {
 		r.note("Hosts without watts are taken to draw %g W idle and %g W at full CPU.",
 			cluster.DefaultPower.Watts(0), cluster.DefaultPower.Watts(1))
 	}
+	if len(r.fleet.Hosts) > mostFilled {
+		r.note("Stranded capacity is measured on %d of the hosts, in the fleet's mix of sizes.", mostFilled)
+	}
 	s, err := cluster.NewState(r.fleet.Resources, r.fleet.Hosts)
 	if err != nil {
 		return err
