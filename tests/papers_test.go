@@ -107,15 +107,20 @@ func TestColocateBeatsTheHeuristics(t *testing.T) {
 }
 
 func TestModelsHoldOnFleetsTenTimesTheSize(t *testing.T) {
-	for args, metric := range map[string]string{
-		"dispatch --dispatch-vms 300 --dispatch-rate 240 --dispatch-tasks 20000":       response,
-		"queue --queue-vms 60 --queue-tasks 30000":                                     response,
-		"colocate --colocate-servers 100 --colocate-tasks 20000 --colocate-queue 2000": "makespan_seconds",
+	for _, c := range []struct {
+		args, metric, seeds string
+		// most is the model's figure over any heuristic's.
+		most float64
+	}{
+		{"dispatch --dispatch-vms 300 --dispatch-rate 240 --dispatch-tasks 20000", response, "2", 1.01},
+		{"queue --queue-vms 60 --queue-tasks 30000", response, "2", 1.01},
+		// One round is 2% of a makespan, so it takes many seeds to tell policies apart.
+		{"colocate --colocate-servers 100 --colocate-tasks 20000 --colocate-queue 2000", "makespan_seconds", "20", 1},
 	} {
-		m := eval(t, strings.Fields("--seeds 2 --scenario "+args)...)
+		m := eval(t, strings.Fields("--seeds "+c.seeds+" --scenario "+c.args)...)
 		for _, other := range m[1:] {
-			if m[0][metric] > 1.01*other[metric] {
-				t.Errorf("%s: the model has %v, and a heuristic %v", args, m[0], other)
+			if m[0][c.metric] > c.most*other[c.metric] {
+				t.Errorf("%s: the model has %v, and a heuristic %v", c.args, m[0], other)
 			}
 		}
 	}

@@ -52,7 +52,7 @@ func TestTheWalkThroughEndsInAReplyFromTheNewModel(t *testing.T) {
 	page := string(must(os.ReadFile(filepath.Join(dir, "saving.html"))))
 	for _, want := range []string{
 		"% less than least-allocated, assumed to be your policy today", "the best free choice",
-		"hosts in use over time", "stranded percent", "±",
+		"Hosts in use over time", "stranded percent", "±",
 	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the report lacks %s", want)
