@@ -181,8 +181,8 @@ func fillPackV2(m *Matrix, in *Input) {
 	}
 }
 
-// enoughHosts is how many hosts in use a task is offered at most, unless the fleet runs full.
-const enoughHosts = 512
+// EnoughHosts is how many hosts in use a task is offered at most, unless the fleet runs full.
+const EnoughHosts = 512
 
 // hostsInUseFirst leaves out the empty hosts while one in use has room, unless the fleet runs full. An empty host also
 // stays if it would keep a task away from a rare resource that it does not need.
@@ -197,7 +197,7 @@ func hostsInUseFirst(in *Input) []cluster.Action {
 	anySuits := slices.ContainsFunc(in.Actions, suits)
 	suiting := 0
 	return slices.DeleteFunc(in.Actions, func(a cluster.Action) bool {
-		if suiting == enoughHosts {
+		if suiting == EnoughHosts {
 			return true
 		}
 		if suits(a) {

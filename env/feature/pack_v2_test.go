@@ -106,10 +106,10 @@ func TestPackV2OffersEmptyHostsOnlyWhereTheyMayPay(t *testing.T) {
 
 func TestPackV2OffersEnoughHostsAndNoMore(t *testing.T) {
 	var hosts []cluster.Listing
-	for i := range enoughHosts + 10 {
+	for i := range EnoughHosts + 10 {
 		hosts = append(hosts, host(strconv.Itoa(i), vector{8}, task("", 1)))
 	}
-	if got := len(PackV2.Shortlist(placing(newState(t, "cpu", hosts...), task("", 1)))); got != enoughHosts {
+	if got := len(PackV2.Shortlist(placing(newState(t, "cpu", hosts...), task("", 1)))); got != EnoughHosts {
 		t.Errorf("got %d", got)
 	}
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/decide"
@@ -10,9 +11,10 @@ import (
 
 // Pack places tasks that hold their requests on one host until they end.
 var Pack = &Set{
-	Scenario:  "pack",
-	Schemas:   []*feature.Schema{feature.PackV1, feature.PackV2},
-	Unlisted:  "empty while a host in use has room, or after the first 512 in use that have",
+	Scenario: "pack",
+	Schemas:  []*feature.Schema{feature.PackV1, feature.PackV2},
+	Unlisted: fmt.Sprintf("empty while a host in use has room, or after the first %d in use that have",
+		feature.EnoughHosts),
 	Heuristic: "best-fit",
 	Usual:     "least-allocated",
 	Placing:   pack{},

@@ -2,6 +2,7 @@ package reproduce
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
@@ -86,7 +87,7 @@ func (e estimate) minus(other estimate) estimate {
 // percentOver is the percentage by which the figure is above another. It is taken of the other's mean, so that a
 // seed on which that is zero does no harm.
 func (e estimate) percentOver(other estimate) estimate {
-	base := max(other.mean(), -other.mean())
+	base := math.Abs(other.mean())
 	return e.with(other, func(ours, theirs float64) float64 {
 		if base == 0 {
 			return 0

@@ -116,7 +116,7 @@ func (t *times) number(column int) (float64, error) {
 			"give that as the time_unit in a mapping", fraction)
 	}
 	t.fraction = cmp.Or(t.fraction, fraction)
-	t.undated = t.undated || seconds < earliestEpoch || seconds > latestEpoch
+	t.undated = t.undated || dateOf(seconds).IsZero()
 	return seconds, err
 }
 
