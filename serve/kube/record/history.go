@@ -39,10 +39,6 @@ type row []string
 
 func (r row) running() bool { return r[colDuration] == "" }
 
-func (r row) end(at time.Time) {
-	r[colDuration] = formatSeconds(max(at.Truncate(time.Second).Sub(r.arrival()), 0))
-}
-
 func (r row) arrival() time.Time {
 	seconds, _ := strconv.ParseFloat(r[colArrival], 64) // checked when it was loaded
 	return time.UnixMicro(int64(math.Round(seconds * microsInSecond)))
@@ -64,14 +60,14 @@ type history struct {
 	start time.Time
 	// defined has the IDs of the constraints that some row spells out.
 	defined map[string]bool
-	// arrived counts the rows that arrived in each second.
-	arrived map[int64]int
+	// events counts the arrivals and ends of each second.
+	events map[int64]int
 }
 
 func newHistory(start time.Time) *history {
 	return &history{
 		header: slices.Clone(fixed), start: start,
-		index: map[string]row{}, defined: map[string]bool{}, arrived: map[int64]int{},
+		index: map[string]row{}, defined: map[string]bool{}, events: map[int64]int{},
 	}
 }
 
@@ -98,7 +94,12 @@ func load(path string) (*history, time.Time, error) {
 	h.header = lines[0]
 	for _, line := range lines[1:] {
 		h.keep(line)
-		if arrival := row(line).arrival(); arrival.Before(h.start) {
+		arrival := row(line).arrival()
+		h.follow(arrival)
+		if seconds, err := strconv.ParseFloat(line[colDuration], 64); err == nil {
+			h.follow(arrival.Add(time.Duration(seconds * float64(time.Second))))
+		}
+		if arrival.Before(h.start) {
 			h.start = arrival
 		}
 	}
@@ -118,14 +119,24 @@ func isRecording(lines [][]string) bool {
 func (h *history) keep(r row) {
 	h.rows = append(h.rows, r)
 	h.index[r[colID]] = r
-	h.arrived[r.arrival().Unix()]++
 }
 
-// nextArrival is the cell for a pod that began at some time. Kubernetes gives times to the second, and the order of
-// arrivals changes how well they pack. So each further pod of a second arrives a microsecond after the last.
-func (h *history) nextArrival(began time.Time) string {
-	second := max(began.Unix(), h.start.Unix())
-	return formatSeconds(time.Duration(second)*time.Second + time.Duration(h.arrived[second])*time.Microsecond)
+// next returns the instant to record for an arrival or an end. Kubernetes gives times to the second, and how well pods
+// pack depends on their order: a rollout starts a new pod before it stops the old one. So each further event of a
+// second comes a microsecond after the last.
+func (h *history) next(at time.Time) time.Time {
+	second := max(at.Unix(), h.start.Unix())
+	instant := time.Unix(second, 0).Add(time.Duration(h.events[second]) * time.Microsecond)
+	h.follow(instant)
+	return instant
+}
+
+// follow has the further events of an instant's second come after it.
+func (h *history) follow(instant time.Time) { h.events[instant.Unix()]++ }
+
+// end ends the pod of a row.
+func (h *history) end(r row, at time.Time) {
+	r[colDuration] = formatSeconds(max(h.next(at).Sub(r.arrival()), 0))
 }
 
 // set writes a cell of a row, and adds the column if it is new.
@@ -142,7 +153,7 @@ func (h *history) set(r row, column, value string) row {
 func (h *history) add(pod *objects.Pod, constraints cluster.Constraints, idPrefix string) row {
 	r := make(row, len(h.header))
 	r[colID] = pod.Key()
-	r[colArrival] = h.nextArrival(pod.Began)
+	r[colArrival] = formatSeconds(h.next(pod.Began).Sub(time.Unix(0, 0)))
 	r[colWorkload] = pod.Workload
 	for i, name := range pod.Requests.Names {
 		r = h.set(r, name, cluster.FormatAmount(pod.Requests.Values[i]))

@@ -57,7 +57,7 @@ func historyOf(past *prom.History, converter *objects.Converter) *history {
 		pod.Began = from.From
 		row := h.add(pod, pod.Constraints, formats.PartialPrefix)
 		if !from.Until.IsZero() {
-			row.end(from.Until)
+			h.end(row, from.Until)
 		}
 	}
 	return h

@@ -137,7 +137,7 @@ func (r *recorder) Reset(kind *objects.Kind, all []objects.Object) {
 	for id, row := range r.index {
 		if row.running() && r.inventory.Pod(id) == nil {
 			r.changed = true
-			row.end(r.seen)
+			r.end(row, r.seen)
 		}
 	}
 }
@@ -163,6 +163,6 @@ func (r *recorder) note(object objects.Object, gone bool) {
 			end = pod.Ended
 		}
 		r.changed = true
-		row.end(end)
+		r.end(row, end)
 	}
 }

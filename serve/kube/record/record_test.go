@@ -77,6 +77,16 @@ func TestPodsFromBeforeTheStartKeepTheirOrder(t *testing.T) {
 	}
 }
 
+func TestAPodEndsAfterOneThatCameEarlierInThatSecond(t *testing.T) {
+	replacement := strings.Replace(pod("new", "a", "Job", "Running"), "00:01:40", "00:02:10", 1)
+	path := filepath.Join(t.TempDir(), "pods.csv")
+	record(t, path, 0, pod("old", "a", "Job", "Running"))
+	got := record(t, path, 0, replacement)
+	if _, rows, _ := strings.Cut(got, "\n"); rows != "n/old/u,100,30.000001,n/app,1,0.25\nn/new/u,130,,n/app,1,0.25\n" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAnotherFileIsLeftAlone(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "budget.csv")
 	if err := os.WriteFile(path, []byte("month,euros\n1,2\n"), 0o600); err != nil {
