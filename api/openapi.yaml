@@ -93,9 +93,16 @@ paths:
   /v1/kubernetes/prioritize:
     post:
       summary: kube-scheduler's extender call
-      requestBody: {required: true, content: {application/json: {schema: {type: object, description: ExtenderArgs}}}}
+      requestBody: &extenderArgs {required: true, content: {application/json: {schema: {type: object, description: ExtenderArgs}}}}
       responses:
-        "200": {description: A score for each node. The best has 10 and one that does not fit has 0; all have 0 if Berth abstains, content: {application/json: {schema: {type: array, items: {type: object, additionalProperties: false, required: [Host, Score], properties: {Host: {type: string}, Score: {type: integer, minimum: 0, maximum: 10}}}}}}}
+        "200": {description: A score for each node. The best has 10 and one that does not fit has 0; all have 0 if Berth abstains, content: &nodeScores {application/json: {schema: {type: array, items: {type: object, additionalProperties: false, required: [Host, Score], properties: {Host: {type: string}, Score: {type: integer, minimum: 0, maximum: 10}}}}}}}
+        default: *problem
+  /v1/kubernetes/best:
+    post:
+      summary: kube-scheduler's extender call, with a short reply
+      requestBody: *extenderArgs
+      responses:
+        "200": {description: The scores of the best six nodes at most; none if Berth abstains, content: *nodeScores}
         default: *problem
   /v1/volcano/prioritize:
     post:

@@ -20,7 +20,7 @@ groups:
       - alert: BerthSlow
         expr: |
           histogram_quantile(0.99, sum by (route, le) (
-            rate(berth_request_seconds_bucket{route=~"/v1/placements|.*/prioritize|/v1/nova/hosts"}[5m])
+            rate(berth_request_seconds_bucket{route=~"/v1/placements|.*/prioritize|.*/best|/v1/nova/hosts"}[5m])
           )) > 0.25
         for: 10m
         labels: {severity: warning}

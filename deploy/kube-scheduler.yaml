@@ -7,7 +7,8 @@ percentageOfNodesToScore: 100
 extenders:
   # There is no filterVerb: a filter that fails can keep every pod pending.
   - urlPrefix: http://127.0.0.1:8080/v1/kubernetes
-    prioritizeVerb: prioritize
+    # "best" scores six nodes at most. "prioritize" scores them all, and the scheduler is slow to read that.
+    prioritizeVerb: best
     # One point from Berth is then worth 2,000, which is more than all the built-in scores together.
     # They still settle ties, and decide alone when Berth is down or abstains.
     weight: 200

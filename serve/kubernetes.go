@@ -14,24 +14,26 @@ import (
 const kubernetesName = "kubernetes"
 
 // kubernetes answers kube-scheduler's prioritize call.
-func (s *Server) kubernetes(c *call) (any, error) {
-	args := &c.extenderArgs
-	if err := args.Read(c.body.Bytes(), s.config.Limits.Hosts); err != nil {
-		s.metrics.Called(kubernetesName, "bad_request")
-		return nil, fault.Invalid("the body is not kube-scheduler's ExtenderArgs: %v", err)
+func (s *Server) kubernetes(grading advisor.Grading) handler {
+	return func(c *call) (any, error) {
+		args := &c.extenderArgs
+		if err := args.Read(c.body.Bytes(), s.config.Limits.Hosts); err != nil {
+			s.metrics.Called(kubernetesName, "bad_request")
+			return nil, fault.Invalid("the body is not kube-scheduler's ExtenderArgs: %v", err)
+		}
+		c.scratch = args.AppendScores(c.scratch[:0], s.gradeNodes(c, args, grading), grading)
+		return encoded(c.scratch), nil
 	}
-	c.scratch = args.AppendScores(c.scratch[:0], s.gradeNodes(c, args))
-	return encoded(c.scratch), nil
 }
 
 // gradeNodes returns a grade for each node on offer, or nil to abstain.
-func (s *Server) gradeNodes(c *call, args *kube.Args) []advisor.Grade {
+func (s *Server) gradeNodes(c *call, args *kube.Args, grading advisor.Grading) []advisor.Grade {
 	resources, task, why := s.extender.Task(args.Pod)
 	if task == nil {
 		s.metrics.Called(kubernetesName, why)
 		return nil
 	}
-	request := advisor.PlaceRequest{Tasks: []*cluster.Task{task}, Graded: true}
+	request := advisor.PlaceRequest{Tasks: []*cluster.Task{task}, Grading: grading}
 	ask := clusters.Ask{Resources: resources, Among: args.Nodes, Shadow: s.extender.Mode == kube.Shadow}
 	if grades := s.steer(c, request, ask, s.extender.Destination(args)); grades != nil {
 		return grades

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -61,6 +62,21 @@ func TestTheExtenderAddsUpPodsAsTheSchedulerDoes(t *testing.T) {
 	s.Refused("POST", "/v1/kubernetes/prioritize", `{"NodeNames":["a"]}`, 400, "no Pod")
 	expect(t, "with no node on offer", scores(s, `{"Pod":{},"NodeNames":[]}`), "[]")
 	hasMetric(t, s, calls("advised", 2), calls("no_cluster", 1), calls("no_fit", 1))
+}
+
+func TestTheShortReplyHasTheSixBestOfTheFullOne(t *testing.T) {
+	type score struct {
+		Host  string
+		Score int
+	}
+	s := servetest.Start(t, serve.Config{})
+	call := `{"Pod":{"spec":{"containers":[{}]}},"NodeNames":[` + repeat(20, `"n%d"`) + `]}`
+	expect(t, "with no cluster", len(servetest.Call[[]score](s, "POST", "/v1/kubernetes/best", call)), 0)
+	register(s, "kubernetes", repeat(20, `{"id":"n%d","capacity":{"cpu":40,"pods":30},"used":{"cpu":%[1]d}}`))
+	full := servetest.Call[[]score](s, "POST", "/v1/kubernetes/prioritize", call)
+	best := slices.DeleteFunc(full, func(s score) bool { return s.Score < 5 })
+	expect(t, "the number", len(best), 6)
+	expect(t, "the scores", fmt.Sprint(servetest.Call[[]score](s, "POST", "/v1/kubernetes/best", call)), fmt.Sprint(best))
 }
 
 func TestTheExtendersModes(t *testing.T) {

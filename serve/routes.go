@@ -5,6 +5,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/serve/advisor"
 	"github.com/berth/berth/serve/fault"
 	"github.com/berth/berth/serve/guard"
 	"github.com/berth/berth/serve/status"
@@ -25,7 +26,8 @@ func (s *Server) route() {
 	s.PATCH("/v1/clusters/:name", s.work(s.patchCluster), caller)
 	s.DELETE("/v1/clusters/:name", s.deleteCluster, caller)
 
-	s.POST("/v1/kubernetes/prioritize", s.work(s.kubernetes), caller)
+	s.POST("/v1/kubernetes/prioritize", s.work(s.kubernetes(advisor.GradeAll)), caller)
+	s.POST("/v1/kubernetes/best", s.work(s.kubernetes(advisor.GradeLeaders)), caller)
 	s.POST("/v1/kubernetes/admit", s.admit, s.guarded(s.admissionLevel()))
 	s.GET("/v1/savings", s.savings, caller)
 	s.POST("/v1/volcano/prioritize", s.volcano, caller)

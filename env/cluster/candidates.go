@@ -9,13 +9,19 @@ import (
 // Feasible returns an action for each host that can take the task, in the order of their IDs, reusing buffer.
 // With merge, it may leave out an empty host if an identical one comes before it.
 func (f *Filter) Feasible(buffer []Action, merge bool) []Action {
-	actions, distinctOnly := buffer[:0], merge && !f.tellsHostsApart()
+	return f.feasible(buffer, merge, len(f.state.order))
+}
+
+// feasible is Feasible among the first so many hosts. That must be all of them, or a multiple of 64.
+func (f *Filter) feasible(buffer []Action, merge bool, reach int) []Action {
+	actions := buffer[:0]
+	f.narrowing = narrowing{reach: reach, distinctOnly: merge && !f.tellsHostsApart()}
 	if f.lenient { // what is free does not settle it
-		actions = keep(f.withRoom(actions, nil, distinctOnly), func(h HostIndex) bool { return f.lacking(h) < 0 })
+		actions = keep(f.withRoom(actions, nil), func(h HostIndex) bool { return f.lacking(h) < 0 })
 	} else {
-		actions = f.withRoom(actions, f.task.Request, distinctOnly)
+		actions = f.withRoom(actions, f.task.Request)
 	}
-	f.narrowing = narrowing{distinctOnly: distinctOnly, withRoom: len(actions)}
+	f.narrowing.withRoom = len(actions)
 	if f.mayBeClosed() {
 		actions = keep(actions, func(h HostIndex) bool { return f.passes(f.closed(h).Cause) })
 	}
@@ -49,12 +55,12 @@ func keep(actions []Action, passes func(HostIndex) bool) []Action {
 
 // withRoom appends an action for each host that has a request free. Most of a simulation's time is spent here, so it
 // reads only the table of what is free.
-func (f *Filter) withRoom(actions []Action, request Vector, distinctOnly bool) []Action {
+func (f *Filter) withRoom(actions []Action, request Vector) []Action {
 	s := f.state
 	free, resources := s.free, len(s.Resources)
-	for i, ranks := range s.distinct {
+	for i, ranks := range f.narrowing.within(s.distinct) {
 		hosts := s.order[64*i:]
-		if !distinctOnly {
+		if !f.narrowing.distinctOnly {
 			ranks = math.MaxUint64 >> max(0, 64-len(hosts))
 		}
 		for ; ranks != 0; ranks &= ranks - 1 {
@@ -76,7 +82,25 @@ func (f *Filter) tellsHostsApart() bool { return f.among != nil || len(f.rules)+
 // With merge, it keeps only the first empty host of each Offer. It merges after the rules have been applied, so a host
 // is only ever hidden by one that costs the same and meets the task's rules equally well.
 func (f *Filter) Candidates(buffer []Action, merge bool) []Action {
-	actions := f.Feasible(buffer, merge)
+	return f.candidates(buffer, merge, len(f.state.order))
+}
+
+// FirstCandidates is Candidates for a caller that would use only the first of them. It may stop short of the fleet's
+// end once it has enough, so that a decision in a large fleet costs no more than in a small one.
+func (f *Filter) FirstCandidates(buffer []Action, merge bool, enough func([]Action) bool) []Action {
+	const firstReach, growth = 1024, 4
+	for reach := firstReach; 2*reach < len(f.state.order); reach *= growth {
+		buffer = f.candidates(buffer, merge, reach)
+		// No later host can be preferred to one that meets every soft rule.
+		if enough(buffer) && f.Preference(buffer[0].Host) == 0 {
+			return buffer
+		}
+	}
+	return f.Candidates(buffer, merge)
+}
+
+func (f *Filter) candidates(buffer []Action, merge bool, reach int) []Action {
+	actions := f.feasible(buffer, merge, reach)
 	feasible := len(actions)
 	if len(f.wishes) > 0 {
 		actions = f.mostPreferred(actions)
@@ -112,12 +136,12 @@ func (f *Filter) mostPreferred(actions []Action) []Action {
 func (s *State) mergeEmpty(actions []Action) []Action {
 	s.scans++
 	return slices.DeleteFunc(actions, func(a Action) bool {
-		l := &s.loads[a.Host]
-		if !l.empty() {
+		if !s.Empty(a.Host) {
 			return false
 		}
-		repeated := s.kinds[l.kind].offered == s.scans
-		s.kinds[l.kind].offered = s.scans
+		k := &s.kinds[s.Kind(a.Host)]
+		repeated := k.offered == s.scans
+		k.offered = s.scans
 		return repeated
 	})
 }

@@ -9,7 +9,7 @@ func (s *State) Vacancy() HostIndex {
 }
 
 func (s *State) setHost(h HostIndex, host *Host) {
-	if int(h) == len(s.hosts) || !s.loads[h].present {
+	if int(h) == len(s.hosts) || !s.outlines[h].present {
 		s.addHost(h, host)
 		return
 	}
@@ -17,7 +17,7 @@ func (s *State) setHost(h HostIndex, host *Host) {
 	s.noteUsage(h)
 	note(s, rebook{host: h, busyUntil: l.busyUntil})
 	note(s, SetHost{At: h, Host: s.hosts[h]})
-	oldKind, wasEmpty := l.kind, l.empty()
+	old := s.outlines[h]
 	s.withdraw(h)
 	s.describe(h, host)
 	free := s.Free(h)
@@ -31,7 +31,7 @@ func (s *State) setHost(h HostIndex, host *Host) {
 	if s.measured {
 		s.sumUsage(h)
 	}
-	if l.kind != oldKind || l.empty() != wasEmpty {
+	if now := s.outlines[h]; now.kind != old.kind || now.inUse != old.inUse {
 		s.stale = true
 	}
 	if s.tooManyKinds() { // hosts keep changing, and nobody asks for their order
@@ -59,6 +59,7 @@ func (s *State) grow() {
 	row := make([]int64, len(s.Resources))
 	s.hosts = append(s.hosts, Host{})
 	s.loads = append(s.loads, load{})
+	s.outlines = append(s.outlines, outline{})
 	s.free = append(s.free, row...)
 	if len(s.assumed) > 0 {
 		s.assumed = append(s.assumed, row...)
@@ -82,6 +83,7 @@ func (s *State) removeHost(h HostIndex) {
 	s.withdraw(h)
 	s.hosts[h] = Host{}
 	s.loads[h] = load{}
+	s.outlines[h] = outline{}
 	s.vacant = append(s.vacant, h)
 	s.stale = true
 }
@@ -89,11 +91,13 @@ func (s *State) removeHost(h HostIndex) {
 // describe stores a host's description, and sets what follows from it as if the host had no tasks.
 func (s *State) describe(h HostIndex, host *Host) {
 	s.hosts[h] = *host
-	l := &s.loads[h]
-	l.present = true
-	l.kind = s.kindOf(host)
-	l.cordoned = host.Unschedulable
+	l, o := &s.loads[h], &s.outlines[h]
 	l.unlisted = host.Online != nil || !host.Unlisted.IsZero()
+	o.present = true
+	o.kind = s.kindOf(host)
+	o.inUse = !l.empty()
+	o.cordoned = host.Unschedulable
+	o.tainted = len(host.restrictions().Taints) > 0
 	l.busyUntil = 0
 	if host.Queue != nil {
 		l.busyUntil = host.Queue.BusyUntil.Value

@@ -122,7 +122,7 @@ func (s *State) countAssumed(h HostIndex, assumed Vector, sign int32) {
 
 // charge takes amounts from what is free on a host that is in use. With the sign -1 it gives them back.
 func (s *State) charge(h HostIndex, amounts Vector, sign int64) {
-	free, pool := s.Free(h), s.pools[s.kinds[s.loads[h].kind].Pool]
+	free, pool := s.Free(h), s.pools[s.kinds[s.outlines[h].kind].Pool]
 	for r, amount := range amounts {
 		before := free[r]
 		free[r] -= sign * amount

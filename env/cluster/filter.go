@@ -170,7 +170,7 @@ func (f *Filter) mayBeBarred() bool { return len(f.rules) > 0 || f.mayBeClosed()
 // closed checks that a host is schedulable and on offer.
 func (f *Filter) closed(h HostIndex) Rejection {
 	switch {
-	case f.state.loads[h].cordoned && !f.constraints.tolerates(&cordon):
+	case f.state.outlines[h].cordoned && !f.constraints.tolerates(&cordon):
 		return Rejection{Cause: Unschedulable}
 	case f.among != nil && !f.among.Has(h):
 		return Rejection{Cause: NotOffered}
@@ -183,6 +183,9 @@ func (f *Filter) mayBeClosed() bool { return f.state.cordoned > 0 || f.among != 
 
 // full checks that a host has cards for the task, and room for one more of its workload.
 func (f *Filter) full(h HostIndex) Rejection {
+	if !f.mayBeFull() {
+		return Rejection{}
+	}
 	l := &f.state.loads[h]
 	if f.lacksCards(l) {
 		return Rejection{Cause: NoCard, Wanted: f.gpu}

@@ -113,7 +113,7 @@ func (s *State) Shape(h HostIndex) *Shape {
 	if s.stale {
 		s.reindex()
 	}
-	return &s.kinds[s.loads[h].kind].Shape
+	return &s.kinds[s.outlines[h].kind].Shape
 }
 
 // Largest is the most of a resource that any host has.
@@ -144,13 +144,13 @@ func (s *State) LargeRequest(resource int) float64 { return s.aged[resource].wei
 func (s *State) FreeInUse(resource int) float64 { return s.spare[resource].value() }
 
 // EmptyLike counts the empty hosts of a host's shape.
-func (s *State) EmptyLike(h HostIndex) int { return s.kinds[s.loads[h].kind].empty }
+func (s *State) EmptyLike(h HostIndex) int { return s.kinds[s.outlines[h].kind].empty }
 
 // Alike reports whether two hosts have the same offer, and are both schedulable or both not.
-func (s *State) Alike(a, b HostIndex) bool { return s.loads[a].kind == s.loads[b].kind }
+func (s *State) Alike(a, b HostIndex) bool { return s.outlines[a].kind == s.outlines[b].kind }
 
 // Kind numbers the hosts that are Alike. The numbers are below Kinds, and may change when hosts come or go.
-func (s *State) Kind(h HostIndex) int { return int(s.loads[h].kind) }
+func (s *State) Kind(h HostIndex) int { return int(s.outlines[h].kind) }
 
 // Kinds is one more than the highest Kind.
 func (s *State) Kinds() int {
@@ -169,7 +169,7 @@ func (s *State) PoolUsed(pool, resource int) float64 { return s.pools[pool][reso
 
 // enrol adds a host and its load to the totals. With the sign -1 it takes them out.
 func (s *State) enrol(h HostIndex, sign int64) {
-	k, free, empty := &s.kinds[s.loads[h].kind], s.Free(h), s.loads[h].empty()
+	k, free, empty := &s.kinds[s.outlines[h].kind], s.Free(h), s.Empty(h)
 	k.hosts += int(sign)
 	if empty {
 		k.empty += int(sign)
@@ -242,7 +242,7 @@ func (s *State) dropUnusedKinds() {
 	s.resetFleet(len(s.Resources))
 	s.active = 0
 	for _, h := range s.order {
-		s.loads[h].kind = s.kindOf(&s.hosts[h])
+		s.outlines[h].kind = s.kindOf(&s.hosts[h])
 		s.enrol(h, 1)
 	}
 }

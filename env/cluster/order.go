@@ -36,7 +36,7 @@ func (s *State) Hosts() []HostIndex {
 // Rank is a host's place in Hosts.
 func (s *State) Rank(h HostIndex) int {
 	s.settle()
-	return int(s.loads[h].rank)
+	return int(s.outlines[h].rank)
 }
 
 // Find returns the host with an ID, or NoHost.
@@ -79,7 +79,7 @@ func (s *State) resetOrder(listings []Listing) ([]int32, error) {
 }
 
 func (s *State) joinOrder(h HostIndex) {
-	s.loads[h].rank = unranked
+	s.outlines[h].rank = unranked
 	s.joined = append(s.joined, h)
 	s.stale = true
 	if len(s.joined) > 2*len(s.hosts) { // hosts come and go, and nobody asks for their order
@@ -99,16 +99,16 @@ func (s *State) reindex() {
 	}
 	s.distinct = zeroed(s.distinct, (len(s.order)+63)/64)
 	for rank, h := range s.order {
-		l := &s.loads[h]
-		k := &s.kinds[l.kind]
-		l.rank = int32(rank)
-		l.member = int32(len(k.members))
+		o := &s.outlines[h]
+		k := &s.kinds[o.kind]
+		o.rank = int32(rank)
+		o.member = int32(len(k.members))
 		noneEmptyYet := k.firstEmpty == len(k.members)
 		k.members = append(k.members, h)
-		if noneEmptyYet || !l.empty() {
+		if noneEmptyYet || o.inUse {
 			s.setDistinct(h)
 		}
-		if noneEmptyYet && !l.empty() {
+		if noneEmptyYet && o.inUse {
 			k.firstEmpty++
 		}
 	}
@@ -116,9 +116,9 @@ func (s *State) reindex() {
 
 // mergeJoined drops the hosts that have left from the order, and puts in those that have joined.
 func (s *State) mergeJoined() {
-	left := func(h HostIndex) bool { return !s.loads[h].present }
+	left := func(h HostIndex) bool { return !s.outlines[h].present }
 	if len(s.order)+len(s.vacant) != len(s.hosts) || len(s.joined) > 0 {
-		s.order = slices.DeleteFunc(s.order, func(h HostIndex) bool { return left(h) || s.loads[h].rank == unranked })
+		s.order = slices.DeleteFunc(s.order, func(h HostIndex) bool { return left(h) || s.outlines[h].rank == unranked })
 	}
 	joined := slices.DeleteFunc(s.joined, left)
 	slices.SortFunc(joined, func(a, b HostIndex) int { return s.compareID(a, s.hosts[b].ID) })
@@ -136,18 +136,19 @@ func (s *State) mergeJoined() {
 }
 
 func (s *State) setDistinct(h HostIndex) {
-	rank := s.loads[h].rank
+	rank := s.outlines[h].rank
 	s.distinct[rank>>6] |= 1 << (rank & 63)
 }
 
 func (s *State) clearDistinct(h HostIndex) {
-	rank := s.loads[h].rank
+	rank := s.outlines[h].rank
 	s.distinct[rank>>6] &^= 1 << (rank & 63)
 }
 
 // open records that an empty host is about to take a task.
 func (s *State) open(h HostIndex) {
-	k := &s.kinds[s.loads[h].kind]
+	k := &s.kinds[s.outlines[h].kind]
+	s.outlines[h].inUse = true
 	s.active++
 	k.empty--
 	for r, capacity := range k.offer.Capacity {
@@ -157,7 +158,7 @@ func (s *State) open(h HostIndex) {
 		return
 	}
 	s.setDistinct(h)
-	if k.firstEmpty != int(s.loads[h].member) {
+	if k.firstEmpty != int(s.outlines[h].member) {
 		return
 	}
 	for k.firstEmpty++; k.firstEmpty < len(k.members); k.firstEmpty++ {
@@ -170,7 +171,8 @@ func (s *State) open(h HostIndex) {
 
 // close records that a host has become empty.
 func (s *State) close(h HostIndex) {
-	k := &s.kinds[s.loads[h].kind]
+	k := &s.kinds[s.outlines[h].kind]
+	s.outlines[h].inUse = false
 	s.active--
 	k.empty++
 	for r, capacity := range k.offer.Capacity {
@@ -179,7 +181,7 @@ func (s *State) close(h HostIndex) {
 	if s.stale {
 		return
 	}
-	member := int(s.loads[h].member)
+	member := int(s.outlines[h].member)
 	if member > k.firstEmpty {
 		s.clearDistinct(h)
 		return

@@ -20,10 +20,11 @@ type State struct {
 	// devices lists the resources whose names end in DeviceSuffix.
 	devices []int
 
-	// hosts and loads have an entry for each HostIndex. vacant lists those whose host has left.
-	hosts  []Host
-	loads  []load
-	vacant []HostIndex
+	// hosts, loads and outlines have an entry for each HostIndex. vacant lists those whose host has left.
+	hosts    []Host
+	loads    []load
+	outlines []outline
+	vacant   []HostIndex
 	// free is [host][resource], and negative where a host is over capacity.
 	free []int64
 	// assumed is [host][resource]: how much of what is taken was only assumed. It is empty until some is.
@@ -60,15 +61,21 @@ type load struct {
 	births float64
 	aged   int32
 
-	kind int32
-	// rank is the host's place in the order of IDs, and member its place among the hosts of its kind.
-	rank, member int32
 	// These count the tasks that have a stated lifetime, that have constraints, and that have a MaxPerHost.
 	timed, constrained, limited int32
 	// These count the ports and volumes of its tasks and daemons.
 	ports, volumes int32
 
-	present, unlisted, cordoned bool
+	unlisted bool
+}
+
+// outline is what a pass over many hosts reads of each. It is small, so that a large fleet's stay in the processor's cache.
+type outline struct {
+	kind int32
+	// rank is the host's place in the order of IDs, and member its place among the hosts of its kind.
+	rank, member int32
+
+	present, inUse, cordoned, tainted bool
 }
 
 func (l *load) empty() bool { return len(l.tasks) == 0 && !l.unlisted }
@@ -96,6 +103,7 @@ func (s *State) Reset(resources []string, listings []Listing) error {
 		devices:   deviceResources(resources),
 		hosts:     Resize(s.hosts, len(listings)),
 		loads:     Resize(s.loads, len(listings)),
+		outlines:  Resize(s.outlines, len(listings)),
 		free:      Resize(s.free, len(listings)*len(resources)),
 		fleet:     s.fleet,
 		ordering:  s.ordering,
@@ -136,11 +144,12 @@ func (s *State) Clone() *State {
 		active: s.active, tainted: s.tainted, carded: s.carded, cordoned: s.cordoned,
 		wary: s.wary, limited: s.limited,
 
-		hosts:   slices.Clone(s.hosts),
-		loads:   slices.Clone(s.loads),
-		vacant:  slices.Clone(s.vacant),
-		free:    slices.Clone(s.free),
-		assumed: slices.Clone(s.assumed),
+		hosts:    slices.Clone(s.hosts),
+		loads:    slices.Clone(s.loads),
+		outlines: slices.Clone(s.outlines),
+		vacant:   slices.Clone(s.vacant),
+		free:     slices.Clone(s.free),
+		assumed:  slices.Clone(s.assumed),
 
 		fleet:        s.cloneFleet(),
 		ordering:     ordering{order: slices.Clone(s.order), distinct: slices.Clone(s.distinct)},
@@ -175,7 +184,7 @@ func (s *State) Used(h HostIndex, resource int) int64 {
 }
 
 // Empty reports whether nothing runs on a host.
-func (s *State) Empty(h HostIndex) bool { return s.loads[h].empty() }
+func (s *State) Empty(h HostIndex) bool { return !s.outlines[h].inUse }
 
 // HasUnlisted reports whether a host carries load that its tasks do not account for.
 func (s *State) HasUnlisted(h HostIndex) bool { return s.loads[h].unlisted }

@@ -67,13 +67,19 @@ func (f *Filter) prepareTaints() {
 		return
 	}
 	f.require(func(h HostIndex) Rejection {
+		if !s.outlines[h].tainted {
+			return Rejection{}
+		}
 		if taint := c.barringTaint(&s.hosts[h]); taint != nil {
 			return Rejection{Cause: Tainted, Subject: taint.Key}
 		}
 		return Rejection{}
 	})
 	f.prefer(taintWeight, func(h HostIndex) (untolerated int64) {
-		taints := s.hosts[h].restrictions().Taints
+		if !s.outlines[h].tainted {
+			return 0
+		}
+		taints := s.hosts[h].Restrictions.Taints
 		for i := range taints {
 			if taints[i].Effect == PreferNoSchedule && !c.tolerates(&taints[i]) {
 				untolerated++

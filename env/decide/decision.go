@@ -19,7 +19,10 @@ type Decision struct {
 	Filter cluster.Filter
 
 	// merge is true if identical empty hosts are offered as one.
-	merge                bool
+	merge bool
+	// enough is the Enough of the policy's schema, or nil.
+	enough func(*feature.Input, []cluster.Action) bool
+
 	matrix               feature.Matrix
 	scores, second, rows []float32
 }
@@ -43,7 +46,15 @@ func (d *Decision) Offer(verb cluster.Verb, t *cluster.Task, h cluster.HostIndex
 }
 
 // OfferHosts makes the filter's candidates the actions. Of identical empty hosts, it may offer only the first.
-func (d *Decision) OfferHosts() { d.Actions = d.Filter.Candidates(d.Actions, d.merge) }
+// It may leave out those that the policy would not consider, since it has enough before them.
+func (d *Decision) OfferHosts() {
+	if d.enough == nil {
+		d.Actions = d.Filter.Candidates(d.Actions, d.merge)
+		return
+	}
+	enough := func(first []cluster.Action) bool { return d.enough(&d.Input, first) }
+	d.Actions = d.Filter.FirstCandidates(d.Actions, d.merge, enough)
+}
 
 // OfferEveryHost is OfferHosts for hosts that differ even when they are empty, by their queues or forecasts.
 func (d *Decision) OfferEveryHost() { d.Actions = d.Filter.Candidates(d.Actions, false) }

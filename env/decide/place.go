@@ -59,6 +59,10 @@ func (p *Placer) prepare() *Decision {
 	d.LastTurn = false
 	positional, ok := As[Positional](p.Policy)
 	d.merge = !ok || !positional.Positional()
+	d.enough = nil
+	if model, ok := As[*Model](p.Policy); ok {
+		d.enough = model.schema.Enough
+	}
 	return d
 }
 

@@ -166,6 +166,7 @@ var PackV2 = &Schema{
 	},
 	Trades:    true,
 	Shortlist: hostsInUseFirst,
+	Enough:    hasEnoughHosts,
 	Fill:      fillPackV2,
 }
 
@@ -181,7 +182,8 @@ func fillPackV2(m *Matrix, in *Input) {
 	}
 }
 
-// EnoughHosts is how many hosts in use a task is offered at most, unless the fleet runs full.
+// EnoughHosts is how many hosts in use a task is offered at most, unless the fleet runs full. Those on which it would
+// leave a rare resource idle are counted apart from the others.
 const EnoughHosts = 512
 
 // hostsInUseFirst leaves out the empty hosts while one in use has room, unless the fleet runs full. An empty host also
@@ -191,26 +193,42 @@ func hostsInUseFirst(in *Input) []cluster.Action {
 		return in.Actions
 	}
 	s := in.State
-	inUse := func(a cluster.Action) bool { return !s.Empty(a.Host) }
-	anyInUse := slices.ContainsFunc(in.Actions, inUse)
-	suits := func(a cluster.Action) bool { return inUse(a) && !leavesRareIdle(s, a) }
-	anySuits := slices.ContainsFunc(in.Actions, suits)
-	suiting := 0
+	anyInUse := slices.ContainsFunc(in.Actions, func(a cluster.Action) bool { return !s.Empty(a.Host) })
+	anySuits := slices.ContainsFunc(in.Actions, func(a cluster.Action) bool { return suitsInUse(s, a) })
+	var suiting, unsuited int
 	return slices.DeleteFunc(in.Actions, func(a cluster.Action) bool {
-		if suiting == EnoughHosts {
+		switch {
+		case suiting == EnoughHosts:
 			return true
+		case s.Empty(a.Host):
+			return anySuits || anyInUse && leavesRareIdle(s, a)
+		case leavesRareIdle(s, a):
+			unsuited++
+			return unsuited > EnoughHosts
 		}
-		if suits(a) {
+		suiting++
+		return false
+	})
+}
+
+func hasEnoughHosts(in *Input, first []cluster.Action) bool {
+	suiting := 0
+	for _, a := range first {
+		if suitsInUse(in.State, a) {
 			suiting++
 		}
-		return !inUse(a) && (anySuits || anyInUse && leavesRareIdle(s, a))
-	})
+	}
+	return suiting >= EnoughHosts && !in.RunsFull
+}
+
+func suitsInUse(s *cluster.State, a cluster.Action) bool {
+	return !s.Empty(a.Host) && !leavesRareIdle(s, a)
 }
 
 // leavesRareIdle reports whether an action's host has some of a rare resource free, of which its task needs none.
 func leavesRareIdle(s *cluster.State, a cluster.Action) bool {
 	for r, free := range s.Free(a.Host) {
-		if free > 0 && a.Task.Request[r] == 0 && s.Rare(r) {
+		if a.Task.Request[r] == 0 && s.Rare(r) && free > 0 {
 			return true
 		}
 	}

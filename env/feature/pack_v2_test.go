@@ -114,6 +114,18 @@ func TestPackV2OffersEnoughHostsAndNoMore(t *testing.T) {
 	}
 }
 
+func TestPackV2LooksPastEnoughHostsWithIdleGPUsForOneWithout(t *testing.T) {
+	hosts := []cluster.Listing{host("last", vector{8, 0}, task("", 1, 0))}
+	for i := range EnoughHosts + 10 {
+		hosts = append(hosts, host(strconv.Itoa(i), vector{8, 1}, task("", 1, 0)))
+	}
+	s := newState(t, "cpu gpu", hosts...)
+	got := PackV2.Shortlist(placing(s, task("", 1, 0)))
+	if len(got) != EnoughHosts+1 || got[EnoughHosts].Host != s.Find("last") {
+		t.Errorf("got %d hosts", len(got))
+	}
+}
+
 func TestPackV2SeesARareResourceThatTheTaskLeavesIdle(t *testing.T) {
 	s := newState(t, "cpu accelerator", host("a", vector{8, 4}, task("", 1, 3)), host("b", vector{8, 0}))
 	e := encode(t, PackV2, placing(s, task("", 1, 0)))

@@ -25,6 +25,16 @@ const (
 	runnersUp = 5
 )
 
+// Grading says which hosts get a grade. Any other has 0.
+type Grading uint8
+
+// The gradings. The leaders are the best host and the runners-up.
+const (
+	GradeNone Grading = iota
+	GradeLeaders
+	GradeAll
+)
+
 // grade returns a grade for each offered host.
 func (r *round) grade(ctx context.Context, d *decide.Decision, o decide.Outcome) ([]Grade, error) {
 	grades := make([]Grade, len(r.request.Offered))
@@ -36,8 +46,11 @@ func (r *round) grade(ctx context.Context, d *decide.Decision, o decide.Outcome)
 		return nil, err
 	}
 	byHost := make([]Grade, d.State.Slots())
-	for _, a := range d.Actions {
-		byHost[a.Host] = ordinaryGrade(d.State, a.Host)
+	all := r.request.Grading == GradeAll
+	if all {
+		for _, a := range d.Actions {
+			byHost[a.Host] = ordinaryGrade(d.State, a.Host)
+		}
 	}
 	for place, h := range leaders {
 		byHost[h] = Best - Grade(place)
@@ -48,7 +61,7 @@ func (r *round) grade(ctx context.Context, d *decide.Decision, o decide.Outcome)
 		case h == cluster.NoHost:
 		case byHost[h] != Infeasible:
 			grades[i] = byHost[h]
-		case !d.Filter.Fits(h):
+		case !all || !d.Filter.Fits(h):
 		case d.Filter.Preference(h) < preference:
 			grades[i] = Unwanted
 		default:

@@ -26,8 +26,8 @@ type PlaceRequest struct {
 	Hints            feature.Hints
 	// Offered, if not nil, is the only hosts to consider. NoHost stands for one that the state does not have.
 	Offered []cluster.HostIndex
-	// Graded asks for a grade of each offered host. It is for a request of one task.
-	Graded bool
+	// Grading says which of the offered hosts to grade. It is for a request of one task.
+	Grading Grading
 	// Explain asks for an explanation of each placement.
 	Explain bool
 	// NoFallback makes a model's failure an error.
@@ -190,7 +190,7 @@ func (r *round) record(ctx context.Context, d *decide.Decision, o decide.Outcome
 	if err := r.observe(ctx, d); err != nil {
 		return err
 	}
-	if r.request.Graded {
+	if r.request.Grading != GradeNone {
 		r.result.Grades, err = r.grade(ctx, d, o)
 	}
 	if err == nil && (r.request.Explain || o.Index < explained) {

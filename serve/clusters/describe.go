@@ -34,20 +34,36 @@ func (c *Cluster) summary() api.Cluster {
 // Lifetimes returns the lifetime, from its birth, that has been guessed for each running task that has one. It is by
 // the task's ID. It fails, as Snapshot does, for a wrong time or a cluster that is stale.
 func (c *Cluster) Lifetimes(now cluster.Optional) (guesses map[string]cluster.Lifetime, err error) {
+	// The tasks never change, so the lock, for which a scheduler may be waiting, is held only to list them.
+	var tasks []cluster.Running
+	var advised map[string]bool
 	c.read(func() {
 		err = c.freshAt(now)
-		if err != nil {
-			return
-		}
-		guesses = make(map[string]cluster.Lifetime, len(c.tasks))
-		for id, t := range c.tasks {
-			if t.Lifetime.Source == cluster.Learned && t.Born.Known && !t.isAdvice() {
-				seconds := t.since - t.Born.Value + t.Lifetime.Seconds
-				guesses[id] = cluster.Lifetime{Seconds: seconds, Source: cluster.Learned}
-			}
+		advised = c.advisedIDs()
+		tasks = make([]cluster.Running, 0, len(c.tasks))
+		for _, h := range c.state.Hosts() {
+			tasks = append(tasks, c.state.Tasks(h)...)
 		}
 	})
-	return guesses, err
+	if err != nil {
+		return nil, err
+	}
+	guesses = make(map[string]cluster.Lifetime, len(tasks))
+	for _, t := range tasks {
+		if t.Lifetime.Source == cluster.Learned && t.Born.Known && !advised[t.ID] {
+			guesses[t.ID] = cluster.Lifetime{Seconds: t.End().Value - t.Born.Value, Source: cluster.Learned}
+		}
+	}
+	return guesses, nil
+}
+
+// advisedIDs has the IDs of the tasks that are only advice.
+func (c *Cluster) advisedIDs() map[string]bool {
+	ids := make(map[string]bool, c.held)
+	for t := range c.advice {
+		ids[t.ID] = true
+	}
+	return ids
 }
 
 // Resources names the cluster's resources. The caller must not change it.
@@ -75,7 +91,7 @@ func (c *Cluster) takePicture() *picture {
 		resources: s.Resources,
 		now:       s.Now,
 		listings:  make([]cluster.Listing, len(c.hosts)),
-		advised:   make(map[string]bool, c.held),
+		advised:   c.advisedIDs(),
 	}
 	tasks := make([]cluster.Running, 0, len(c.tasks)) // one allocation for all the lists
 	for i, h := range s.Hosts() {
@@ -88,9 +104,6 @@ func (c *Cluster) takePicture() *picture {
 		if age > c.registry.config.MaxUsageAge.Seconds() && dropMeasurements(listing) {
 			p.stale = append(p.stale, listing.ID)
 		}
-	}
-	for t := range c.advice {
-		p.advised[t.ID] = true
 	}
 	return p
 }

@@ -2,6 +2,7 @@ package clusters
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/berth/berth/env/cluster"
 )
@@ -26,7 +27,9 @@ func (e Editor) Touch() { e.c.touch() }
 // If the cluster has too many resources, the host is set without its new ones, and the error says so.
 func (e Editor) SetHost(names []string, h *cluster.Host) error {
 	err := e.c.learn(names)
-	e.c.setHost(new(e.c.renaming(names).Host(*h)))
+	own := e.c.renaming(names).Host(*h)
+	own.ID = strings.Clone(h.ID) // IDs that lie together in memory are quicker to look up
+	e.c.setHost(&own)
 	return err
 }
 

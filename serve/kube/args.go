@@ -76,18 +76,23 @@ func within(d *jx.Decoder, wanted string, read func(*jx.Decoder) error) error {
 }
 
 // AppendScores appends the reply, in which each node's score is its grade. With no grades, all get 0 and the
-// scheduler decides alone.
-func (a *Args) AppendScores(reply []byte, grades []advisor.Grade) []byte {
+// scheduler decides alone. A node that is left out counts as 0, so only a grading of all lists those that have it.
+func (a *Args) AppendScores(reply []byte, grades []advisor.Grade, grading advisor.Grading) []byte {
 	w := jx.Writer{Buf: reply}
 	w.ArrStart()
+	listed := false
 	for i, name := range a.Nodes {
-		if i > 0 {
-			w.Comma()
-		}
 		grade := advisor.Infeasible
 		if grades != nil {
 			grade = grades[i]
 		}
+		if grade == advisor.Infeasible && grading != advisor.GradeAll {
+			continue
+		}
+		if listed {
+			w.Comma()
+		}
+		listed = true
 		w.RawStr(`{"Host":`)
 		w.ByteStr(name)
 		w.RawStr(`,"Score":`)

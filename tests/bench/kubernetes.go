@@ -13,18 +13,19 @@ import (
 const (
 	podsPerNode = 20
 	replicas    = 10
-	prioritize  = "POST /v1/kubernetes/prioritize"
 )
 
 // kubernetesRoutes times the schedulers' calls on clusters of Deployments that have constraints.
 func (b *bench) kubernetesRoutes() {
 	sizes := []int{50, 500, 5000}
-	b.rows(prioritize+", watched nodes of 20 pods with constraints", sizes, func(in inputs, n int) harness.Timing {
-		return b.watching(in.kubernetesCluster(n), in.extenderCalls(n))
-	})
-	b.rows(prioritize+", while rounds of repacking never stop", sizes, func(in inputs, n int) harness.Timing {
-		return b.watching(in.kubernetesCluster(n), in.extenderCalls(n), endlessRepacking...)
-	})
+	for _, route := range []string{"POST /v1/kubernetes/best", "POST /v1/kubernetes/prioritize"} {
+		b.rows(route+", watched nodes of 20 pods with constraints", sizes, func(in inputs, n int) harness.Timing {
+			return b.watching(in.kubernetesCluster(n), in.extenderCalls(route, n))
+		})
+		b.rows(route+", while rounds of repacking never stop", sizes, func(in inputs, n int) harness.Timing {
+			return b.watching(in.kubernetesCluster(n), in.extenderCalls(route, n), endlessRepacking...)
+		})
+	}
 	b.rows("a round of repacking: a plan, and the check of a move", sizes, func(in inputs, n int) harness.Timing {
 		return b.repacking(in.kubernetesCluster(n))
 	})
@@ -36,12 +37,12 @@ func (b *bench) kubernetesRoutes() {
 		inputs.fullVolcanoCall)
 }
 
-func (in inputs) extenderCalls(nodes int) sequence {
+func (in inputs) extenderCalls(route string, nodes int) sequence {
 	order := in.Perm(nodes)
 	names := harness.List(nodes, func(i int) string { return fmt.Sprintf(`"node-%d"`, order[i]) })
 	return func(i int) harness.Request {
 		pod := kubernetesPod(fmt.Sprint("new-", i%nodes), in.IntN(nodes*podsPerNode/replicas), "")
-		return harness.Request{Route: prioritize, Body: []byte(`{"Pod":` + pod + `,"NodeNames":[` + names + `]}`)}
+		return harness.Request{Route: route, Body: []byte(`{"Pod":` + pod + `,"NodeNames":[` + names + `]}`)}
 	}
 }
 

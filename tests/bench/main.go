@@ -30,12 +30,15 @@ type bench struct {
 	// dir is for scratch files, and python has the peers' packages or is empty.
 	dir, python string
 	only        *regexp.Regexp
-	each        time.Duration
-	seed        uint64
+	// size, unless it is zero, is the only one to time.
+	size int
+	each time.Duration
+	seed uint64
 }
 
 func main() {
 	only := flag.String("only", "", "run only the rows whose name matches this")
+	size := flag.Int("size", 0, "run only the rows of this size")
 	each := flag.Duration("each", 2*time.Second, "how long to repeat each operation")
 	python := flag.String("python", "", "a Python with the peers' packages (default: no peers)")
 	binary := flag.String("berth", "", "the path of a binary to time (default: build one); "+
@@ -44,6 +47,7 @@ func main() {
 	seed := flag.Uint64("seed", rand.Uint64(), "the seed of every row's inputs; the default is random")
 	flag.Parse()
 	b := &bench{ctx: context.Background(), python: *python, only: must(regexp.Compile(*only)), each: *each, seed: *seed}
+	b.size = *size
 	b.dir = must(os.MkdirTemp("", "berth-bench"))
 	defer os.RemoveAll(b.dir)
 	if *binary == "" {
@@ -93,6 +97,9 @@ func (b *bench) rows(name string, sizes []int, measure func(in inputs, size int)
 		return
 	}
 	for _, size := range sizes {
+		if b.size != 0 && size != b.size {
+			continue
+		}
 		once := func() harness.Timing { return measure(b.inputs(name, size), size) }
 		if b.other == "" {
 			printRow(name, size, once())

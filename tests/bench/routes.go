@@ -98,7 +98,10 @@ func (b *bench) clusterRoutes() {
 	}
 	rows(place+", hosts of a changing cluster", "c", used, inputs.placementsAmidChanges)
 	rows(patch+", a task starts", "c", used, inputs.changes)
-	rows(place+", after a host has joined or left", "c", listed, inputs.placementsAmidJoins)
+	rows(place+", after no change", "c", listed, func(in inputs, _ int) sequence { return in.dryRunsAmid("{}", "{}") })
+	rows(place+", after a host has joined or left", "c", listed, func(in inputs, _ int) sequence {
+		return in.dryRunsAmid(`{"hosts":[{"id":"new","capacity":{"cpu":8}}]}`, `{"remove_hosts":["new"]}`)
+	})
 	rows("GET /v1/clusters/c, hosts", "c", used, func(inputs, int) sequence {
 		return cycle("GET /v1/clusters/c", func() string { return "" })
 	})
@@ -137,15 +140,14 @@ func (in inputs) placementsAmidChanges(hosts int) sequence {
 	}
 }
 
-// placementsAmidJoins follows each placement with an untimed change, in which a host joins or leaves.
-func (in inputs) placementsAmidJoins(int) sequence {
-	const join, leave = `{"hosts":[{"id":"new","capacity":{"cpu":8}}]}`, `{"remove_hosts":["new"]}`
+// dryRunsAmid follows each placement with an untimed change, or with its undoing, by turns.
+func (in inputs) dryRunsAmid(change, undo string) sequence {
 	return func(i int) harness.Request {
 		switch i % 4 {
 		case 1:
-			return harness.Request{Route: patch, Body: []byte(join), Untimed: true}
+			return harness.Request{Route: patch, Body: []byte(change), Untimed: true}
 		case 3:
-			return harness.Request{Route: patch, Body: []byte(leave), Untimed: true}
+			return harness.Request{Route: patch, Body: []byte(undo), Untimed: true}
 		}
 		body := `{"cluster":"c","dry_run":true,"tasks":[` + in.newTasks(1, i) + `]}`
 		return harness.Request{Route: place, Body: []byte(body)}

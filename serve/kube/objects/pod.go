@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unique"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -87,7 +86,7 @@ func (c *Converter) Pod(from *corev1.Pod) *Pod {
 		Template:     c.share(c.template(from)),
 		Name:         from.Name,
 		UID:          from.UID,
-		Node:         unique.Make(from.Spec.NodeName).Value(),
+		Node:         shared(from.Spec.NodeName),
 		Nominated:    from.Status.NominatedNodeName,
 		Gated:        len(from.Spec.SchedulingGates) > 0,
 		Began:        from.CreationTimestamp.Time,

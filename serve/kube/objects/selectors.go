@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,11 +19,14 @@ func LabelsOf(labels map[string]string) cluster.Labels {
 	}
 	converted := make(cluster.Labels, 0, len(labels))
 	for key, value := range labels {
-		converted = append(converted, cluster.Label{Key: key, Value: value})
+		converted = append(converted, cluster.Label{Key: shared(key), Value: shared(value)})
 	}
 	slices.SortFunc(converted, func(a, b cluster.Label) int { return cmp.Compare(a.Key, b.Key) })
 	return converted
 }
+
+// shared returns a copy of some text that other objects with the same text will mostly have too.
+func shared(text string) string { return unique.Make(text).Value() }
 
 // wanting returns the selector that wants every one of some labels.
 func wanting(labels map[string]string) (selector cluster.Selector) {

@@ -17,7 +17,7 @@ data:
     profiles: [{schedulerName: {{ .Values.scheduler.name | quote }}}]
     extenders:
       - urlPrefix: {{ include "berth.scheme" . | lower }}://{{ .Release.Name }}.{{ .Release.Namespace }}.svc:8080/v1/kubernetes
-        prioritizeVerb: prioritize
+        prioritizeVerb: best
         weight: 200 # one point from Berth outweighs all the built-in scores, which decide alone when it is down
         nodeCacheCapable: true
         ignorable: true
