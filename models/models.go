@@ -106,7 +106,10 @@ func Load(ctx context.Context, library ort.Library, name string, file []byte) (*
 		return nil, fmt.Errorf("model %q: %w", name, err)
 	}
 	m.Network = m.session
-	m.Policy = decide.NewModel(name, m.Schema, m.session)
+	if !m.Schema.Flat() {
+		m.Network = inPieces{m.session}
+	}
+	m.Policy = decide.NewModel(name, m.Schema, m.Network)
 	if err := m.check(); err != nil {
 		return nil, errors.Join(fmt.Errorf("model %q: %w", name, err), m.Close())
 	}

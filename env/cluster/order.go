@@ -65,12 +65,17 @@ func (s *State) resetOrder(listings []Listing) ([]int32, error) {
 			s.positions[i] = int32(i)
 		}
 	}
-	slices.SortFunc(s.positions, func(a, b int32) int { return strings.Compare(listings[a].ID, listings[b].ID) })
+	anyEqual := false // a sort cannot help comparing two IDs that are the same
+	slices.SortFunc(s.positions, func(a, b int32) int {
+		order := strings.Compare(listings[a].ID, listings[b].ID)
+		anyEqual = anyEqual || order == 0
+		return order
+	})
 	s.joined = nil
 	s.order = Resize(s.order, len(listings))
 	for i, position := range s.positions {
 		s.order[i] = HostIndex(i)
-		if i > 0 && listings[position].ID == listings[s.positions[i-1]].ID {
+		if anyEqual && i > 0 && listings[position].ID == listings[s.positions[i-1]].ID {
 			later := max(position, s.positions[i-1])
 			return nil, fmt.Errorf("hosts[%d].id: %q is repeated", later, listings[position].ID)
 		}

@@ -16,8 +16,10 @@ type amounts struct {
 	entries []entry
 	// last is the number of the latest map.
 	last vector
-	// plain counts the first names that need no escapes.
-	plain                int
+	// opening is the gap that opens a map, and after has the one that follows each name.
+	opening gap
+	after   []gap
+
 	capacities, requests recent
 	links                []link
 
@@ -59,38 +61,51 @@ func (d *Decoder) resources(direction rounding) vector {
 	a := &d.amounts
 	a.last++
 	d.exceeds(int(a.last)*max(len(a.names), overhead), maxValues, "resource maps × resource names")
-	if !d.take('{') {
-		d.mismatch("an object")
-	}
-	for read, name := 0, 0; d.more(read, '}'); read, name = read+1, name+1 {
-		if name >= a.plain || !d.keyIs(a.names[name]) {
-			name = d.resourceName()
+	for next := &a.opening; d.ok(); {
+		name := int(next.member)
+		if !d.expected(next) {
+			name = d.readGap(next, next == &a.opening, d.resourceName)
 		}
-		if !d.ok() {
-			break
-		}
-		if name < 0 || d.peek() == 'n' { // a null counts as left out
+		switch name {
+		case endOfObject:
+			return a.last
+		case skipped:
 			d.value()
-			continue
+			next = new(gap)
+		default:
+			d.entry(name, direction)
+			next = &a.after[name]
 		}
-		if a.namedIn[name] == a.last {
-			d.fail("is repeated")
-		}
-		a.namedIn[name] = a.last
-		low, high := d.amount()
-		if !d.ok() {
-			d.within(".%.80s", a.names[name])
-			break
-		}
-		if direction == down {
-			high = low
-		}
-		a.entries = append(a.entries, entry{amount: high, vector: a.last, name: uint8(name), roundedUp: high != low})
 	}
 	return a.last
 }
 
-// resourceName reads a key, and returns its index in names. That is -1 for a new name whose value is null.
+// entry reads the amount of one name of the latest map.
+func (d *Decoder) entry(name int, direction rounding) {
+	a := &d.amounts
+	if d.peek() == 'n' { // a null counts as left out
+		d.value()
+		return
+	}
+	if a.namedIn[name] == a.last {
+		d.fail("is repeated")
+	}
+	a.namedIn[name] = a.last
+	low, high := d.amount()
+	if !d.ok() {
+		d.within(".%.80s", a.names[name])
+	}
+	if direction == down {
+		high = low
+	}
+	e := extend(&a.entries)
+	e.amount = high
+	e.vector = a.last
+	e.name = uint8(name)
+	e.roundedUp = high != low
+}
+
+// resourceName reads a key, and returns its index in names. That is skipped for a new name whose value is null.
 func (d *Decoder) resourceName() int {
 	a := &d.amounts
 	key, ascii := d.key()
@@ -98,17 +113,15 @@ func (d *Decoder) resourceName() int {
 		return name
 	}
 	if d.peek() == 'n' {
-		return -1
+		return skipped
 	}
 	if len(key) == 0 {
 		d.fail("a resource needs a name")
 	}
 	d.exceeds(len(a.names)+1, d.Limits.Resources, "resource names (max-resources)")
-	if ascii && a.plain == len(a.names) {
-		a.plain++
-	}
 	a.names = append(a.names, d.keep(key, ascii))
 	a.namedIn = append(a.namedIn, 0)
+	a.after = append(a.after, gap{})
 	return len(a.names) - 1
 }
 
@@ -177,7 +190,8 @@ func (a *amounts) reset() {
 	a.entries = a.entries[:0]
 	a.links = a.links[:0]
 	a.last = 0
-	a.plain = 0
+	a.opening = gap{}
+	a.after = a.after[:0]
 	a.capacities = recent{}
 	a.requests = recent{}
 }

@@ -48,7 +48,7 @@ func (d *Decoder) Registration(body []byte) (*Change, error) {
 // Change decodes the body of a PATCH.
 func (d *Decoder) Change(body []byte) (*Change, error) { return d.change(body, changeFields) }
 
-func (d *Decoder) change(body []byte, known fields) (*Change, error) {
+func (d *Decoder) change(body []byte, known *fields) (*Change, error) {
 	d.reset(body)
 	c := new(Change)
 	d.object(known, func(key string) {

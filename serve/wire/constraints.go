@@ -119,7 +119,7 @@ func (d *Decoder) terms() []cluster.Term {
 	return slices.Concat(hard, soft)
 }
 
-func (d *Decoder) term(known fields) (term cluster.Term) {
+func (d *Decoder) term(known *fields) (term cluster.Term) {
 	d.object(known, func(key string) {
 		switch key {
 		case "label_selector":

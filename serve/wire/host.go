@@ -94,7 +94,7 @@ func (d *Decoder) members(most int, what string, value func(key string)) {
 	if !d.take('{') {
 		d.mismatch("an object")
 	}
-	for read := 0; d.more(read, '}') && !d.exceeds(read+1, most, what); read++ {
+	for read := 0; d.more(read == 0, '}') && !d.exceeds(read+1, most, what); read++ {
 		key := d.keep(d.key())
 		if d.peek() == 'n' { // a null counts as left out
 			d.value()

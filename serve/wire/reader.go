@@ -15,10 +15,15 @@ type reader struct {
 	scanner
 	// kept holds every string that is kept, so that none needs an allocation of its own.
 	kept strings.Builder
+	// gaps is by the number of some fields.
+	gaps []objectGaps
 }
 
 func (r *reader) reset(body []byte) {
 	r.scanner = scanner{text: bytes.TrimPrefix(body, []byte("\uFEFF"))}
+	if r.gaps == nil {
+		r.gaps = make([]objectGaps, sorts)
+	}
 }
 
 // textBlock is how many bytes of kept strings are allocated at a time.
@@ -53,91 +58,12 @@ func (r *reader) pastLimit(limit int, what string) {
 	r.stop(fault.KindUnprocessable, "is past the limit of %d %s", limit, what)
 }
 
-// fields is the keys that an object may have, in the order in which they usually come.
-type fields struct {
-	names []string
-	// required counts the first names, which must be given.
-	required int
-}
-
-// maxFields is the most keys that an object may have.
-const maxFields = 24
-
-func required(names ...string) fields { return fields{names: names, required: len(names)} }
-
-func optional(names ...string) fields { return fields{names: names} }
-
-func (f fields) optional(names ...string) fields {
-	f.names = slices.Concat(f.names, names)
-	return f
-}
-
-// presence is what an object has said of one of its fields.
-type presence uint8
-
-const (
-	absent presence = iota
-	null
-	given
-)
-
-// object calls field for each key of an object. A null counts as left out.
-func (r *reader) object(known fields, field func(key string)) {
-	if !r.take('{') {
-		r.mismatch("an object")
-	}
-	var said [maxFields]presence
-	for read, i := 0, 0; r.more(read, '}'); read, i = read+1, i+1 {
-		if i == len(known.names) || !r.keyIs(known.names[i]) {
-			i = r.field(known.names, i+1)
-		}
-		switch {
-		case i < 0:
-			return
-		case said[i] != absent:
-			r.fail("is repeated")
-		case r.peek() == 'n':
-			said[i] = null
-			r.value()
-		default:
-			said[i] = given
-			field(known.names[i])
-		}
-		if !r.ok() {
-			r.within(".%s", known.names[i])
-			return
-		}
-	}
-	for i := range known.required {
-		if said[i] != given {
-			r.failField(known.names[i], "is missing")
-		}
-	}
-}
-
-// field reads a key and returns its index, or -1 after a fault. It tries a likely index first.
-func (r *reader) field(names []string, likely int) int {
-	if likely < len(names) && r.keyIs(names[likely]) {
-		return likely
-	}
-	key, _ := r.key()
-	if !r.ok() {
-		return -1
-	}
-	i := slices.IndexFunc(names, func(name string) bool { return name == string(key) })
-	if i < 0 {
-		r.fail("unknown field %.80q; the fields here are %s", key, strings.Join(names, ", "))
-		r.within(".%.80s", key)
-	}
-	return i
-}
-
 // array calls element for each value of an array.
 func (r *reader) array(element func()) {
 	if !r.take('[') {
 		r.mismatch("an array")
 	}
-	for i := 0; r.more(i, ']'); i++ {
+	for i := 0; r.more(i == 0, ']'); i++ {
 		element()
 		if !r.ok() {
 			r.within("[%d]", i)

@@ -87,14 +87,14 @@ func (s *scanner) mismatch(wanted string) {
 	}
 }
 
-// more reports whether an object or array, of which so many members have been read, has another.
-func (s *scanner) more(read int, end byte) bool {
+// more reports whether an object or array has another member. first is true if none has been read.
+func (s *scanner) more(first bool, end byte) bool {
 	c := s.peek()
-	if c == end || c == ',' && read > 0 {
+	if c == end || c == ',' && !first {
 		s.at++
 		return c != end
 	}
-	if read > 0 {
+	if !first {
 		s.unexpected("a comma or " + string(end))
 	}
 	return s.ok()
@@ -138,18 +138,6 @@ func (s *scanner) key() (key []byte, ascii bool) {
 		s.unexpected("a colon")
 	}
 	return key, ascii
-}
-
-// keyIs passes over a key and its colon if it is this one, which must be plain. Keys mostly come in
-// the same order, and comparing is quicker than reading.
-func (s *scanner) keyIs(key string) bool {
-	s.peek()
-	rest, n := s.text[s.at:], len(key)
-	if len(rest) < n+3 || rest[0] != '"' || rest[n+1] != '"' || rest[n+2] != ':' || string(rest[1:n+1]) != key {
-		return false
-	}
-	s.at += n + 3
-	return true
 }
 
 // textIs passes over some text if it comes next.

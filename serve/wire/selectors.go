@@ -59,7 +59,7 @@ func (d *Decoder) hostSelector() cluster.Selector { return d.selector(hostSelect
 // hostChoice reads selectors of which a host must match one.
 func (d *Decoder) hostChoice() cluster.Choice { return rulesOf(d, d.hostSelector) }
 
-func (d *Decoder) selector(known fields) (selector cluster.Selector) {
+func (d *Decoder) selector(known *fields) (selector cluster.Selector) {
 	nothing := false
 	d.object(known, func(key string) {
 		switch key {

@@ -91,13 +91,15 @@ func (b *bench) inputs(name string, size int) inputs {
 	return inputs{rand.New(rand.NewPCG(b.seed, hash.Sum64()))}
 }
 
-// rows measures an operation at each size, if its name was asked for.
+// wants reports whether a row was asked for.
+func (b *bench) wants(name string, size int) bool {
+	return b.only.MatchString(name) && (b.size == 0 || size == b.size)
+}
+
+// rows measures an operation at each size.
 func (b *bench) rows(name string, sizes []int, measure func(in inputs, size int) harness.Timing) {
-	if !b.only.MatchString(name) {
-		return
-	}
 	for _, size := range sizes {
-		if b.size != 0 && size != b.size {
+		if !b.wants(name, size) {
 			continue
 		}
 		once := func() harness.Timing { return measure(b.inputs(name, size), size) }

@@ -1,15 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"log"
 	"math"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
-	"github.com/berth/berth/env/feature"
+	"github.com/berth/berth/env/rules"
+	"github.com/berth/berth/export"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/tests/harness"
 	"github.com/berth/berth/trainer/nn"
@@ -30,19 +33,39 @@ func (b *bench) servingPeer() {
 		}
 		every := time.Duration(hosts)*3*time.Microsecond + time.Millisecond
 		name := fmt.Sprintf("Peer: %s at %.0f/s", place, 1/every.Seconds())
-		b.bothServers(name, hosts, harness.Load{Next: next, For: 3 * b.each, Every: every})
+		b.bothServers(name, hosts, harness.Load{Next: next, For: b.each, Every: every})
 	}
 }
 
-// bothServers times one load on FastAPI and then on Berth.
+// bothServers times one load on FastAPI and on Berth.
 func (b *bench) bothServers(name string, hosts int, load harness.Load) {
-	b.rows(name+", FastAPI", []int{hosts}, func(inputs, int) harness.Timing {
-		model, _ := models.Shipped("pack")
-		peer := must(harness.Listen(b.script("fastapi_peer.py", b.file("pack.bin", string(model)))))
-		defer func() { _, _ = peer.Stop(syscall.SIGKILL) }()
-		return must(peer.Measure(b.ctx, load))
-	})
-	b.rows(name+", Berth", []int{hosts}, func(inputs, int) harness.Timing { return b.served("", "", load) })
+	const turns = 9
+	if !b.wants(name, hosts) {
+		return
+	}
+	model, _ := models.Shipped("pack")
+	peer := must(harness.Listen(b.script("fastapi_peer.py", b.file("pack.bin", string(model)))))
+	defer func() { _, _ = peer.Stop(syscall.SIGKILL) }()
+	server := must(b.berth.Serve(b.ctx))
+	defer func() { _, _ = server.Stop(syscall.SIGKILL) }()
+	own, peers := byTurns(turns,
+		func() harness.Timing { return must(server.Measure(b.ctx, load)) },
+		func() harness.Timing { return must(peer.Measure(b.ctx, load)) })
+	printRow(name+", FastAPI", hosts, peers)
+	printRow(name+", Berth", hosts, own)
+}
+
+// byTurns measures two rivals again and again, since a shared machine's speed drifts. It returns the turn in which the
+// ratio of their CPU times was the median.
+func byTurns(turns int, own, rival func() harness.Timing) (owns, rivals harness.Timing) {
+	type turn struct{ own, rival harness.Timing }
+	all := make([]turn, turns)
+	for i := range all {
+		all[i] = turn{own(), rival()}
+	}
+	ratio := func(t turn) float64 { return t.own.CPU.Seconds() / t.rival.CPU.Seconds() }
+	slices.SortFunc(all, func(a, b turn) int { return cmp.Compare(ratio(a), ratio(b)) })
+	return all[turns/2].own, all[turns/2].rival
 }
 
 // script returns the command that runs a peer on a file.
@@ -52,9 +75,8 @@ func (b *bench) script(name, file string) *exec.Cmd {
 
 // trainingPeer times one PPO update beside PyTorch's, and then whole trainings on one core and on two.
 func (b *bench) trainingPeer() {
-	batch := b.inputs("PPO batch", 0).batch()
-	for _, hidden := range []int{16, 32, 64} {
-		b.ppoUpdate(batch, hidden)
+	for _, scenario := range rules.All {
+		b.ppoUpdate(scenario.Scenario)
 	}
 	for _, algo := range []string{"ppo --hidden 32,32 --steps 2000000", "es --steps 10000000"} {
 		b.rows("Peer: berth train --algo "+algo+", cores", []int{1, 2}, func(_ inputs, cores int) harness.Timing {
@@ -63,25 +85,32 @@ func (b *bench) trainingPeer() {
 	}
 }
 
-// batch is 256 decisions among 32 hosts.
-func (in inputs) batch() []nn.Sample {
-	const decisions, hosts = 256, 32
+// batch is some decisions among 32 hosts.
+func (in inputs) batch(decisions, columns int) []nn.Sample {
+	const hosts = 32
 	batch := make([]nn.Sample, decisions)
 	for i := range batch {
 		choice := nn.Choice{Taken: in.IntN(hosts), LogProb: -3 - in.Float32(), Target: float32(in.NormFloat64())}
 		batch[i].Choices = []nn.Choice{choice}
-		for range hosts * len(feature.PackV2.Columns) {
+		for range hosts * columns {
 			batch[i].Input = append(batch[i].Input, in.Float32())
 		}
 	}
 	return batch
 }
 
-// ppoUpdate times an update on one core, by Berth and by PyTorch, from the same weights.
-func (b *bench) ppoUpdate(batch []nn.Sample, hidden int) {
-	const rate, comparedUpdates = 3e-4, 3
+// ppoUpdate times an update of a network with the shape of a shipped model, on one core. Berth and PyTorch start from
+// the same weights.
+func (b *bench) ppoUpdate(scenario string) {
+	const rate, comparedUpdates, decisions, turns = 3e-4, 3, 256, 5
+	widths := shippedWidths(scenario)
+	name := fmt.Sprintf("Peer: PPO update, %s %v", scenario, widths)
+	if b.python == "" || !b.wants(name, decisions) {
+		return
+	}
+	in := b.inputs(name, decisions)
+	batch, net := in.batch(decisions, widths[0]), nn.New(in.Rand, widths...)
 	loss := &nn.Policy{Temperature: 0.1, Entropy: 0.01, Clip: 0.2}
-	net := nn.New(b.inputs("PPO weights", hidden).Rand, len(feature.PackV1.Columns), hidden, hidden, 1)
 	problem := must(json.Marshal(map[string]any{
 		"net": net, "batch": batch, "loss": loss, "rate": rate, "seconds": b.each.Seconds(),
 	}))
@@ -90,14 +119,22 @@ func (b *bench) ppoUpdate(batch []nn.Sample, hidden int) {
 	for range comparedUpdates {
 		losses = append(losses, must(optimiser.Step(batch)))
 	}
-	b.rows("Peer: PPO update, width, Berth", []int{hidden}, func(inputs, int) harness.Timing {
-		return b.repeat(func() { must(optimiser.Step(batch)) })
-	})
-	if b.python != "" {
-		b.rows("Peer: PPO update, width, PyTorch", []int{hidden}, func(inputs, int) harness.Timing {
-			return b.torchUpdate(problem, losses)
-		})
+	own, peers := byTurns(turns,
+		func() harness.Timing { return b.repeat(func() { must(optimiser.Step(batch)) }) },
+		func() harness.Timing { return b.torchUpdate(problem, losses) })
+	printRow(name+", PyTorch", decisions, peers)
+	printRow(name+", Berth", decisions, own)
+}
+
+// shippedWidths is the widths of a shipped model's layers, from its input to its output.
+func shippedWidths(scenario string) []int {
+	file, _ := models.Shipped(scenario)
+	net := must(export.Network(file))
+	widths := []int{net.In()}
+	for _, layer := range net {
+		widths = append(widths, layer.Out)
 	}
+	return widths
 }
 
 // torchUpdate times PyTorch on a problem, and checks that its first losses are ours.
