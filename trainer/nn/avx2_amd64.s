@@ -1,125 +1,121 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// One row of a tile: multiply its element of A into the row of B held in Y8 and Y9.
-#define ROW(address, low, high) \
-	VBROADCASTSS address, Y10; \
-	VFMADD231PS  Y8, Y10, low; \
-	VFMADD231PS  Y9, Y10, high
+// A tile is six rows or one. Each row has two registers, of eight columns each.
+#define SIX_ROWS(EACH) \
+	EACH((AX), Y0, Y1);        \
+	EACH((AX)(R8*1), Y2, Y3);  \
+	EACH((AX)(R8*2), Y4, Y5);  \
+	EACH((AX)(R9*1), Y6, Y7);  \
+	EACH((AX)(R8*4), Y8, Y9);  \
+	EACH((AX)(R13*1), Y10, Y11)
 
-#define FOUR_ROWS \
-	ROW((AX), Y0, Y1); \
-	ROW((AX)(R8*1), Y2, Y3); \
-	ROW((AX)(R8*2), Y4, Y5); \
-	ROW((AX)(R9*1), Y6, Y7)
+#define ONE_ROW(EACH) \
+	EACH((AX), Y0, Y1)
 
-#define LOAD_MASKED(pointer, low, high) \
-	VMASKMOVPS (pointer), Y14, low; \
-	VMASKMOVPS 32(pointer), Y15, high
+// These load the row at BX. Masked loads and stores are slow on some processors, so only a partial strip uses them.
+#define LOAD(low, high) \
+	VMOVUPS (BX), low; \
+	VMOVUPS 32(BX), high
 
-#define START_TILE \
-	MOVQ strip_bias(R14), AX; \
-	LOAD_MASKED(AX, Y0, Y1); \
-	MOVQ SI, AX; \
-	MOVQ strip_b(R14), BX; \
-	MOVQ strip_k(R14), CX
+#define LOAD_MASKED(low, high) \
+	VMOVDQU    (R12), Y14;       \
+	VMASKMOVPS (BX), Y14, low;   \
+	VMOVDQU    32(R12), Y14;     \
+	VMASKMOVPS 32(BX), Y14, high
 
-#define NEXT_STEP(label) \
-	ADDQ R10, AX; \
-	ADDQ R11, BX; \
-	DECQ CX; \
-	JNZ  label
+#define START(address, low, high) \
+	LOAD(low, high); \
+	ADDQ CX, BX
 
-#define STORE(low, high) \
-	VMAXPS  low, Y13, low; \
-	VMAXPS  high, Y13, high; \
-	VMOVUPS low, (DI); \
-	VMOVUPS high, 32(DI); \
+#define START_MASKED(address, low, high) \
+	LOAD_MASKED(low, high); \
+	ADDQ CX, BX
+
+// Multiply a row's element of A into the row of B held in Y12 and Y13.
+#define MULTIPLY(address, low, high) \
+	VBROADCASTSS address, Y14;  \
+	VFMADD231PS  Y12, Y14, low; \
+	VFMADD231PS  Y13, Y14, high
+
+#define STORE(address, low, high) \
+	VMAXPS  low, Y15, low;   \
+	VMAXPS  high, Y15, high; \
+	VMOVUPS low, (DI);       \
+	VMOVUPS high, 32(DI);    \
 	ADDQ    R11, DI
 
-// Masked stores are slow on some processors, so only a partial strip uses them.
-#define STORE_MASKED(low, high) \
-	VMAXPS     low, Y13, low; \
-	VMAXPS     high, Y13, high; \
-	VMASKMOVPS low, Y14, (DI); \
-	VMASKMOVPS high, Y15, 32(DI); \
+#define STORE_MASKED(address, low, high) \
+	VMAXPS     low, Y15, low;     \
+	VMAXPS     high, Y15, high;   \
+	VMOVDQU    (R12), Y14;        \
+	VMASKMOVPS low, Y14, (DI);    \
+	VMOVDQU    32(R12), Y14;      \
+	VMASKMOVPS high, Y14, 32(DI); \
 	ADDQ       R11, DI
+
+// TILES computes a strip, so many rows at a time, and returns. DX is the first row of the present tile, and SI that of
+// the last, which may overlap the one before.
+#define TILES(ROWS, count, BEGIN, READ, END, tile, step) \
+	SUBQ    $count, SI;             \
+tile:                               \
+	CMPQ    DX, SI;                 \
+	CMOVQGT SI, DX;                 \
+	MOVQ    strip_biasRow(R14), CX; \
+	MOVQ    DX, BX;                 \
+	IMULQ   CX, BX;                 \
+	ADDQ    strip_bias(R14), BX;    \
+	ROWS(BEGIN);                    \
+	MOVQ    DX, AX;                 \
+	IMULQ   R8, AX;                 \
+	ADDQ    strip_a(R14), AX;       \
+	MOVQ    DX, DI;                 \
+	IMULQ   R11, DI;                \
+	ADDQ    strip_c(R14), DI;       \
+	MOVQ    strip_b(R14), BX;       \
+	MOVQ    strip_k(R14), CX;       \
+step:                               \
+	READ(Y12, Y13);                 \
+	ROWS(MULTIPLY);                 \
+	ADDQ    R10, AX;                \
+	ADDQ    R11, BX;                \
+	DECQ    CX;                     \
+	JNZ     step;                   \
+	ROWS(END);                      \
+	ADDQ    $count, DX;             \
+	CMPQ    DX, strip_m(R14);       \
+	JLT     tile;                   \
+	VZEROUPPER;                     \
+	RET
 
 // func stripAVX2(s *strip)
 TEXT ·stripAVX2(SB), NOSPLIT, $0-8
 	MOVQ         s+0(FP), R14
-	MOVQ         strip_a(R14), SI
-	MOVQ         strip_c(R14), DI
-	MOVQ         strip_m(R14), DX
+	MOVQ         strip_m(R14), SI
 	MOVQ         strip_aRow(R14), R8
 	LEAQ         (R8)(R8*2), R9
+	LEAQ         (R8)(R8*4), R13
 	MOVQ         strip_aStep(R14), R10
 	MOVQ         strip_stride(R14), R11
-	VBROADCASTSS strip_floor(R14), Y13
-	MOVQ         strip_mask(R14), AX
-	VMOVDQU      (AX), Y14
-	VMOVDQU      32(AX), Y15
-	MOVL         60(AX), R12           // not zero if all 16 columns exist
+	MOVQ         strip_mask(R14), R12
+	VBROADCASTSS strip_floor(R14), Y15
+	XORQ         DX, DX
+	CMPL         60(R12), $0 // it is zero unless all 16 columns exist
+	JEQ          partial
+	CMPQ         SI, $6
+	JLT          few
+	TILES(SIX_ROWS, 6, START, LOAD, STORE, tile1, step1)
 
-tile:
-	CMPQ    DX, $4
-	JLT     row
-	START_TILE
-	VMOVAPS Y0, Y2
-	VMOVAPS Y1, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y1, Y5
-	VMOVAPS Y0, Y6
-	VMOVAPS Y1, Y7
-	LEAQ    (SI)(R8*4), SI
-	SUBQ    $4, DX
-	TESTL   R12, R12
-	JZ      partial
-
-whole:
-	VMOVUPS (BX), Y8
-	VMOVUPS 32(BX), Y9
-	FOUR_ROWS
-	NEXT_STEP(whole)
-	STORE(Y0, Y1)
-	STORE(Y2, Y3)
-	STORE(Y4, Y5)
-	STORE(Y6, Y7)
-	JMP     tile
+few:
+	TILES(ONE_ROW, 1, START, LOAD, STORE, tile2, step2)
 
 partial:
-	LOAD_MASKED(BX, Y8, Y9)
-	FOUR_ROWS
-	NEXT_STEP(partial)
-	STORE_MASKED(Y0, Y1)
-	STORE_MASKED(Y2, Y3)
-	STORE_MASKED(Y4, Y5)
-	STORE_MASKED(Y6, Y7)
-	JMP tile
+	CMPQ SI, $6
+	JLT  fewPartial
+	TILES(SIX_ROWS, 6, START_MASKED, LOAD_MASKED, STORE_MASKED, tile3, step3)
 
-row:
-	TESTQ DX, DX
-	JZ    done
-	START_TILE
-	ADDQ  R8, SI
-	DECQ  DX
-
-single:
-	LOAD_MASKED(BX, Y8, Y9)
-	ROW((AX), Y0, Y1)
-	NEXT_STEP(single)
-	TESTL R12, R12
-	JZ    narrow
-	STORE(Y0, Y1)
-	JMP   row
-
-narrow:
-	STORE_MASKED(Y0, Y1)
-	JMP row
-
-done:
-	VZEROUPPER
-	RET
+fewPartial:
+	TILES(ONE_ROW, 1, START_MASKED, LOAD_MASKED, STORE_MASKED, tile4, step4)
 
 // func dotsAVX2(s *strip)
 TEXT ·dotsAVX2(SB), NOSPLIT, $0-8

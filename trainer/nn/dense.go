@@ -62,11 +62,12 @@ func inputGrad(l *Layer, grad *G.Node, rows func() int, capacity int) *G.Node {
 func paramsGrad(l *Layer, x, grad *G.Node, rows func() int, capacity int) *G.Node {
 	ones := slices.Repeat([]float32{1}, capacity)
 	zeros := make([]float32, max(l.In, l.Out))
+	scratch := make([]float32, l.In*l.Out)
 	return apply(&op{name: "weight gradient", do: func(dst []float32, in [][]float32) {
 		x, grad := in[0], in[1]
 		weights := product{
 			m: l.In, k: rows(), n: l.Out,
-			a: x, transposed: true, b: grad, bias: zeros, floor: noFloor, c: dst,
+			a: x, transposed: true, b: grad, bias: zeros, floor: noFloor, c: dst, scratch: scratch,
 		}
 		if l.Out == 1 { // gradᵀ·x gives the same numbers, and its rows fill the vector registers
 			weights = product{m: 1, k: rows(), n: l.In, a: grad, b: x, bias: zeros, floor: noFloor, c: dst}

@@ -18,6 +18,8 @@ type product struct {
 	// floor is the least value of C: 0 for ReLU, minus infinity for none.
 	floor float32
 	c     []float32 // [m][n]
+	// scratch, if not nil, is as large as c. It lets a long k be taken a block at a time, and needs a floor of none.
+	scratch []float32
 }
 
 // run computes C with vector instructions where the processor has them.

@@ -25,6 +25,7 @@ type strip struct {
 	m, k          int
 	aRow, aStep   int
 	stride        int // of b and c
+	biasRow       int // 0 if all rows have one bias, as they must for all but stripAVX2
 	floor         float32
 }
 
@@ -75,24 +76,63 @@ func (p *product) vectorised() bool {
 		s.aRow = floatBytes
 		s.aStep = floatBytes * p.m
 	}
-	for column := 0; column < p.n; {
-		width := min(avx2Columns, p.n-column)
-		s.b = &p.b[column]
-		s.bias = &p.bias[column]
-		s.c = &p.c[column]
-		s.mask = &lanes[avx2Columns-width]
-		switch {
-		case p.n == 1 && !p.transposed && p.k%avx2Floats == 0:
-			dotsAVX2(&s)
-		case hasAVX512 && p.m >= avx512Rows:
-			width = min(avx512Columns, p.n-column)
-			stripAVX512(&s, 1<<width-1)
-		default:
-			stripAVX2(&s)
+	switch {
+	case p.n == 1 && !p.transposed && p.k%avx2Floats == 0:
+		s.point(p.b, p.bias, p.c, 0)
+		dotsAVX2(&s)
+	case hasAVX512 && p.m >= avx512Rows:
+		for column := 0; column < p.n; column += avx512Columns {
+			s.point(p.b, p.bias, p.c, column)
+			stripAVX512(&s, 1<<min(avx512Columns, p.n-column)-1)
 		}
-		column += width
+	case p.scratch != nil && p.transposed:
+		p.byBlocksOfSteps(&s)
+	default:
+		p.byBlocksOfRows(&s)
 	}
 	return true
+}
+
+// point sets the strip's first column.
+func (s *strip) point(b, bias, c []float32, column int) {
+	s.b = &b[column]
+	s.bias = &bias[column]
+	s.c = &c[column]
+}
+
+// block is how many rows or steps are taken at a time, so that every strip finds them in the processor's cache.
+// The numbers are added in the same order whatever it is.
+const block = 96
+
+func (p *product) byBlocksOfRows(s *strip) {
+	for row := 0; row < p.m; row += block {
+		s.m = min(block, p.m-row)
+		s.a = &p.a[row*s.aRow/floatBytes]
+		s.across(p.n, p.b, p.bias, p.c[row*p.n:])
+	}
+}
+
+// byBlocksOfSteps takes the sums so far as each later block's bias. That is a copy, since tiles may overlap.
+func (p *product) byBlocksOfSteps(s *strip) {
+	bias := p.bias
+	for step := 0; step < p.k; step += block {
+		s.k = min(block, p.k-step)
+		s.a = &p.a[step*p.m]
+		s.across(p.n, p.b[step*p.n:], bias, p.c)
+		bias = p.scratch[:p.m*p.n]
+		copy(bias, p.c)
+		s.biasRow = s.stride
+	}
+}
+
+// across computes all n columns by stripAVX2. The last strip overlaps the one before, where it would be partial.
+func (s *strip) across(n int, b, bias, c []float32) {
+	width := min(avx2Columns, n)
+	s.mask = &lanes[avx2Columns-width]
+	for column := 0; column < n; column += width {
+		s.point(b, bias, c, min(column, n-width))
+		stripAVX2(s)
+	}
 }
 
 // vectorPart is how many of n values the assembly takes: as many as fill whole registers.
