@@ -8,6 +8,7 @@ import (
 	"github.com/berth/berth/serve/advisor"
 	"github.com/berth/berth/serve/clusters"
 	"github.com/berth/berth/serve/fault"
+	"github.com/berth/berth/serve/memory"
 	"github.com/berth/berth/serve/wire"
 )
 
@@ -68,6 +69,9 @@ func (s *Server) planOn(
 	}
 	cluster, err := s.clusters.Find(ref.Cluster)
 	if err != nil {
+		return nil, err
+	}
+	if err := memory.Take(c.ctx, cluster.CopyBytes()); err != nil {
 		return nil, err
 	}
 	if s.extender.Watches() && ref.Cluster == s.extender.Cluster {

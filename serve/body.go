@@ -1,21 +1,18 @@
 package serve
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
+	jsonv2 "encoding/json/v2"
 	"math"
 	"net/http"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/labstack/echo/v5"
 
-	"github.com/berth/berth/api"
 	"github.com/berth/berth/serve/guard"
-	"github.com/berth/berth/serve/kube"
-	"github.com/berth/berth/serve/wire"
+	"github.com/berth/berth/serve/memory"
 )
 
 // guarded checks a route's callers, and times its requests.
@@ -37,44 +34,6 @@ func (s *Server) guarded(level guard.Level) echo.MiddlewareFunc {
 	}
 }
 
-// call is a request whose body has been read. Its memory is used again, so neither a handler nor
-// its reply may keep any of it past the response.
-type call struct {
-	*echo.Context
-	ctx          context.Context
-	body         bytes.Buffer
-	meter        guard.Body
-	decoder      wire.Decoder
-	extenderArgs kube.Args
-	// scratch is for a reply that is encoded by hand.
-	scratch []byte
-}
-
-var calls = sync.Pool{New: func() any { return new(call) }}
-
-// keptBytes is the largest body whose memory is kept for another request.
-const keptBytes = 4 << 20
-
-func (s *Server) newCall(e *echo.Context) *call {
-	c := calls.Get().(*call)
-	c.Context = e
-	c.meter = s.load.Meter(e.Response(), e.Request())
-	c.decoder.Limits = s.config.Limits
-	c.decoder.Prices = s.config.Converter.Prices
-	c.decoder.RunsFull = s.config.RunsFull
-	return c
-}
-
-func (c *call) finish() {
-	c.meter.Release()
-	if c.body.Cap() <= keptBytes {
-		calls.Put(c)
-	}
-}
-
-// noteDecision tells the caller under which ID its answer is in the log.
-func (c *call) noteDecision(id string) { c.Response().Header()[api.DecisionHeader] = []string{id} }
-
 // handler answers a call with a reply that can be written as JSON.
 type handler func(*call) (reply any, err error)
 
@@ -90,11 +49,7 @@ func (s *Server) work(handle handler) echo.HandlerFunc {
 		if err := limits.Read(&c.body, &c.meter); err != nil {
 			return err
 		}
-		reply, err := s.takeTurn(c, c.body.Len(), handle)
-		if err != nil {
-			return err
-		}
-		return send(e, reply)
+		return s.answer(c, len(c.body.Bytes()), handle)
 	}
 }
 
@@ -103,11 +58,7 @@ func (s *Server) stream(handle handler) echo.HandlerFunc {
 	return func(e *echo.Context) error {
 		c := s.newCall(e)
 		defer c.finish()
-		reply, err := s.takeTurn(c, math.MaxInt, handle)
-		if err != nil {
-			return err
-		}
-		return send(e, reply)
+		return s.answer(c, math.MaxInt, handle)
 	}
 }
 
@@ -122,8 +73,17 @@ func (s streamed) Read(p []byte) (int, error) {
 	return s.call.meter.Read(p)
 }
 
-// takeTurn handles a call in its turn. That is over before the reply is sent, so a slow reader holds none.
-func (s *Server) takeTurn(c *call, bodyBytes int, handle handler) (reply any, err error) {
+// answer sends a handler's reply once its turn is over, so that a slow reader holds none.
+func (s *Server) answer(c *call, bodyBytes int, handle handler) error {
+	reply, err := s.takeTurn(c, bodyBytes, handle)
+	if err != nil {
+		return err
+	}
+	return send(c.Context, reply)
+}
+
+// takeTurn handles a call in its turn, and encodes the reply.
+func (s *Server) takeTurn(c *call, bodyBytes int, handle handler) (encoded, error) {
 	turn, err := s.load.Turn(c.Request().Context(), bodyBytes)
 	if err != nil {
 		return nil, err
@@ -131,8 +91,13 @@ func (s *Server) takeTurn(c *call, bodyBytes int, handle handler) (reply any, er
 	defer func() { <-turn }()
 	ctx, cancel := context.WithTimeout(c.Request().Context(), s.load.WorkTimeout)
 	defer cancel()
-	c.ctx = ctx
-	return handle(c)
+	c.ctx = memory.With(ctx, &c.claim)
+	reply, err := handle(c)
+	if ready, isEncoded := reply.(encoded); isEncoded || err != nil {
+		return ready, err
+	}
+	err = jsonv2.MarshalWrite(&c.reply, reply, json.DefaultOptionsV1())
+	return c.reply.Bytes(), err
 }
 
 // encoded is a reply that is JSON already.

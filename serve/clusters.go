@@ -11,7 +11,7 @@ func (s *Server) getCluster(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return cluster.Describe(c.QueryParam("tasks") != "false")
+	return cluster.Describe(c.ctx, c.QueryParam("tasks") != "false")
 }
 
 func (s *Server) putCluster(c *call) (any, error) {
@@ -19,7 +19,7 @@ func (s *Server) putCluster(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := s.clusters.Put(c.Param("name"), change)
+	cluster, err := s.clusters.Put(c.ctx, c.Param("name"), change)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (s *Server) patchCluster(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cluster.Apply(change); err != nil {
+	if err := cluster.Apply(c.ctx, change); err != nil {
 		return nil, err
 	}
 	return cluster.Summary(), nil

@@ -16,13 +16,16 @@ const kubernetesName = "kubernetes"
 // kubernetes answers kube-scheduler's prioritize call.
 func (s *Server) kubernetes(grading advisor.Grading) handler {
 	return func(c *call) (any, error) {
+		if err := c.claimToDecode(); err != nil {
+			return nil, err
+		}
 		args := &c.extenderArgs
 		if err := args.Read(c.body.Bytes(), s.config.Limits.Hosts); err != nil {
 			s.metrics.Called(kubernetesName, "bad_request")
 			return nil, fault.Invalid("the body is not kube-scheduler's ExtenderArgs: %v", err)
 		}
-		c.scratch = args.AppendScores(c.scratch[:0], s.gradeNodes(c, args, grading), grading)
-		return encoded(c.scratch), nil
+		c.scores = args.AppendScores(c.scores[:0], s.gradeNodes(c, args, grading), grading)
+		return encoded(c.scores), nil
 	}
 }
 

@@ -32,6 +32,9 @@ func (s *Server) readModelsReady(set func(value float64, labels ...string)) {
 }
 
 func (s *Server) addModel(c *call) (any, error) {
+	if err := c.claimToDecode(); err != nil {
+		return nil, err
+	}
 	// The catalog keeps no part of the file, but it does keep the name.
 	version, err := s.config.Catalog.Add(c.ctx, strings.Clone(c.Param("name")), c.body.Bytes())
 	if err != nil {

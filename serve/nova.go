@@ -9,6 +9,9 @@ import (
 )
 
 func (s *Server) nova(c *call) (any, error) {
+	if err := c.claimToDecode(); err != nil {
+		return nil, err
+	}
 	asked, err := nova.Read(c.body.Bytes(), s.config.Limits.Hosts)
 	if err != nil {
 		s.metrics.Called("nova", "bad_request")

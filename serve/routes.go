@@ -50,6 +50,8 @@ func (s *Server) route() {
 
 	s.metrics.Gauges("berth_model_ready", "1 if a model's active version runs, and 0 if a heuristic stands in.",
 		[]string{"policy", "version"}, s.readModelsReady)
+	s.metrics.Gauges("berth_memory_claimed_bytes", "Memory that kept clusters and requests have claimed.",
+		nil, func(set func(float64, ...string)) { set(float64(s.memory.Taken())) })
 	s.metrics.Gauges("berth_scheduler_expected", "1 for a scheduler that should be calling.",
 		[]string{"scheduler"}, s.readExpected)
 }

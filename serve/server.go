@@ -22,6 +22,7 @@ import (
 	"github.com/berth/berth/serve/kube"
 	"github.com/berth/berth/serve/kube/objects"
 	"github.com/berth/berth/serve/kube/repack"
+	"github.com/berth/berth/serve/memory"
 	"github.com/berth/berth/serve/metrics"
 	"github.com/berth/berth/serve/nova"
 	"github.com/berth/berth/serve/wire"
@@ -51,6 +52,8 @@ type Config struct {
 	NovaCluster string
 	// NovaMargin is how far below the best a host's weight from Nova may be. Zero means nova.DefaultMargin.
 	NovaMargin float64
+	// MemoryTarget is the size of heap to stay within. Zero means memory.DefaultTarget.
+	MemoryTarget int64
 	// DrainDelay is how long the server goes on answering, not ready, once it is told to stop.
 	DrainDelay time.Duration
 	// Log takes faults and changes. Nil means slog.Default. No request body or secret is logged.
@@ -69,6 +72,7 @@ type Server struct {
 	config  Config
 	metrics *metrics.Metrics
 	load    *guard.Load
+	memory  *memory.Budget
 	advisor *advisor.Advisor
 	// quiet answers what is only imagined, which stays out of the log of decisions and out of their metrics.
 	quiet     *advisor.Advisor
@@ -88,12 +92,14 @@ func New(config Config) (*Server, error) {
 	config.NovaCluster = cmp.Or(config.NovaCluster, DefaultNovaCluster)
 	config.NovaMargin = cmp.Or(config.NovaMargin, nova.DefaultMargin)
 	config.Converter = cmp.Or(config.Converter, new(objects.Converter))
+	config.Clusters.Memory = memory.NewBudget(cmp.Or(config.MemoryTarget, memory.DefaultTarget))
 	m := metrics.New()
 	s := &Server{
 		Echo:     echo.New(),
 		config:   config,
 		metrics:  m,
 		load:     guard.NewLoad(config.Bounds),
+		memory:   config.Clusters.Memory,
 		advisor:  advisor.New(config.Catalog, m),
 		quiet:    advisor.New(config.Catalog, metrics.New()),
 		clusters: clusters.NewRegistry(config.Clusters, config.Limits, m),

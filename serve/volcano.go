@@ -21,12 +21,15 @@ func (s *Server) volcano(e *echo.Context) error {
 }
 
 func (s *Server) volcanoInMemory(c *call) (any, error) {
-	asked, err := volcano.Read(c.body.Bytes(), s.config.Converter, s.config.Limits)
+	if err := c.claimToDecode(); err != nil {
+		return volcano.Reply(s.bestForVolcano(c, nil, err)), nil
+	}
+	asked, err := volcano.Read(c.ctx, c.body.Bytes(), s.config.Converter, s.config.Limits)
 	return volcano.Reply(s.bestForVolcano(c, asked, err)), nil
 }
 
 func (s *Server) volcanoStreamed(c *call) (any, error) {
-	asked, err := volcano.ReadStream(streamed{c}, s.config.Converter, s.config.Limits)
+	asked, err := volcano.ReadStream(c.ctx, streamed{c}, s.config.Converter, s.config.Limits)
 	return volcano.Reply(s.bestForVolcano(c, asked, err)), nil
 }
 

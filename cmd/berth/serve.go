@@ -24,6 +24,7 @@ import (
 	"github.com/berth/berth/serve/clusters"
 	"github.com/berth/berth/serve/guard"
 	"github.com/berth/berth/serve/kube"
+	"github.com/berth/berth/serve/memory"
 	"github.com/berth/berth/serve/nova"
 	"github.com/berth/berth/serve/wire"
 )
@@ -35,7 +36,6 @@ type serveFlags struct {
 	conversion        converterFlags
 	repack            repackFlags
 	listen, logFormat string
-	memoryTargetBytes int64
 }
 
 func serveCommand() *cobra.Command {
@@ -84,8 +84,8 @@ func (s *serveFlags) bind(f *pflag.FlagSet) {
 		"how long to go on answering after SIGTERM, while load balancers notice")
 	f.StringVar(&s.listen, "listen", "127.0.0.1:8080", "address to listen on")
 	f.StringVar(&s.logFormat, "log-format", "text", "text or json")
-	f.Int64Var(&s.memoryTargetBytes, "memory-target", 640<<20,
-		"bytes of heap near which garbage is collected more often; GOMEMLIMIT overrides it")
+	f.Int64Var(&c.MemoryTarget, "memory-target", memory.DefaultTarget,
+		"bytes of heap to stay within, by refusing what would pass it; GOMEMLIMIT overrides it")
 	requirePositive(f, "nova-margin", "memory-target")
 }
 
@@ -179,8 +179,9 @@ func (s *serveFlags) run(ctx context.Context) (err error) {
 		return err
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(s.memoryTargetBytes)
+		debug.SetMemoryLimit(config.MemoryTarget)
 	}
+	config.MemoryTarget = debug.SetMemoryLimit(-1) // which only reads it
 	config.Converter, err = s.conversion.converter()
 	if err != nil {
 		return err

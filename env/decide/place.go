@@ -51,6 +51,9 @@ type turn struct {
 
 func byKey(a, b turn) int { return cmp.Compare(a.key, b.key) }
 
+// Room is how many candidates the placer has memory for.
+func (p *Placer) Room() int { return cap(p.decision.scores) }
+
 // prepare sets what the decisions of one round share.
 func (p *Placer) prepare() *Decision {
 	d := &p.decision

@@ -2,7 +2,6 @@
 package lifetime
 
 import (
-	"maps"
 	"strings"
 
 	"github.com/berth/berth/env/cluster"
@@ -12,6 +11,14 @@ import (
 // The zero value is ready to use. It is not safe for concurrent use.
 type Book struct {
 	workloads map[string]*history
+	// nameBytes is the length of the workloads' names.
+	nameBytes int
+}
+
+// Bytes is about how much memory the book holds.
+func (b *Book) Bytes() int {
+	const perWorkload = 100
+	return perWorkload*len(b.workloads) + b.nameBytes
 }
 
 type history struct {
@@ -42,11 +49,23 @@ func (b *Book) add(workload string) *history {
 		b.workloads = map[string]*history{}
 	}
 	if len(b.workloads) > 0 && len(b.workloads)%maxWorkloads == 0 {
-		maps.DeleteFunc(b.workloads, func(_ string, h *history) bool { return h.running == 0 })
+		for name, h := range b.workloads {
+			if h.running == 0 {
+				b.forget(name)
+			}
+		}
 	}
 	h := new(history)
+	b.nameBytes += len(workload)
 	b.workloads[strings.Clone(workload)] = h
 	return h
+}
+
+func (b *Book) forget(workload string) {
+	if b.workloads[workload] != nil {
+		delete(b.workloads, workload)
+		b.nameBytes -= len(workload)
+	}
 }
 
 // Withdrawn forgets a task that Started recorded, as if it had never run.
@@ -70,10 +89,14 @@ func (b *Book) Ended(t *cluster.Task, now float64) {
 func (b *Book) Saved(workload string) (restore func()) {
 	h := b.workloads[workload]
 	if h == nil {
-		return func() { delete(b.workloads, workload) }
+		return func() { b.forget(workload) }
 	}
 	saved := *h
-	return func() { b.workloads[workload] = &saved }
+	return func() {
+		b.forget(workload)
+		b.workloads[workload] = &saved
+		b.nameBytes += len(workload)
+	}
 }
 
 // Guess returns a task's own lifetime if it has one, and otherwise its workload's: all the time that its tasks have

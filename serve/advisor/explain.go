@@ -122,7 +122,7 @@ func (r *round) ownResources(s *cluster.State) []string {
 	if r.resources == nil {
 		r.resources = slices.Clone(s.Resources)
 		for i := range r.resources {
-			own(&r.resources[i])
+			r.resources[i] = strings.Clone(r.resources[i])
 		}
 	}
 	return r.resources

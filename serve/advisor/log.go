@@ -11,8 +11,8 @@ import (
 	"github.com/berth/berth/env/decide"
 )
 
-// The log keeps at most so many decisions, and among them so many placements and moves.
-const remembered, rememberedItems = 1000, 30_000
+// The log keeps at most so many decisions, and among them so many placements and moves, and so many bytes of text.
+const remembered, rememberedItems, rememberedText = 1000, 30_000, 32 << 20
 
 // Of one decision it keeps at most so many placements or moves, and explains so many placements.
 const itemsOfOne, explained = 10_000, 1000
@@ -32,6 +32,9 @@ type Record struct {
 	Moves      []Move
 	// Omitted counts the placements or moves that are left out. Tasks that got no host are the last to be.
 	Omitted int
+
+	// textBytes is the length of its names and reasons.
+	textBytes int
 }
 
 func (r *Record) items() int { return len(r.Placements) + len(r.Moves) }
@@ -76,7 +79,7 @@ type Log struct {
 	// They do not change.
 	records          [remembered]*Record
 	forgotten, count uint64
-	items            int
+	items, textBytes int
 }
 
 func newLog() *Log {
@@ -92,10 +95,12 @@ func (l *Log) add(r Record) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.items += r.items()
-	for l.count-l.forgotten == remembered || l.items > rememberedItems {
+	l.textBytes += r.textBytes
+	for l.count > l.forgotten && l.overfull() {
 		l.forgotten++
 		oldest := &l.records[l.forgotten%remembered]
 		l.items -= (*oldest).items()
+		l.textBytes -= (*oldest).textBytes
 		*oldest = nil
 	}
 	l.count++
@@ -104,32 +109,40 @@ func (l *Log) add(r Record) string {
 	return r.ID
 }
 
+func (l *Log) overfull() bool {
+	return l.count-l.forgotten == remembered || l.items > rememberedItems || l.textBytes > rememberedText
+}
+
 // ownNames copies the names that may point into a request, whose memory is used again.
 func (r *Record) ownNames() {
-	own(&r.Cluster)
+	r.own(&r.Cluster)
 	for i := range r.Placements {
 		p := &r.Placements[i]
-		own(&p.Task, &p.Host)
+		r.own(&p.Task, &p.Host)
+		r.textBytes += len(p.Reason)
 		e := p.Explanation
 		if e == nil {
 			continue
 		}
-		own(&e.HeuristicHost)
+		r.own(&e.HeuristicHost)
+		r.textBytes += len(e.Summary)
 		for j := range e.Alternatives {
-			own(&e.Alternatives[j].Host)
+			r.own(&e.Alternatives[j].Host)
 		}
 		for j := range e.Rejected {
-			own(&e.Rejected[j].Host)
+			r.own(&e.Rejected[j].Host)
+			r.textBytes += len(e.Rejected[j].Reason)
 		}
 	}
 	for i := range r.Moves {
 		m := &r.Moves[i]
-		own(&m.Task, &m.From, &m.To)
+		r.own(&m.Task, &m.From, &m.To)
 	}
 }
 
-func own(names ...*string) {
+func (r *Record) own(names ...*string) {
 	for _, name := range names {
+		r.textBytes += len(*name)
 		*name = strings.Clone(*name)
 	}
 }

@@ -1,12 +1,14 @@
 package advisor
 
 import (
+	"context"
 	"math"
 	"slices"
 	"strconv"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/serve/fault"
+	"github.com/berth/berth/serve/memory"
 )
 
 // Offer is a kind of host that could be added.
@@ -29,12 +31,14 @@ const (
 
 // withOffers returns a copy of a state that also has the offered hosts, empty, and the offer of each. With no
 // offers it returns the state itself.
-func withOffers(s *cluster.State, offers []Offer) (*cluster.State, map[cluster.HostIndex]string, error) {
+func withOffers(
+	ctx context.Context, given *cluster.State, offers []Offer,
+) (*cluster.State, map[cluster.HostIndex]string, error) {
+	const hostBytes = 1000
 	if len(offers) == 0 {
-		return s, nil, nil
+		return given, nil, nil
 	}
-	s = s.Clone()
-	offered := map[cluster.HostIndex]string{}
+	s, offered := given.Clone(), map[cluster.HostIndex]string{}
 	for _, offer := range offers {
 		host := cluster.NewRenaming(offer.Resources, s.Resources).Host(offer.Host)
 		count := min(offer.Most, mostUseful(s, host.Capacity))
@@ -42,9 +46,12 @@ func withOffers(s *cluster.State, offers []Offer) (*cluster.State, map[cluster.H
 			return nil, nil, fault.Unprocessable(
 				"offers: they stand for more than %d hosts; lower max_count", maxOffered)
 		}
+		if err := memory.Take(ctx, count*(hostBytes+len(host.ID)+2*memory.OfList(host.Labels))); err != nil {
+			return nil, nil, err
+		}
 		for number := 1; count > 0; number++ {
 			host.ID = offer.Host.ID + "-" + strconv.Itoa(number)
-			if s.Find(host.ID) != cluster.NoHost {
+			if given.Find(host.ID) != cluster.NoHost { // no two offers have one name
 				continue
 			}
 			host.Labels = withHostname(offer.Host.Labels, host.ID)

@@ -13,6 +13,7 @@ import (
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/serve/fault"
+	"github.com/berth/berth/serve/memory"
 )
 
 // PlaceRequest asks where some tasks should go.
@@ -65,10 +66,21 @@ type Placement struct {
 
 var placers = sync.Pool{New: func() any { return new(decide.Placer) }}
 
+// keep leaves a placer for another request, unless it has more memory than a small one claims.
+func keep(placer *decide.Placer) {
+	const mostCandidates = 16_000
+	if placer.Room() <= mostCandidates {
+		placers.Put(placer)
+	}
+}
+
 // Place answers a request. It leaves the request's state as it is.
 func (a *Advisor) Place(ctx context.Context, request *PlaceRequest) (*PlaceResult, error) {
+	if err := memory.Take(ctx, request.footprint()); err != nil {
+		return nil, err
+	}
 	placer := placers.Get().(*decide.Placer)
-	defer placers.Put(placer)
+	defer keep(placer)
 	result := &PlaceResult{Placements: make([]Placement, len(request.Tasks))}
 	w := wanted{
 		name:       cmp.Or(request.Policy, request.Scenario, rules.Pack.Scenario),

@@ -15,6 +15,7 @@ import (
 	"github.com/berth/berth/env/rules"
 	"github.com/berth/berth/models"
 	"github.com/berth/berth/serve/fault"
+	"github.com/berth/berth/serve/memory"
 )
 
 // PlanRequest asks which tasks to move.
@@ -66,8 +67,11 @@ type Move struct {
 
 // Plan answers a request. It leaves the request's state as it is.
 func (a *Advisor) Plan(ctx context.Context, request *PlanRequest) (*PlanResult, error) {
-	s, offered, err := withOffers(request.State, request.Offers)
+	s, offered, err := withOffers(ctx, request.State, request.Offers)
 	if err != nil {
+		return nil, err
+	}
+	if err := memory.Take(ctx, planFootprint(s)); err != nil {
 		return nil, err
 	}
 	asked := plan.Request{Limits: request.Limits, Goal: cost.Of(s), Foreseen: request.Foreseen, Explain: true}

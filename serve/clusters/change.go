@@ -2,6 +2,7 @@ package clusters
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,20 +13,20 @@ import (
 )
 
 // Apply makes a change whole or not at all.
-func (c *Cluster) Apply(change *wire.Change) error {
-	return c.changeByHand(func() error { return c.apply(change, change.RemoveHosts) })
+func (c *Cluster) Apply(ctx context.Context, change *wire.Change) error {
+	return c.changeByHand(func() error { return c.apply(ctx, change, change.RemoveHosts) })
 }
 
 // replace is Apply for a change that lists all the hosts that there are.
-func (c *Cluster) replace(change *wire.Change) error {
+func (c *Cluster) replace(ctx context.Context, change *wire.Change) error {
 	return c.changeByHand(func() error {
 		c.handClockOver(change.Now)
-		return c.apply(change, c.hostsNotIn(change.Hosts))
+		return c.apply(ctx, change, c.hostsNotIn(change.Hosts))
 	})
 }
 
 // fill gives a new cluster its hosts. That needs no transaction, since the cluster is thrown away if it fails.
-func (c *Cluster) fill(change *wire.Change) error {
+func (c *Cluster) fill(ctx context.Context, change *wire.Change) error {
 	resources, err := c.resourcesWith(change.Resources)
 	if err != nil {
 		return err
@@ -36,7 +37,7 @@ func (c *Cluster) fill(change *wire.Change) error {
 	}
 	c.ledger = newLedger(resources, len(change.Hosts), tasks)
 	c.handClockOver(change.Now)
-	return c.apply(change, nil)
+	return c.apply(ctx, change, nil)
 }
 
 func (c *Cluster) changeByHand(work func() error) (err error) {
@@ -66,7 +67,7 @@ func (c *Cluster) hostsNotIn(listings []cluster.Listing) (ids []string) {
 }
 
 // apply makes a change in the order of api.ClusterChange's fields. gone is the hosts to remove.
-func (c *Cluster) apply(change *wire.Change, gone []string) error {
+func (c *Cluster) apply(ctx context.Context, change *wire.Change, gone []string) error {
 	if err := c.advance(change.Now); err != nil {
 		return err
 	}
@@ -74,7 +75,7 @@ func (c *Cluster) apply(change *wire.Change, gone []string) error {
 		return err
 	}
 	c.endUnlisted(change, gone)
-	if err := c.applyArrivals(change); err != nil {
+	if err := c.applyArrivals(ctx, change); err != nil {
 		return err
 	}
 	c.applyDepartures(change, gone)
@@ -83,11 +84,14 @@ func (c *Cluster) apply(change *wire.Change, gone []string) error {
 }
 
 // applyArrivals makes the parts of a change that add hosts, or put tasks on them.
-func (c *Cluster) applyArrivals(change *wire.Change) error {
+func (c *Cluster) applyArrivals(ctx context.Context, change *wire.Change) error {
 	renaming := c.renaming(change.Resources)
 	for i := range change.Hosts {
 		if err := c.describeHost(renaming, &change.Hosts[i]); err != nil {
 			return fault.Invalid("hosts: %v", err)
+		}
+		if err := ctx.Err(); err != nil {
+			return err
 		}
 	}
 	for i, id := range change.Confirm {
@@ -136,7 +140,7 @@ func (c *Cluster) checkSize() error {
 			"past the limits of %d (max-hosts) or %d (max-running-tasks)",
 			c.name, len(c.hosts), len(c.tasks), limits.Hosts, limits.RunningTasks)
 	}
-	return nil
+	return c.claim(c.bytes())
 }
 
 // endUnlisted ends the tasks that a change no longer lists anywhere: those that ran on a host that it describes, and

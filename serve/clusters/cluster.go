@@ -9,6 +9,7 @@ import (
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/lifetime"
 	"github.com/berth/berth/serve/fault"
+	"github.com/berth/berth/serve/memory"
 	"github.com/berth/berth/serve/metrics"
 )
 
@@ -20,8 +21,9 @@ type Cluster struct {
 
 	mu sync.Mutex
 	*ledger
-	book  lifetime.Book
-	clock clock
+	book    lifetime.Book
+	clock   clock
+	holding memory.Holding
 	// updated is when the state was last known to be right, and heard is that moment by the server's clock.
 	updated float64
 	heard   time.Time
@@ -42,6 +44,7 @@ func (r *Registry) newCluster(name string) *Cluster {
 		name:     strings.Clone(name),
 		clock:    clock{epoch: now},
 		heard:    now,
+		holding:  memory.Holding{Budget: r.config.Memory},
 		ledger:   newLedger(nil, 0, 0),
 	}
 }
@@ -69,6 +72,7 @@ func (c *Cluster) transact(work func() (commit bool)) {
 		}
 		c.outcomes = c.outcomes[:0]
 		c.saved = nil
+		c.holding.Insist(c.bytes())
 	}()
 	if work() {
 		c.commit()
@@ -90,6 +94,10 @@ func (c *Cluster) read(work func()) {
 // expire lets old advice lapse by the server's clock. It is no part of a transaction, since that time has passed
 // whatever comes of the transaction.
 func (c *Cluster) expire() {
+	const tolerated = 1000
+	if len(c.holds) > 2*c.held+tolerated { // most has ended, behind some that has not
+		c.holds = slices.Collect(c.advice)
+	}
 	for len(c.holds) > 0 {
 		t := c.holds[0]
 		if c.tasks[t.ID] == t {
@@ -144,6 +152,9 @@ func (c *Cluster) learn(names []string) error {
 	}
 	all, err := c.resourcesWith(names)
 	if err != nil {
+		return err
+	}
+	if err := c.claim(2 * c.bytes()); err != nil {
 		return err
 	}
 	before, after := c.ledger, c.renamed(all)

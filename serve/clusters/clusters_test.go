@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/berth/berth/api"
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/serve/advisor"
 	"github.com/berth/berth/serve/fault"
@@ -78,11 +79,19 @@ func (f *fixture) advise(t *cluster.Task, host string, ask Ask, see func(*adviso
 	return err
 }
 
+func (f *fixture) describe(tasks bool) []byte {
+	described, err := f.Describe(f.t.Context(), tasks)
+	f.check(err)
+	text, err := json.Marshal(described)
+	f.check(err)
+	return text
+}
+
 // expectUse checks the CPU that is used on each host, and after a plus sign what is held.
 func (f *fixture) expectUse(when, want string) {
 	f.t.Helper()
-	described, err := f.Describe(false)
-	f.check(err)
+	var described api.Cluster
+	f.check(json.Unmarshal(f.describe(false), &described))
 	var hosts []string
 	for _, h := range described.Hosts {
 		hosts = append(hosts, strings.TrimSuffix(fmt.Sprintf("%s=%s+%s", h.ID, h.Used["cpu"], h.Held["cpu"]), "+"))
@@ -94,14 +103,11 @@ func (f *fixture) expectUse(when, want string) {
 
 // everything is all that can be learned of the cluster from outside.
 func (f *fixture) everything() string {
-	described, err := f.Describe(true)
-	f.check(err)
-	text, err := json.Marshal(described)
-	f.check(err)
+	text := f.describe(true)
 	var guess cluster.Lifetime
 	see := func(request *advisor.PlaceRequest) { guess = request.Tasks[0].Lifetime }
 	f.check(f.advise(newTask("probe", 0), "", Ask{DryRun: true}, see))
-	return fmt.Sprint(string(text), f.Resources(), guess)
+	return fmt.Sprint(string(text), f.Resources(), guess, f.weight.hosts, f.weight.tasks, f.book.Bytes())
 }
 
 func TestATaskCountsWheneverItsHostIsThere(t *testing.T) {
@@ -277,7 +283,7 @@ func TestTheRegistry(t *testing.T) {
 	var now time.Time
 	r := NewRegistry(Config{MaxClusters: 2, Now: func() time.Time { return now }}, wire.DefaultLimits, metrics.New())
 	put := func(name string) error {
-		_, err := r.Put(name, new(wire.Change))
+		_, err := r.Put(t.Context(), name, new(wire.Change))
 		return err
 	}
 	expect := func(what string, err error, want fault.Kind) {

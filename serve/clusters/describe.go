@@ -1,12 +1,17 @@
 package clusters
 
 import (
+	"cmp"
+	"context"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/env/cluster"
+	"github.com/berth/berth/serve/memory"
 	"github.com/berth/berth/serve/wire"
 )
 
@@ -169,37 +174,60 @@ func (c *Cluster) Snapshot(now cluster.Optional) (s *cluster.State, warnings []s
 	return s, warnings, err
 }
 
+// Description is an api.Cluster whose hosts are made one at a time as it is written, so that they are never all in memory.
+type Description struct {
+	api.Cluster
+	Hosts hostList   `json:"hosts"`
+	Held  []api.Held `json:"held"`
+}
+
+type hostList struct {
+	state *cluster.State
+	// held is by host. tasks is true if hosts list theirs.
+	held  []heldRoom
+	tasks bool
+	// ended returns an error once there is no time to go on.
+	ended func() error
+}
+
+// MarshalJSONTo implements json.MarshalerTo.
+func (l hostList) MarshalJSONTo(out *jsontext.Encoder) error {
+	if err := out.WriteToken(jsontext.BeginArray); err != nil {
+		return err
+	}
+	for _, h := range l.state.Hosts() {
+		host := wire.Host(l.state, h, l.tasks)
+		host.Held = wire.Amounts(l.state.Resources, l.held[h].amounts)
+		host.HeldCards = wire.Quantities(l.held[h].cards)
+		if err := cmp.Or(l.ended(), json.MarshalEncode(out, &host)); err != nil {
+			return err
+		}
+	}
+	return out.WriteToken(jsontext.EndArray)
+}
+
 // Describe returns the cluster's hosts and held advice. With tasks, hosts list theirs.
 // To register those hosts again changes nothing.
-func (c *Cluster) Describe(tasks bool) (description api.Cluster, err error) {
+func (c *Cluster) Describe(ctx context.Context, tasks bool) (*Description, error) {
+	if err := memory.Take(ctx, c.CopyBytes()); err != nil {
+		return nil, err
+	}
 	var p *picture
+	d := &Description{Hosts: hostList{tasks: tasks, ended: ctx.Err}}
 	c.read(func() {
 		p = c.takePicture()
-		description = c.summary()
-		description.Held = make([]api.Held, 0, c.held)
+		d.Cluster = c.summary()
+		d.Held = make([]api.Held, 0, c.held)
 		for t := range c.advice {
-			held := api.Held{Task: t.ID, Host: t.host, ExpiresSeconds: t.expires - p.now}
-			description.Held = append(description.Held, held)
+			d.Held = append(d.Held, api.Held{Task: t.ID, Host: t.host, ExpiresSeconds: t.expires - p.now})
 		}
 	})
-	held := make([]heldRoom, len(p.listings))
 	for i := range p.listings {
-		held[i] = p.takeAdvice(&p.listings[i])
+		d.Hosts.held = append(d.Hosts.held, p.takeAdvice(&p.listings[i]))
 	}
-	s, err := p.state()
-	if err != nil {
-		return description, err
-	}
-	description.Hosts = wire.Hosts(s)
-	for i := range description.Hosts {
-		h := &description.Hosts[i]
-		h.Held = wire.Amounts(p.resources, held[i].amounts)
-		h.HeldCards = wire.Quantities(held[i].cards)
-		if !tasks {
-			h.Tasks = nil
-		}
-	}
-	return description, nil
+	var err error
+	d.Hosts.state, err = p.state()
+	return d, err
 }
 
 // heldRoom is what advice takes of a host and of each of its cards. Both are nil if it has no advice.

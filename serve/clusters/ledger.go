@@ -20,7 +20,8 @@ type ledger struct {
 	// holds is the advice in order of expiry. Some of it may have ended since.
 	holds []*task
 	// held counts the advice that has not.
-	held int
+	held   int
+	weight weight
 
 	// open is true from begin to commit or rewind, and mark is where the State then was.
 	open bool
@@ -62,10 +63,11 @@ func (t *task) isAdvice() bool { return t.expires > 0 }
 func newLedger(resources []string, hosts, tasks int) *ledger {
 	state, _ := cluster.NewState(resources, nil) // it fails only for too many resources, which a cluster refuses
 	return &ledger{
-		state: state,
-		hosts: make(map[string]host, hosts),
-		tasks: make(map[string]*task, tasks),
-		aside: map[string]map[string]*task{},
+		state:  state,
+		hosts:  make(map[string]host, hosts),
+		tasks:  make(map[string]*task, tasks),
+		aside:  map[string]map[string]*task{},
+		weight: weight{users: map[*cluster.Constraints]int{}},
 	}
 }
 
@@ -144,6 +146,7 @@ func (l *ledger) file(t *task, present bool) {
 		delete(l.tasks, t.ID)
 		count = -1
 	}
+	l.weight.countTask(t, count)
 	if t.isAdvice() {
 		l.held += count
 	}

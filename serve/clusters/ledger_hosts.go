@@ -14,6 +14,8 @@ func (l *ledger) setHost(h *cluster.Host) {
 		return
 	}
 	cardsChange := l.state.Host(old.index).Cards != h.Cards
+	l.weighHost(l.state.Host(old.index), -1)
+	l.weighHost(h, 1)
 	l.state.Apply(cluster.SetHost{At: old.index, Host: *h})
 	l.fileHost(h.ID, host{index: old.index, described: l.state.Now})
 	if cardsChange {
@@ -34,6 +36,7 @@ func (l *ledger) findCards(h cluster.HostIndex) {
 
 func (l *ledger) addHost(h *cluster.Host) {
 	index := l.state.Vacancy()
+	l.weighHost(h, 1)
 	l.moveTasks(h.ID, func() {
 		l.state.Apply(cluster.SetHost{At: index, Host: *h})
 		l.fileHost(h.ID, host{index: index, described: l.state.Now})
@@ -47,6 +50,7 @@ func (l *ledger) removeHost(id string) {
 		return
 	}
 	id = l.state.Host(h.index).ID // which is the cluster's own copy
+	l.weighHost(l.state.Host(h.index), -1)
 	l.moveTasks(id, func() {
 		l.state.Apply(cluster.RemoveHost{At: h.index})
 		delete(l.hosts, id)
@@ -64,6 +68,12 @@ func (l *ledger) moveTasks(id string, comeOrGo func()) {
 	for _, t := range tasks {
 		l.enter(t, 0)
 	}
+}
+
+func (l *ledger) weighHost(h *cluster.Host, sign int) {
+	before := l.weight.hosts
+	l.weight.countHost(h, sign)
+	l.state.OnRewind(func() { l.weight.hosts = before })
 }
 
 func (l *ledger) fileHost(id string, h host) {

@@ -66,7 +66,7 @@ func (c *Cluster) place(request *advisor.PlaceRequest, ask *Ask) (*advisor.Place
 			c.hold(tasks[i], p, ask.Shadow)
 		}
 	}
-	return result, nil
+	return result, c.claim(c.bytes())
 }
 
 func (c *Cluster) checkRoomFor(tasks int) error {

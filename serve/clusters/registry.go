@@ -4,6 +4,7 @@ package clusters
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"regexp"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/serve/fault"
+	"github.com/berth/berth/serve/memory"
 	"github.com/berth/berth/serve/metrics"
 	"github.com/berth/berth/serve/wire"
 )
@@ -24,6 +26,8 @@ type Config struct {
 	HoldFor time.Duration
 	// MaxAge is how long after its last change a cluster is still used, and MaxUsageAge a host's measured use.
 	MaxAge, MaxUsageAge time.Duration
+	// Memory, if not nil, bounds what all the clusters hold.
+	Memory *memory.Budget
 	// Now is the clock. Nil means time.Now.
 	Now func() time.Time
 }
@@ -89,15 +93,20 @@ var validName = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // Put registers a cluster, or replaces its hosts. Held advice and learned lifetimes are kept.
-func (r *Registry) Put(name string, change *wire.Change) (*Cluster, error) {
+func (r *Registry) Put(ctx context.Context, name string, change *wire.Change) (*Cluster, error) {
 	if c, err := r.Find(name); err == nil {
-		return c, c.replace(change)
+		return c, c.replace(ctx, change)
 	}
 	c := r.newCluster(name)
-	if err := c.fill(change); err != nil {
+	err := c.fill(ctx, change)
+	if err == nil {
+		err = r.add(c)
+	}
+	if err != nil {
+		c.close()
 		return nil, err
 	}
-	return c, r.add(c)
+	return c, nil
 }
 
 // Watch adds a cluster that only its watcher changes.
@@ -115,14 +124,27 @@ func (r *Registry) add(c *Cluster) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.clusters) >= r.config.MaxClusters { // those that have gone stale make way
-		maps.DeleteFunc(r.clusters, func(_ string, old *Cluster) bool { return old.abandoned() })
+		for name, old := range r.clusters {
+			if old.abandoned() {
+				r.drop(name)
+			}
+		}
 	}
 	if r.clusters[c.name] == nil && len(r.clusters) >= r.config.MaxClusters {
 		return fault.Unprocessable("there are already %d clusters, the limit (max-clusters): delete one",
 			len(r.clusters))
 	}
+	r.drop(c.name) // two callers may register one name at once
 	r.clusters[c.name] = c
 	return nil
+}
+
+// drop forgets a cluster, if it is there. The registry must be locked.
+func (r *Registry) drop(name string) {
+	if c := r.clusters[name]; c != nil {
+		delete(r.clusters, name)
+		c.close()
+	}
 }
 
 // Delete forgets a registered cluster.
@@ -136,7 +158,7 @@ func (r *Registry) Delete(name string) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.clusters, name)
+	r.drop(name)
 	return nil
 }
 

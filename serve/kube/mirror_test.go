@@ -1,10 +1,13 @@
 package kube
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"testing"
 
+	"github.com/berth/berth/api"
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/serve/advisor"
 	"github.com/berth/berth/serve/clusters"
@@ -36,8 +39,10 @@ func TestTheMirrorFollowsPodsAlsoOverAGapInTheWatch(t *testing.T) {
 	m := newMirror(c, slog.Default())
 	expect := func(want string) {
 		t.Helper()
-		d, err := c.Describe(false)
-		if err != nil {
+		var d api.Cluster
+		described, _ := c.Describe(t.Context(), false)
+		text, err := json.Marshal(described)
+		if err := cmp.Or(err, json.Unmarshal(text, &d)); err != nil {
 			t.Fatal(err)
 		}
 		got := fmt.Sprintf("%s of %s, %d held", d.Hosts[0].Used["cpu"], d.Hosts[0].Capacity["cpu"], d.HeldCount)

@@ -1,6 +1,8 @@
 package volcano
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io"
 	"math"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/serve/kube/objects"
+	"github.com/berth/berth/serve/memory"
 	"github.com/berth/berth/serve/wire"
 )
 
@@ -36,24 +39,24 @@ type reader struct {
 }
 
 // Read decodes a call that is all in memory.
-func Read(body []byte, converter *objects.Converter, limits wire.Limits) (*Call, error) {
+func Read(ctx context.Context, body []byte, converter *objects.Converter, limits wire.Limits) (*Call, error) {
 	r := &reader{limits: limits, converter: converter}
-	return r.read(jx.DecodeBytes(body))
+	return r.read(ctx, jx.DecodeBytes(body))
 }
 
 // ReadStream decodes a call as it arrives. The limit on a body applies to what is kept of it.
-func ReadStream(body io.Reader, converter *objects.Converter, limits wire.Limits) (*Call, error) {
+func ReadStream(ctx context.Context, body io.Reader, converter *objects.Converter, limits wire.Limits) (*Call, error) {
 	r := &reader{limits: limits, converter: converter, stream: &io.LimitedReader{R: body, N: maxNodeBytes}}
-	return r.read(jx.Decode(r.stream, bufferBytes))
+	return r.read(ctx, jx.Decode(r.stream, bufferBytes))
 }
 
-func (r *reader) read(d *jx.Decoder) (*Call, error) {
+func (r *reader) read(ctx context.Context, d *jx.Decoder) (*Call, error) {
 	err := d.ObjBytes(func(d *jx.Decoder, key []byte) error {
 		switch string(key) {
 		case "task":
 			return d.ObjBytes(r.taskField)
 		case "nodes":
-			return d.Arr(r.node)
+			return d.Arr(func(d *jx.Decoder) error { return r.node(ctx, d) })
 		}
 		return d.Skip()
 	})
@@ -82,8 +85,9 @@ func (r *reader) taskField(d *jx.Decoder, key []byte) (err error) {
 	return d.Skip()
 }
 
-func (r *reader) node(d *jx.Decoder) error {
+func (r *reader) node(ctx context.Context, d *jx.Decoder) error {
 	var n nodeInfo
+	residentBytes := r.residents.Bytes
 	err := d.ObjBytes(func(d *jx.Decoder, key []byte) error { return r.nodeField(d, key, &n) })
 	r.nodes = append(r.nodes, n)
 	r.keptBytes += n.textBytes()
@@ -93,7 +97,14 @@ func (r *reader) node(d *jx.Decoder) error {
 	if r.stream != nil {
 		r.stream.N = maxNodeBytes
 	}
-	return err
+	return cmp.Or(err, memory.Take(ctx, r.footprint(&n, r.residents.Bytes-residentBytes)))
+}
+
+// footprint is about the memory of a node, here and in a state, if its pods added so much text to the residents.
+func (r *reader) footprint(n *nodeInfo, residentBytes int) int {
+	const perNode, perTask, perResource, perResidentByte = 1500, 300, 24, 8
+	vectorBytes := perResource * len(r.resources)
+	return perNode + n.textBytes() + 2*vectorBytes + (perTask+vectorBytes)*len(n.tasks) + perResidentByte*residentBytes
 }
 
 // textBytes is about how much text the node holds.

@@ -33,7 +33,7 @@ func call(task string, nodes ...string) string {
 
 func stateOf(t *testing.T, body string) (*cluster.State, *cluster.Task) {
 	t.Helper()
-	c, err := Read([]byte(body), new(objects.Converter), wire.DefaultLimits)
+	c, err := Read(t.Context(), []byte(body), new(objects.Converter), wire.DefaultLimits)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,18 +80,18 @@ func TestAStreamGivesTheSameCall(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want, err := Read(body, new(objects.Converter), wire.DefaultLimits)
+	want, err := Read(t.Context(), body, new(objects.Converter), wire.DefaultLimits)
 	if err != nil || len(want.nodes) != 3 || want.nodes[1].tasks[0].resident.Constraints.Namespace != "default" {
 		t.Fatalf("got %+v, %v", want, err)
 	}
 	for _, size := range []int{1, 7, 100, len(body)} {
-		got, err := ReadStream(&chunks{bytes.NewReader(body), size}, new(objects.Converter), wire.DefaultLimits)
+		got, err := ReadStream(t.Context(), &chunks{bytes.NewReader(body), size}, new(objects.Converter), wire.DefaultLimits)
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("in chunks of %d: got %+v, %v", size, got, err)
 		}
 	}
 	broken := iotest.TimeoutReader(&chunks{bytes.NewReader(body), 100})
-	if _, err := ReadStream(broken, nil, wire.DefaultLimits); err == nil {
+	if _, err := ReadStream(t.Context(), broken, nil, wire.DefaultLimits); err == nil {
 		t.Error("a stream that broke off was read")
 	}
 }
@@ -114,12 +114,12 @@ func TestLimits(t *testing.T) {
 	} {
 		limits := wire.DefaultLimits
 		lower(&limits)
-		if _, err := ReadStream(strings.NewReader(body), new(objects.Converter), limits); err == nil {
+		if _, err := ReadStream(t.Context(), strings.NewReader(body), new(objects.Converter), limits); err == nil {
 			t.Errorf("the limit on %s did not hold", name)
 		}
 	}
 	endless := call(task("new", "Job", 1), node(strings.Repeat("n", maxNodeBytes+bufferBytes), 0))
-	if _, err := ReadStream(strings.NewReader(endless), new(objects.Converter), wire.DefaultLimits); err == nil {
+	if _, err := ReadStream(t.Context(), strings.NewReader(endless), new(objects.Converter), wire.DefaultLimits); err == nil {
 		t.Error("the limit on one node did not hold")
 	}
 }

@@ -174,6 +174,7 @@ func (d *Decoder) amount() (low, high int64) {
 
 // amountList reads an array of at most so many amounts, rounded up, onto the end of an arena.
 func amountList[T int64 | float32](d *Decoder, arena *[]T, most int, what string) []T {
+	*arena = withRoom(*arena, most)
 	start := len(*arena)
 	d.array(func() {
 		if !d.exceeds(len(*arena)-start+1, most, what) {

@@ -16,6 +16,12 @@ type Decoder struct {
 	Prices cost.Prices
 	// RunsFull is the runs_full of a placement request that does not give it.
 	RunsFull bool
+	// Claim, if set, is told how much memory the decoder needs in all, as a body is read. Its error ends the reading.
+	Claim func(bytes int) error
+
+	// Claim is next called at the byte claimAt, and refusal is its error.
+	claimAt int
+	refusal error
 
 	reader
 	amounts amounts
@@ -44,6 +50,8 @@ type Decoder struct {
 
 func (d *Decoder) reset(body []byte) {
 	d.reader.reset(body)
+	d.claimAt = claimEvery
+	d.refusal = nil
 	d.amounts.reset()
 	d.sharing = sharing{}
 	d.listings = d.listings[:0]
@@ -62,11 +70,18 @@ func (d *Decoder) reset(body []byte) {
 	d.samples = d.samples[:0]
 }
 
-// allocate returns a zero value from an arena. A full arena is replaced and not copied, so the value never moves.
-func allocate[T any](arena *[]T) *T {
-	if len(*arena) == cap(*arena) {
-		*arena = make([]T, 0, 2*cap(*arena)+1)
+// withRoom returns an arena with room for n more values. One that is too full is replaced and not copied, so no value
+// ever moves.
+func withRoom[T any](arena []T, n int) []T {
+	if len(arena)+n > cap(arena) {
+		return make([]T, 0, 2*max(cap(arena), n))
 	}
+	return arena
+}
+
+// allocate returns a zero value from an arena.
+func allocate[T any](arena *[]T) *T {
+	*arena = withRoom(*arena, 1)
 	return extend(arena)
 }
 

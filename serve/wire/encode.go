@@ -11,12 +11,13 @@ import (
 func Hosts(s *cluster.State) []api.Host {
 	hosts := make([]api.Host, len(s.Hosts()))
 	for i, h := range s.Hosts() {
-		hosts[i] = writeHost(s, h)
+		hosts[i] = Host(s, h, true)
 	}
 	return hosts
 }
 
-func writeHost(s *cluster.State, h cluster.HostIndex) api.Host {
+// Host writes one host of a state, with its tasks or without.
+func Host(s *cluster.State, h cluster.HostIndex, tasks bool) api.Host {
 	from := s.Host(h)
 	host := api.Host{
 		ID:            from.ID,
@@ -51,7 +52,9 @@ func writeHost(s *cluster.State, h cluster.HostIndex) api.Host {
 	if from.Restrictions != nil {
 		writeRestrictions(&host, from.Restrictions)
 	}
-	host.Tasks = each(s.Tasks(h), func(t cluster.Running) api.Task { return writeRunning(s, t) })
+	if tasks {
+		host.Tasks = each(s.Tasks(h), func(t cluster.Running) api.Task { return writeRunning(s, t) })
+	}
 	return host
 }
 

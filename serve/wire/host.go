@@ -23,6 +23,7 @@ func (d *Decoder) host() {
 	if d.exceeds(len(d.listings)+1, d.Limits.Hosts, "hosts (max-hosts)") {
 		return
 	}
+	d.claimNowAndThen()
 	h, maps := &extend(&d.listings).Host, extend(&d.hostMaps)
 	maps.firstTask = len(d.running)
 	d.object(hostFields, func(key string) {
@@ -108,6 +109,7 @@ func (d *Decoder) members(most int, what string, value func(key string)) {
 }
 
 func (d *Decoder) labelMap() cluster.Labels {
+	d.labels = withRoom(d.labels, maxLabels)
 	start := len(d.labels)
 	d.members(maxLabels, "labels", func(key string) {
 		if _, repeated := cluster.Labels(d.labels[start:]).Get(key); repeated {
@@ -122,6 +124,7 @@ var powerFields = optional("idle_watts", "max_watts", "watts")
 
 func (d *Decoder) power() cluster.Power {
 	var idle, peak cluster.Optional
+	d.numbers = withRoom(d.numbers, maxPowerPoints+2)
 	start, hasCurve := len(d.numbers), false
 	d.object(powerFields, func(key string) {
 		switch key {

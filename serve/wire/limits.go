@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -86,9 +85,14 @@ func (l *Limits) TooLarge() error {
 	return fault.New(fault.KindTooLarge, "the body is above the limit of %d bytes (max-body-bytes)", l.BodyBytes)
 }
 
-// Read replaces what is in body with what r holds, up to the limit.
-func (l *Limits) Read(body *bytes.Buffer, r io.Reader) error {
-	body.Reset()
+// Buffer is what a body is read into.
+type Buffer interface {
+	io.ReaderFrom
+	Bytes() []byte
+}
+
+// Read fills an empty buffer with what r holds, up to the limit.
+func (l *Limits) Read(body Buffer, r io.Reader) error {
 	n, err := body.ReadFrom(io.LimitReader(r, l.BodyBytes+1))
 	switch {
 	case fault.KindOf(err) != fault.None:

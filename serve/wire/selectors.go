@@ -11,6 +11,7 @@ import (
 
 // countEntries adds to the entries of the request's constraints.
 func (d *Decoder) countEntries(n int) {
+	d.claimNowAndThen()
 	d.sharing.entries += n
 	d.exceeds(d.sharing.entries, maxEntries, "rules, values and labels in a request's different constraints")
 }

@@ -17,6 +17,8 @@ type sharing struct {
 	joined map[partsKey]*cluster.Constraints
 	// entries counts towards maxEntries, and rules towards the maxRules of the object that is being read.
 	entries, rules int
+	// textBytes is the length of all the keys of byText.
+	textBytes int
 }
 
 // constraintParts is the three fields of a task that make up its Constraints.
@@ -63,6 +65,7 @@ func (d *Decoder) sharedConstraints() *cluster.Constraints {
 		d.sharing.byText = map[string]*cluster.Constraints{}
 	}
 	d.sharing.byText[string(text)] = c
+	d.sharing.textBytes += len(text)
 	return c
 }
 

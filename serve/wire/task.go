@@ -30,6 +30,7 @@ var taskFields = required("id", "request").optional("duration_seconds", "age_sec
 	"constraints", "pin_reason")
 
 func (d *Decoder) task(t *cluster.Running, maps *taskMaps) {
+	d.claimNowAndThen()
 	t.Task = allocate(&d.tasks)
 	var parts constraintParts
 	d.object(taskFields, func(key string) {
@@ -75,8 +76,9 @@ func (d *Decoder) usageField(t *cluster.Task, key string) {
 		d.amounts.link(&d.usageOf(t).Now, d.resources(up))
 		return
 	}
-	start := len(d.samples)
-	surplus := max(len(amountList(d, &d.samples, maxSeries, "values"))-cluster.HistoryLength, 0)
+	given := len(amountList(d, &d.samples, maxSeries, "values"))
+	start := len(d.samples) - given
+	surplus := max(given-cluster.HistoryLength, 0)
 	d.samples = slices.Delete(d.samples, start, start+surplus)
 	if len(d.samples) > start {
 		d.usageOf(t).History = cluster.NewHistory(slices.Clip(d.samples[start:]))

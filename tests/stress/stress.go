@@ -1,4 +1,4 @@
-// Package stress loads a real server while its model is swapped, and then besieges it.
+// Package stress loads a real server while its model is swapped, besieges it, and tries to fill its memory.
 package stress
 
 import (
@@ -34,7 +34,7 @@ func Run(ctx context.Context, berth harness.Binary, size Size, report io.Writer)
 		return err
 	}
 	defer os.RemoveAll(dir)
-	for _, trial := range []phase{swapUnderLoad, besiege} {
+	for _, trial := range []phase{swapUnderLoad, besiege, fillMemory} {
 		server, err := berth.Serve(ctx, "--models", dir, "--admin-token", "admin")
 		if err != nil {
 			return err

@@ -18,6 +18,8 @@ import (
 const (
 	maxObjectBytes  = 2 << 20
 	maxObjectBraces = 50_000
+	// MaxValues counts commas. Kubernetes' types take up to ValueBytes of memory for each value.
+	MaxValues, ValueBytes = 100_000, 500
 )
 
 var (
@@ -38,7 +40,8 @@ func (k *Kind) Decode(d *jx.Decoder) (runtime.Object, error) {
 
 // unmarshal is the second pass.
 func unmarshal(text []byte, object runtime.Object) error {
-	if len(text) > maxObjectBytes || bytes.Count(text, []byte{'{'}) > maxObjectBraces {
+	tooMany := bytes.Count(text, []byte{'{'}) > maxObjectBraces || bytes.Count(text, []byte{','}) > MaxValues
+	if len(text) > maxObjectBytes || tooMany {
 		return errTooLarge
 	}
 	return json.Unmarshal(text, object)
