@@ -60,7 +60,7 @@ func planned(t *testing.T, planner plan.Planner, s *cluster.State, request plan.
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := plan.Verify(s, made.Moves, request.Limits); err != nil {
+	if err := plan.Verify(t.Context(), s, made.Moves, request.Limits); err != nil {
 		t.Fatal(err)
 	}
 	return made
@@ -204,7 +204,7 @@ func TestVerifyNamesTheFirstMoveThatIsNotAllowed(t *testing.T) {
 		},
 		`move 0, of task "new" to host "c": needs 9 cpu, and 2 of 10 is used`: {move("new", cluster.NoHost, c)},
 	} {
-		if got := fmt.Sprint(plan.Verify(s, moves, plan.Limits{MaxMoves: 2})); got != want {
+		if got := fmt.Sprint(plan.Verify(t.Context(), s, moves, plan.Limits{MaxMoves: 2})); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 		clustertest.Describe(s).MustEqual(t, before, "after "+want)

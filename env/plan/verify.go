@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -9,14 +10,17 @@ import (
 
 // Verify replays a plan's moves through the feasibility check, and names the first that is not allowed at its turn.
 // It knows tasks by their IDs, and leaves s as it is.
-func Verify(s *cluster.State, moves []Move, limits Limits) error {
+func Verify(ctx context.Context, s *cluster.State, moves []Move, limits Limits) error {
 	defer s.Rewind(s.Mark())
 	var filter cluster.Filter
 	made := 0
 	for i, m := range moves {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		if m.From != cluster.NoHost {
 			made++
-			at := slices.IndexFunc(s.Tasks(m.From), func(r cluster.Running) bool { return r.ID == m.Task.ID })
+			at := find(s.Tasks(m.From), m.Task)
 			if at < 0 {
 				return fmt.Errorf("move %d: task %q is not on host %q", i, m.Task.ID, s.Host(m.From).ID)
 			}
@@ -33,6 +37,14 @@ func Verify(s *cluster.State, moves []Move, limits Limits) error {
 		}
 	}
 	return nil
+}
+
+// find returns the place in a list of a task or of its copy, or -1. It is much quicker for the task itself.
+func find(tasks []cluster.Running, t *cluster.Task) int {
+	if at := slices.IndexFunc(tasks, func(r cluster.Running) bool { return r.Task == t }); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(tasks, func(r cluster.Running) bool { return r.ID == t.ID })
 }
 
 // forbidden returns why a move may not be made, or "".

@@ -93,7 +93,7 @@ func (a *Advisor) Plan(ctx context.Context, request *PlanRequest) (*PlanResult, 
 		if err != nil {
 			return err
 		}
-		return plan.Verify(s, made.Moves, asked.Limits)
+		return plan.Verify(ctx, s, made.Moves, asked.Limits)
 	})
 	if err != nil {
 		return nil, err

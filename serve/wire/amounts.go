@@ -198,7 +198,7 @@ func (a *amounts) reset() {
 }
 
 // link has build put a map's vector in a place, which must not move until then.
-func (a *amounts) link(place *cluster.Vector, v vector) { a.links = append(a.links, link{place, v}) }
+func (a *amounts) link(place *cluster.Vector, v vector) { *extend(&a.links) = link{place, v} }
 
 // build makes the vectors.
 func (a *amounts) build() {

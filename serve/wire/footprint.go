@@ -18,9 +18,9 @@ func (d *Decoder) footprint() int {
 	// An arena doubles, and its earlier arrays stay in use.
 	arenas := 2 * (memory.OfList(d.tasks) + memory.OfList(d.usages) + memory.OfList(d.works) +
 		memory.OfList(d.queues) + memory.OfList(d.labels) + memory.OfList(d.numbers) + memory.OfList(d.cardUse) +
-		memory.OfList(d.samples) + memory.OfList(a.links))
+		memory.OfList(d.samples))
 	lists := memory.OfList(d.listings) + memory.OfList(d.hostMaps) + memory.OfList(d.running) +
-		memory.OfList(d.runningMaps) + memory.OfList(a.entries)
+		memory.OfList(d.runningMaps) + memory.OfList(a.entries) + memory.OfList(a.links)
 	values := max(cap(a.dense), len(a.names)*(int(a.last)+vectorsOfHost*len(d.listings)))
 	state := perHost*cap(d.listings) + perTask*cap(d.running) + listBytes*int(a.last)
 	// No more text is kept than has been read, but for that of constraints, which is also their key.

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"hash/maphash"
 	"slices"
 
 	"github.com/berth/berth/env/cluster"
@@ -108,12 +109,29 @@ func (d *Decoder) members(most int, what string, value func(key string)) {
 	}
 }
 
+// keyFilter has a bit for the hash of each key, which spares most keys a search among the others.
+type keyFilter [32]uint64
+
+var keySeed = maphash.MakeSeed()
+
+// add adds a key, and reports whether it may have been there already.
+func (f *keyFilter) add(key string) bool {
+	hash := maphash.String(keySeed, key)
+	word, bit := &f[hash/64%uint64(len(f))], uint64(1)<<(hash%64)
+	before := *word
+	*word |= bit
+	return *word == before
+}
+
 func (d *Decoder) labelMap() cluster.Labels {
 	d.labels = withRoom(d.labels, maxLabels)
 	start := len(d.labels)
+	var seen keyFilter
 	d.members(maxLabels, "labels", func(key string) {
-		if _, repeated := cluster.Labels(d.labels[start:]).Get(key); repeated {
-			d.fail("is repeated")
+		if seen.add(key) {
+			if _, repeated := cluster.Labels(d.labels[start:]).Get(key); repeated {
+				d.fail("is repeated")
+			}
 		}
 		d.labels = append(d.labels, cluster.Label{Key: key, Value: d.string()})
 	})
