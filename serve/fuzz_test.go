@@ -21,6 +21,7 @@ var fuzzed = []struct{ route, cluster string }{
 	{"PUT /v1/clusters/c", "c"},
 	{"PATCH /v1/clusters/c", "c"},
 	{"POST /v1/kubernetes/prioritize", "kubernetes"},
+	{"POST /v1/kubernetes/best", "kubernetes"},
 	{"POST /v1/volcano/prioritize", "c"},
 	{"POST /v1/nova/hosts", "nova"},
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/workload"
 	"github.com/berth/berth/env/workload/formats"
+	"github.com/berth/berth/serve/wire"
 )
 
 func file(t *testing.T, text string) string {
@@ -66,4 +67,25 @@ func TestBadLists(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
+}
+
+// FuzzNodes reads any text as a node list or a recorded fleet, and as a recording's constraints.
+func FuzzNodes(f *testing.F) {
+	f.Add(nodeList)
+	f.Add(`{"berth_fleet":1,"hosts":[{"id":"a","capacity":{"cpu":4},"daemons":[{"host_ports":[{"port":80}]}]}]}`)
+	f.Add(`{"service":"web","topology_spread":[{"topology_key":"zone","max_skew":1,"label_selector":{}}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if c, err := wire.ReadConstraints([]byte(text)); err == nil && c == nil {
+			t.Error("there are no constraints, and no error")
+		}
+		fleet, err := readNodes(strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		for _, h := range fleet.Hosts {
+			if len(h.Capacity) != len(fleet.Resources) {
+				t.Fatalf("%+v", fleet)
+			}
+		}
+	})
 }

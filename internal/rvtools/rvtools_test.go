@@ -1,6 +1,7 @@
 package rvtools
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -71,7 +72,7 @@ func workbook(t *testing.T) string {
 }
 
 // folder writes the sheets as CSV files, each changed by some replacements.
-func folder(t *testing.T, separator string, replacements ...string) string {
+func folder(t testing.TB, separator string, replacements ...string) string {
 	dir := t.TempDir()
 	for name, rows := range sheets {
 		text := ""
@@ -134,4 +135,31 @@ func TestABadInventoryNamesTheCause(t *testing.T) {
 		_, _, err := Read(path, 0)
 		playtest.Refused(t, err, words)
 	}
+}
+
+// FuzzSheets reads any two texts as an inventory. Each VM that is accepted has an ID of its own, and a size.
+func FuzzSheets(f *testing.F) {
+	dir := folder(f, ",")
+	hostFile, vmFile := filepath.Join(dir, "RVTools_tabvHost.csv"), filepath.Join(dir, "RVTools_tabvInfo.csv")
+	hostSheet, _ := os.ReadFile(hostFile)
+	vmSheet, _ := os.ReadFile(vmFile)
+	f.Add(hostSheet, vmSheet)
+	f.Fuzz(func(t *testing.T, hostSheet, vmSheet []byte) {
+		if err := errors.Join(os.WriteFile(hostFile, hostSheet, 0o600), os.WriteFile(vmFile, vmSheet, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		hosts, _, err := Read(dir, 0)
+		if err != nil {
+			return
+		}
+		ids := map[string]bool{}
+		for _, h := range hosts {
+			for _, vm := range h.Tasks {
+				if ids[vm.ID] || vm.ID == "" || strings.HasPrefix(string(vm.Request["cpu"]), "-") {
+					t.Fatal(brief(hosts))
+				}
+				ids[vm.ID] = true
+			}
+		}
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -212,6 +213,16 @@ func TestTheLogForgetsTheOldest(t *testing.T) {
 	}
 	if all, forgotten := l.all(); len(all) != remembered || all[0].ID != ids[remembered] || forgotten != 1 {
 		t.Errorf("it has %d, from %s, and has forgotten %d", len(all), all[0].ID, forgotten)
+	}
+}
+
+func TestTheLogIsBoundedInTextToo(t *testing.T) {
+	l, name := newLog(), strings.Repeat("n", 1024)
+	for range 20 {
+		l.add(Record{Moves: slices.Repeat([]Move{{Task: name, From: name, To: name}}, 1024)})
+	}
+	if records, _ := l.all(); len(records) != 10 { // each has 3 MiB
+		t.Errorf("%d are kept", len(records))
 	}
 }
 

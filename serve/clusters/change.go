@@ -90,7 +90,7 @@ func (c *Cluster) applyArrivals(ctx context.Context, change *wire.Change) error 
 		if err := c.describeHost(renaming, &change.Hosts[i]); err != nil {
 			return fault.Invalid("hosts: %v", err)
 		}
-		if err := ctx.Err(); err != nil {
+		if err := cmp.Or(ctx.Err(), c.claim(c.bytes())); err != nil {
 			return err
 		}
 	}

@@ -72,7 +72,7 @@ func (c *Cluster) transact(work func() (commit bool)) {
 		}
 		c.outcomes = c.outcomes[:0]
 		c.saved = nil
-		c.holding.Insist(c.bytes())
+		c.settleMemory()
 	}()
 	if work() {
 		c.commit()

@@ -309,3 +309,32 @@ func TestTheRegistry(t *testing.T) {
 		t.Errorf("the clusters are %v", names)
 	}
 }
+
+func TestAdviceThatHasEndedIsNotKeptBehindSomeThatHasNot(t *testing.T) {
+	f := watch(t)
+	f.addHosts("a")
+	f.check(f.advise(newTask("lingers", 0), "a", Ask{}, nil))
+	for range 5000 {
+		f.check(f.advise(newTask("again", 0), "a", Ask{}, nil))
+	}
+	if len(f.holds) > 2000 || f.Summary().HeldCount != 2 {
+		t.Errorf("%d records are kept for %d holds", len(f.holds), f.held)
+	}
+}
+
+func TestAClusterThatHasLostMostOfItsHostsGivesTheirMemoryBack(t *testing.T) {
+	f := watch(t)
+	f.addHosts("a")
+	f.runOn("a", newTask("runs", 2))
+	f.check(f.advise(newTask("held", 1), "a", Ask{}, nil))
+	before := f.everything()
+	for i := range 3000 {
+		f.addHosts(fmt.Sprint(i))
+	}
+	for i := range 3000 {
+		f.Edit(func(e Editor) { e.RemoveHost(fmt.Sprint(i)) })
+	}
+	if after := f.everything(); after != before || f.state.Slots() > 1002 {
+		t.Errorf("it has %d slots, and %s became %s", f.state.Slots(), before, after)
+	}
+}

@@ -7,7 +7,7 @@ import (
 
 // These are the bytes that a cluster takes for a host, for a task and for some constraints, with their records and
 // indexes, besides what they point to.
-const slotBytes, hostBytes, taskBytes, constraintsBytes = 450, 500, 340, 300
+const hostBytes, taskBytes, constraintsBytes = 950, 340, 300
 
 const amountBytes = 8
 
@@ -54,7 +54,7 @@ func (w *weight) countHost(h *cluster.Host, sign int) {
 func (c *Cluster) bytes() int {
 	// A watch has Kubernetes' objects too, and a round of repacking makes a copy of it all.
 	const watchedTimes = 3
-	bytes := c.weight.hosts + c.weight.tasks + slotBytes*c.state.Slots() + c.book.Bytes()
+	bytes := c.weight.hosts + c.weight.tasks + c.book.Bytes()
 	if c.watched {
 		return watchedTimes * bytes
 	}
@@ -79,6 +79,16 @@ func (c *Cluster) claim(bytes int) error {
 		return nil
 	}
 	return c.holding.Resize(bytes)
+}
+
+// settleMemory ends a transaction. A State keeps the memory of the hosts that have left, so it is made again once
+// they are many.
+func (c *Cluster) settleMemory() {
+	const tolerated = 1000
+	if vacant := c.state.Slots() - len(c.hosts); vacant > len(c.hosts)/2+tolerated {
+		c.ledger = c.renamed(c.state.Resources)
+	}
+	c.holding.Insist(c.bytes())
 }
 
 // close gives back the memory of a cluster that is no longer kept.

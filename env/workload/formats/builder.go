@@ -114,6 +114,7 @@ func (b *builder) intern(spec *wants) *workload.Spec {
 func (b *builder) finish() (*workload.Trace, error) {
 	t := b.Trace
 	t.Jobs = slices.Concat(b.blocks...)
+	b.blocks = nil
 	if len(t.Jobs) == 0 {
 		return nil, fmt.Errorf("it has no jobs: %s", t.Summary())
 	}

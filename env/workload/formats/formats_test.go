@@ -114,3 +114,10 @@ func TestReadFleet(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatUnzipsOutOfAllProportionIsRefused(t *testing.T) {
+	text := "id,arrival_seconds,duration_seconds,cpu\n" + strings.Repeat(strings.Repeat("x", 999)+",0,1,1\n", 1e5)
+	if _, err := ReadTrace(file(t, gzipped(text)), ""); err == nil || !strings.Contains(err.Error(), "unzip it first") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -137,12 +137,13 @@ func TestAUsersMapping(t *testing.T) {
 	}
 }
 
-// FuzzFiles reads any text as a trace, as a fleet and as a mapping. What is accepted must be sound.
+// FuzzFiles reads any text as a trace, a fleet, a mapping and a price list. What is accepted must be sound.
 func FuzzFiles(f *testing.F) {
 	for _, sample := range formatSamples {
 		f.Add(sample.text)
 	}
 	f.Add(cleanTrace)
+	f.Add(cleanPrices)
 	f.Add("id;count;cpu;idle_watts;max_watts\nh;3;1,5;10;20\n")
 	f.Add("trace: {arrival: arrival_seconds, end: cpu, time_unit: 1h, resources: {cpu: {column: memory, unit: 1k}}}")
 	path := filepath.Join(f.TempDir(), "fuzzed")
@@ -159,6 +160,12 @@ func FuzzFiles(f *testing.F) {
 		}
 		if fleet, err := ReadFleet(path, ""); err == nil {
 			checkFleet(t, fleet)
+		}
+		prices, _ := ReadPrices(path)
+		for _, rows := range prices {
+			if !(rows[0].PerHour >= 0) {
+				t.Fatal(prices)
+			}
 		}
 	})
 }

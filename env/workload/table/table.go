@@ -5,7 +5,6 @@ package table
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -33,7 +32,7 @@ func Text(r io.Reader) (*bufio.Reader, error) {
 	raw := bufio.NewReaderSize(r, headBytes)
 	r = raw
 	if magic, _ := raw.Peek(len(gzipMagic)); bytes.Equal(magic, gzipMagic) {
-		unzipped, err := gzip.NewReader(raw)
+		unzipped, err := unzip(raw)
 		if err != nil {
 			return nil, err
 		}

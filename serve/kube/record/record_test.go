@@ -96,3 +96,22 @@ func TestAnotherFileIsLeftAlone(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+// FuzzRecording checks that any file that is taken for a recording is one again once it has been added to.
+func FuzzRecording(f *testing.F) {
+	f.Add("id,arrival_seconds,duration_seconds,workload,pods,cpu\nn/a/u,100.5,,n/app,1,0.25\nn/b/u,101,3,n/app,1,1\n")
+	path := filepath.Join(f.TempDir(), "pods.csv")
+	f.Fuzz(func(t *testing.T, text string) {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		before, _, err := load(path)
+		if err != nil {
+			return
+		}
+		record(t, path, 0, pod("new", "a", "Job", "Running"))
+		if after, _, err := load(path); err != nil || len(after.rows) < len(before.rows) {
+			t.Fatalf("rows were lost: %v", err)
+		}
+	})
+}

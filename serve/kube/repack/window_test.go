@@ -45,3 +45,17 @@ func TestABadWindowIsNamed(t *testing.T) {
 		}
 	}
 }
+
+// FuzzWindow checks that any window that is accepted opens at some minute of a fortnight.
+func FuzzWindow(f *testing.F) {
+	f.Add("Mon-Fri 22:00-06:00 Europe/Berlin")
+	f.Add("sat,SUNDAY 00:00-24:00")
+	f.Fuzz(func(t *testing.T, text string) {
+		w, err := ParseWindow(text)
+		for minute := 0; err == nil && !(Windows{w}).open(time.Unix(60*int64(minute), 0)); minute++ {
+			if minute == 14*24*60 {
+				t.Fatal("it never opens")
+			}
+		}
+	})
+}
