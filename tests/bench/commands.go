@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"log"
 	"os"
@@ -19,14 +20,18 @@ const train = "train --out OUT --validations 1 --validation-episodes 2 "
 
 var traceSizes = []int{10_000, 100_000, 1_000_000}
 
-// command times a command line, in which OUT is a new folder each time.
+// command times a command line, in which OUT is a new folder each time. It may end in "< FILE", for its input.
 func (b *bench) command(line string, env ...string) harness.Timing {
 	var cpu time.Duration
 	var peakMB float64
+	line, inputFile, hasInput := strings.Cut(line, " < ")
 	t := b.repeat(func() {
 		out := must(os.MkdirTemp(b.dir, ""))
 		var stderr strings.Builder
 		cmd := b.berth.Command(b.ctx, strings.Fields(strings.ReplaceAll(line, "OUT", out))...)
+		if hasInput {
+			cmd.Stdin = bytes.NewReader(must(os.ReadFile(inputFile)))
+		}
 		cmd.Stderr = &stderr
 		cmd.Env = append(cmd.Env, env...)
 		check(cmd.Start())
@@ -88,6 +93,7 @@ func (b *bench) commands() {
 	b.commandRows("eval --report, trace rows", []int{10_000, 100_000}, func(in inputs, n int) string {
 		return "eval --report OUT/r.html --trace " + b.trace(in, n)
 	})
+	b.featureCommands()
 	b.traceReaders()
 	b.usageReaders()
 	b.evaluations()

@@ -63,7 +63,7 @@ func main() {
 		b.commands()
 		return
 	}
-	fmt.Println("| Operation | Size | CPU | p50 | p99 | Peak MB |\n|---|--:|--:|--:|--:|--:|")
+	fmt.Println("| Operation | Size | CPU | p50 | p99 | Peak MB | Note |\n|---|--:|--:|--:|--:|--:|---|")
 	b.routes()
 	b.commands()
 	b.simulator()
@@ -98,16 +98,22 @@ func (b *bench) wants(name string, size int) bool {
 
 // rows measures an operation at each size.
 func (b *bench) rows(name string, sizes []int, measure func(in inputs, size int) harness.Timing) {
+	var smaller harness.Timing
 	for _, size := range sizes {
 		if !b.wants(name, size) {
 			continue
 		}
 		once := func() harness.Timing { return measure(b.inputs(name, size), size) }
-		if b.other == "" {
-			printRow(name, size, once())
-		} else {
+		if b.other != "" {
 			b.compare(name, size, once)
+			continue
 		}
+		t, note := once(), ""
+		if smaller.Count > 0 {
+			note = fmt.Sprintf("%.2g times the p50 above", t.P50.Seconds()/smaller.P50.Seconds())
+		}
+		printRow(name, size, t, note)
+		smaller = t
 	}
 }
 
@@ -128,7 +134,7 @@ func (b *bench) compare(name string, size int, once func() harness.Timing) {
 	fmt.Printf("| %s | %d | %s | %s | %.2f |\n", name, size, short(own), short(others), own.Seconds()/others.Seconds())
 }
 
-func printRow(name string, size int, t harness.Timing) {
+func printRow(name string, size int, t harness.Timing, note string) {
 	const fewestForP99 = 100
 	var p99, peak string
 	if t.Count >= fewestForP99 {
@@ -137,7 +143,7 @@ func printRow(name string, size int, t harness.Timing) {
 	if t.PeakMB != 0 {
 		peak = fmt.Sprintf("%.0f", t.PeakMB)
 	}
-	fmt.Printf("| %s | %d | %s | %s | %s | %s |\n", name, size, short(t.CPU), short(t.P50), p99, peak)
+	fmt.Printf("| %s | %d | %s | %s | %s | %s | %s |\n", name, size, short(t.CPU), short(t.P50), p99, peak, note)
 }
 
 // short writes a time to three digits.

@@ -7,6 +7,7 @@ import (
 	"log"
 	"math"
 	"os/exec"
+	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -51,8 +52,7 @@ func (b *bench) bothServers(name string, hosts int, load harness.Load) {
 	own, peers := byTurns(turns,
 		func() harness.Timing { return must(server.Measure(b.ctx, load)) },
 		func() harness.Timing { return must(peer.Measure(b.ctx, load)) })
-	printRow(name+", FastAPI", hosts, peers)
-	printRow(name+", Berth", hosts, own)
+	printPair(name, "FastAPI", hosts, own, peers)
 }
 
 // byTurns measures two rivals again and again, since a shared machine's speed drifts. It returns the turn in which the
@@ -68,19 +68,37 @@ func byTurns(turns int, own, rival func() harness.Timing) (owns, rivals harness.
 	return all[turns/2].own, all[turns/2].rival
 }
 
+func printPair(name, peer string, size int, own, peers harness.Timing) {
+	printRow(name+", "+peer, size, peers, "")
+	printRow(name+", Berth", size, own, fmt.Sprintf("%.2f times less CPU", peers.CPU.Seconds()/own.CPU.Seconds()))
+}
+
 // script returns the command that runs a peer on a file.
 func (b *bench) script(name, file string) *exec.Cmd {
 	return exec.CommandContext(b.ctx, b.python, "-B", "tests/bench/"+name, file)
 }
+
+// These are the loss and the learning rate of the updates that are timed.
+var ppoLoss = &nn.Policy{Temperature: 0.1, Entropy: 0.01, Clip: 0.2}
+
+const rate = 3e-4
 
 // trainingPeer times one PPO update beside PyTorch's, and then whole trainings on one core and on two.
 func (b *bench) trainingPeer() {
 	for _, scenario := range rules.All {
 		b.ppoUpdate(scenario.Scenario)
 	}
+	b.rows("Peer: PPO update of pack's 2,048 decisions, cores", []int{1, 2}, func(in inputs, cores int) harness.Timing {
+		const decisions, shares = 2048, 8
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+		widths := shippedWidths("pack")
+		batch, optimiser := in.batch(decisions, widths[0]), nn.NewOptimiser(nn.New(in.Rand, widths...), ppoLoss, rate)
+		optimiser.Shares = shares
+		return b.repeat(func() { must(optimiser.Step(batch)) })
+	})
 	for _, algo := range []string{"ppo --hidden 32,32 --steps 2000000", "es --steps 10000000"} {
 		b.rows("Peer: berth train --algo "+algo+", cores", []int{1, 2}, func(_ inputs, cores int) harness.Timing {
-			return b.command(train+"--algo "+algo, fmt.Sprint("GOMAXPROCS=", cores))
+			return b.command(train+"--validation-episodes 8 --algo "+algo, fmt.Sprint("GOMAXPROCS=", cores))
 		})
 	}
 }
@@ -102,7 +120,7 @@ func (in inputs) batch(decisions, columns int) []nn.Sample {
 // ppoUpdate times an update of a network with the shape of a shipped model, on one core. Berth and PyTorch start from
 // the same weights.
 func (b *bench) ppoUpdate(scenario string) {
-	const rate, comparedUpdates, decisions, turns = 3e-4, 3, 256, 5
+	const comparedUpdates, decisions, turns = 3, 256, 5
 	widths := shippedWidths(scenario)
 	name := fmt.Sprintf("Peer: PPO update, %s %v", scenario, widths)
 	if b.python == "" || !b.wants(name, decisions) {
@@ -110,11 +128,10 @@ func (b *bench) ppoUpdate(scenario string) {
 	}
 	in := b.inputs(name, decisions)
 	batch, net := in.batch(decisions, widths[0]), nn.New(in.Rand, widths...)
-	loss := &nn.Policy{Temperature: 0.1, Entropy: 0.01, Clip: 0.2}
 	problem := must(json.Marshal(map[string]any{
-		"net": net, "batch": batch, "loss": loss, "rate": rate, "seconds": b.each.Seconds(),
+		"net": net, "batch": batch, "loss": ppoLoss, "rate": rate, "seconds": b.each.Seconds(),
 	}))
-	optimiser := nn.NewOptimiser(net, loss, rate)
+	optimiser := nn.NewOptimiser(net, ppoLoss, rate)
 	var losses []float64
 	for range comparedUpdates {
 		losses = append(losses, must(optimiser.Step(batch)))
@@ -122,8 +139,7 @@ func (b *bench) ppoUpdate(scenario string) {
 	own, peers := byTurns(turns,
 		func() harness.Timing { return b.repeat(func() { must(optimiser.Step(batch)) }) },
 		func() harness.Timing { return b.torchUpdate(problem, losses) })
-	printRow(name+", PyTorch", decisions, peers)
-	printRow(name+", Berth", decisions, own)
+	printPair(name, "PyTorch", decisions, own, peers)
 }
 
 // shippedWidths is the widths of a shipped model's layers, from its input to its output.

@@ -78,6 +78,7 @@ func (b *bench) routes() {
 	for _, path := range []string{"/v1/models", "/v1/decisions", "/metrics", "/readyz", "/openapi.json", "/"} {
 		b.routeRows("GET "+path, "", []int{1}, func(inputs, int) string { return "" })
 	}
+	b.featureRoutes()
 	b.clusterRoutes()
 	b.kubernetesRoutes()
 }
