@@ -52,7 +52,7 @@ func (c *Census) Count(cpu, gpu int64, n int) {
 
 // rank sorts the shapes, and forgets those that no task has.
 func (c *Census) rank() {
-	slices.SortStableFunc(c.ranked, commonestFirst)
+	slices.SortFunc(c.ranked, commonestFirst)
 	for len(c.ranked) > 0 && c.ranked[len(c.ranked)-1].tasks == 0 {
 		last := c.ranked[len(c.ranked)-1]
 		delete(c.byShape, [2]int64{last.cpu, last.gpu})

@@ -46,29 +46,36 @@ func (r *round) grade(ctx context.Context, d *decide.Decision, o decide.Outcome)
 		return nil, err
 	}
 	byHost := make([]Grade, d.State.Slots())
-	all := r.request.Grading == GradeAll
-	if all {
-		for _, a := range d.Actions {
-			byHost[a.Host] = ordinaryGrade(d.State, a.Host)
-		}
+	if r.request.Grading == GradeAll {
+		gradeOthers(d, o, byHost)
 	}
 	for place, h := range leaders {
 		byHost[h] = Best - Grade(place)
 	}
-	preference := d.Filter.Preference(o.Host)
 	for i, h := range r.request.Offered {
-		switch {
-		case h == cluster.NoHost:
-		case byHost[h] != Infeasible:
+		if h != cluster.NoHost {
 			grades[i] = byHost[h]
-		case !all || !d.Filter.Fits(h):
-		case d.Filter.Preference(h) < preference:
-			grades[i] = Unwanted
-		default:
-			grades[i] = ordinaryGrade(d.State, h)
 		}
 	}
 	return grades, nil
+}
+
+// gradeOthers grades each host that fits as if it were no leader. It goes by the State's order, in which hosts lie in
+// memory, and not by the scheduler's.
+func gradeOthers(d *decide.Decision, o decide.Outcome, byHost []Grade) {
+	for _, a := range d.Actions {
+		byHost[a.Host] = ordinaryGrade(d.State, a.Host)
+	}
+	preference := d.Filter.Preference(o.Host)
+	for _, h := range d.State.Hosts() {
+		switch {
+		case byHost[h] != Infeasible || !d.Filter.Fits(h):
+		case d.Filter.Preference(h) < preference:
+			byHost[h] = Unwanted
+		default:
+			byHost[h] = ordinaryGrade(d.State, h)
+		}
+	}
 }
 
 func ordinaryGrade(s *cluster.State, h cluster.HostIndex) Grade {
