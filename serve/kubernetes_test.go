@@ -76,7 +76,8 @@ func TestTheShortReplyHasTheSixBestOfTheFullOne(t *testing.T) {
 	full := servetest.Call[[]score](s, "POST", "/v1/kubernetes/prioritize", call)
 	best := slices.DeleteFunc(full, func(s score) bool { return s.Score < 5 })
 	expect(t, "the number", len(best), 6)
-	expect(t, "the scores", fmt.Sprint(servetest.Call[[]score](s, "POST", "/v1/kubernetes/best", call)), fmt.Sprint(best))
+	short := servetest.Call[[]score](s, "POST", "/v1/kubernetes/best", call)
+	expect(t, "the scores", fmt.Sprint(short), fmt.Sprint(best))
 }
 
 func TestTheExtendersModes(t *testing.T) {

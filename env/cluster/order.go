@@ -123,7 +123,8 @@ func (s *State) reindex() {
 func (s *State) mergeJoined() {
 	left := func(h HostIndex) bool { return !s.outlines[h].present }
 	if len(s.order)+len(s.vacant) != len(s.hosts) || len(s.joined) > 0 {
-		s.order = slices.DeleteFunc(s.order, func(h HostIndex) bool { return left(h) || s.outlines[h].rank == unranked })
+		outOfPlace := func(h HostIndex) bool { return left(h) || s.outlines[h].rank == unranked }
+		s.order = slices.DeleteFunc(s.order, outOfPlace)
 	}
 	joined := slices.DeleteFunc(s.joined, left)
 	slices.SortFunc(joined, func(a, b HostIndex) int { return s.compareID(a, s.hosts[b].ID) })

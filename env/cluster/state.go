@@ -69,7 +69,7 @@ type load struct {
 	unlisted bool
 }
 
-// outline is what a pass over many hosts reads of each. It is small, so that a large fleet's stay in the processor's cache.
+// outline is what a pass over many hosts reads of each. It is small, so that the pass stays in the cache.
 type outline struct {
 	kind int32
 	// rank is the host's place in the order of IDs, and member its place among the hosts of its kind.

@@ -145,7 +145,8 @@ func FuzzSheets(f *testing.F) {
 	vmSheet, _ := os.ReadFile(vmFile)
 	f.Add(hostSheet, vmSheet)
 	f.Fuzz(func(t *testing.T, hostSheet, vmSheet []byte) {
-		if err := errors.Join(os.WriteFile(hostFile, hostSheet, 0o600), os.WriteFile(vmFile, vmSheet, 0o600)); err != nil {
+		err := errors.Join(os.WriteFile(hostFile, hostSheet, 0o600), os.WriteFile(vmFile, vmSheet, 0o600))
+		if err != nil {
 			t.Fatal(err)
 		}
 		hosts, _, err := Read(dir, 0)

@@ -174,7 +174,7 @@ func (c *Cluster) Snapshot(now cluster.Optional) (s *cluster.State, warnings []s
 	return s, warnings, err
 }
 
-// Description is an api.Cluster whose hosts are made one at a time as it is written, so that they are never all in memory.
+// Description is an api.Cluster whose hosts are made one at a time as it is written, to spare memory.
 type Description struct {
 	api.Cluster
 	Hosts hostList   `json:"hosts"`

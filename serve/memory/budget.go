@@ -117,14 +117,14 @@ func (h *Holding) Resize(bytes int) error {
 	return nil
 }
 
-// Insist is Resize for what cannot be refused. It never takes more than the clusters may have, which would leave no
+// Insist is Resize for what cannot be refused. It counts no more than the clusters have left, since that would leave no
 // room to answer from them.
 func (h *Holding) Insist(bytes int) {
 	b := h.Budget
 	if b == nil {
 		return
 	}
-	more := min(int64(bytes), b.forClusters) - h.bytes
+	more := min(int64(bytes)-h.bytes, max(b.forClusters-b.kept.Load(), 0))
 	b.kept.Add(more)
 	b.taken.Add(more)
 	h.bytes += more

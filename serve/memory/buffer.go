@@ -5,7 +5,7 @@ import (
 	"io"
 )
 
-// Buffer is a body or a reply that claims its memory as it grows. What it has from an earlier use is its owner's to claim.
+// Buffer is a body or a reply that claims its memory as it grows. Its owner claims what it has from an earlier use.
 type Buffer struct {
 	text  []byte
 	claim *Claim

@@ -85,7 +85,8 @@ func TestAStreamGivesTheSameCall(t *testing.T) {
 		t.Fatalf("got %+v, %v", want, err)
 	}
 	for _, size := range []int{1, 7, 100, len(body)} {
-		got, err := ReadStream(t.Context(), &chunks{bytes.NewReader(body), size}, new(objects.Converter), wire.DefaultLimits)
+		stream := &chunks{bytes.NewReader(body), size}
+		got, err := ReadStream(t.Context(), stream, new(objects.Converter), wire.DefaultLimits)
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("in chunks of %d: got %+v, %v", size, got, err)
 		}
@@ -119,7 +120,8 @@ func TestLimits(t *testing.T) {
 		}
 	}
 	endless := call(task("new", "Job", 1), node(strings.Repeat("n", maxNodeBytes+bufferBytes), 0))
-	if _, err := ReadStream(t.Context(), strings.NewReader(endless), new(objects.Converter), wire.DefaultLimits); err == nil {
+	stream := strings.NewReader(endless)
+	if _, err := ReadStream(t.Context(), stream, new(objects.Converter), wire.DefaultLimits); err == nil {
 		t.Error("the limit on one node did not hold")
 	}
 }

@@ -26,8 +26,9 @@ func (in inputs) cardedHosts(n int) string {
 
 // replica is a task of one of so many services, whose replicas must be on different hosts.
 func (in inputs) replica(id string, services int) string {
-	const task = `{"id":%q,"request":{"cpu":"%dm","memory":"%dMi"},"constraints":{"service":"s%d","labels":{"app":"s%[4]d"},` +
-		`"task_anti_affinity":{"required":[{"topology_key":"name","label_selector":{"match_labels":{"app":"s%[4]d"}}}]}}}`
+	const task = `{"id":%q,"request":{"cpu":"%dm","memory":"%dMi"},` +
+		`"constraints":{"service":"s%d","labels":{"app":"s%[4]d"},"task_anti_affinity":` +
+		`{"required":[{"topology_key":"name","label_selector":{"match_labels":{"app":"s%[4]d"}}}]}}}`
 	return fmt.Sprintf(task, id, 100+in.IntN(2000), 100+in.IntN(8000), in.IntN(services))
 }
 

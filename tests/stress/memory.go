@@ -28,8 +28,8 @@ func listedFleet(hosts int) string {
 	})
 }
 
-// Gluttons returns requests that are within every limit but that of memory, and take the most of it for their size.
-func Gluttons() map[string]harness.Request {
+// gluttons returns requests that are within every limit but that of memory, and take the most of it for their size.
+func gluttons() map[string]harness.Request {
 	hosts := func(n int, fields func(i int) string) string {
 		return `"hosts":[` + harness.List(n, func(i int) string {
 			return fmt.Sprintf(`{"id":"%d","capacity":{"cpu":%d,"gpu":64},%s}`, i, 9+i, fields(i))
@@ -40,12 +40,16 @@ func Gluttons() map[string]harness.Request {
 		body := `{` + hosts + `,"tasks":[{"id":"t","request":{"cpu":1,"gpu":0.1}}]}`
 		return harness.Request{Route: "POST /v1/placements", Body: []byte(body)}
 	}
+	planning := func(fields string) harness.Request {
+		return harness.Request{Route: "POST /v1/plans", Body: []byte("{" + fields + "}")}
+	}
 	labels := `"labels":{` + harness.List(256, func(i int) string { return fmt.Sprintf(`"%x":""`, i) }) + "}"
 	cards := `"cards":[` + harness.List(64, func(i int) string { return fmt.Sprint(float64(i) / 100) }) + "]"
 	forecast := `"online_forecast":{"step_seconds":1,"use":[{}` + strings.Repeat(",{}", 4000) + "]}"
 	constrained := func(i int) string {
 		values := harness.List(90, func(j int) string { return fmt.Sprintf(`"%d":""`, j) })
-		return fmt.Sprintf(`"tasks":[{"id":"r%d","request":{},"constraints":{"service":"%[1]d","labels":{%s}}}]`, i, values)
+		const tasks = `"tasks":[{"id":"r%d","request":{},"constraints":{"service":"%[1]d","labels":{%s}}}]`
+		return fmt.Sprintf(tasks, i, values)
 	}
 	offers := `"offers":[{"name":"o","capacity":{"cpu":1},"max_count":50000,` + labels + "}]"
 	pod := `{"Pod":{"spec":{"containers":[{}` + strings.Repeat(",null", 99_000) + `]}},"NodeNames":["a"]}`
@@ -55,11 +59,11 @@ func Gluttons() map[string]harness.Request {
 		"forecasts":   placing(hosts(2000, same(forecast))),
 		"constraints": placing(hosts(20_000, constrained)),
 		"sizes":       placing(hosts(100_000, same(`"used":{"cpu":1}`))),
-		"plan":        {Route: "POST /v1/plans", Body: []byte(`{"hosts":[` + listedFleet(8000) + "]}")},
-		"offers":      {Route: "POST /v1/plans", Body: []byte("{" + hosts(30_000, same(`"used":{"cpu":9}`)) + "," + offers + "}")},
+		"plan":        planning(`"hosts":[` + listedFleet(8000) + "]"),
+		"offers":      planning(hosts(30_000, same(`"used":{"cpu":9}`)) + "," + offers),
 		"pod":         {Route: "POST /v1/kubernetes/prioritize", Body: []byte(pod)},
 		"description": {Route: "GET /v1/clusters/c0"},
-		"kept plan":   {Route: "POST /v1/plans", Body: []byte(`{"cluster":"c0"}`)},
+		"kept plan":   planning(`"cluster":"c0"`),
 	}
 }
 
@@ -93,10 +97,10 @@ func (g *glut) send(ctx context.Context, request harness.Request) (served bool, 
 // feast has a client send each glutton again and again, for some time.
 func (g *glut) feast(ctx context.Context, length time.Duration) error {
 	const pause = 100 * time.Millisecond
-	gluttons := Gluttons()
+	requests := gluttons()
 	end := time.Now().Add(length)
 	var group errgroup.Group
-	for _, request := range gluttons {
+	for _, request := range requests {
 		group.Go(func() (err error) {
 			for ; err == nil && time.Now().Before(end); time.Sleep(pause) {
 				_, err = g.send(ctx, request)

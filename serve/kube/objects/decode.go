@@ -18,9 +18,12 @@ import (
 const (
 	maxObjectBytes  = 2 << 20
 	maxObjectBraces = 50_000
-	// MaxValues counts commas. Kubernetes' types take up to ValueBytes of memory for each value.
-	MaxValues, ValueBytes = 100_000, 500
+	// MaxValues counts commas.
+	MaxValues = 100_000
 )
+
+// ValueBytes is the most memory that Kubernetes' types take for one value of JSON.
+const ValueBytes = 500
 
 var (
 	errTooLarge = errors.New("it is larger than Kubernetes could store")
