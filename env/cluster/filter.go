@@ -233,7 +233,7 @@ func (f *Filter) crowding(l *load) (count, limit int) {
 // FitsEver reports whether some host could take the task once the tasks on it have ended.
 func (f *Filter) FitsEver() bool {
 	for _, h := range f.state.Hosts() {
-		if host := &f.state.hosts[h]; f.largeEnough(host) && f.admittedTo(host) {
+		if f.largeEnough(&f.state.hosts[h]) && f.MayEverUse(h) {
 			return true
 		}
 	}
@@ -250,9 +250,9 @@ func (f *Filter) largeEnough(host *Host) bool {
 	return true
 }
 
-// admittedTo checks the hard rules that do not depend on which tasks run.
-func (f *Filter) admittedTo(host *Host) bool {
-	c := f.constraints
+// MayEverUse checks the hard rules that do not depend on which tasks run.
+func (f *Filter) MayEverUse(h HostIndex) bool {
+	c, host := f.constraints, &f.state.hosts[h]
 	if c.Unmet != "" || host.Unschedulable && !c.tolerates(&cordon) {
 		return false
 	}

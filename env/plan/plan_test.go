@@ -254,3 +254,23 @@ func TestAFaultGivesNoPlan(t *testing.T) {
 		}
 	}
 }
+
+func TestEachSmallPoolOfALargeFleetIsPacked(t *testing.T) {
+	const pools, hostsOfPool = 200, 5
+	var fleet hosts
+	for p := range pools {
+		label := fmt.Sprint("pool=", p)
+		keptThere := &cluster.Constraints{HostSelector: clustertest.Select(label)}
+		for i := range hostsOfPool {
+			id := fmt.Sprint(i, "-", p) // so that a pool's hosts lie far apart
+			host := node(id, ruled(pod(id, 2), keptThere))
+			host.Labels = clustertest.Labels(label)
+			fleet = append(fleet, host)
+		}
+	}
+	s := clustertest.State(t, "cpu", fleet...)
+	made := planned(t, plan.For(heuristic("mean-headroom")), s, plan.Request{Limits: usual})
+	if len(made.Freed) != pools*(hostsOfPool-1) {
+		t.Errorf("%d hosts are freed", len(made.Freed))
+	}
+}

@@ -14,6 +14,8 @@ type targets struct {
 	hosts []cluster.HostIndex
 	// cursor is where a scan of them starts. The hosts before it are nearly full.
 	cursor int
+	// pools has those that have been looked for, by the constraints of their tasks.
+	pools map[*cluster.Constraints]pool
 }
 
 const (
@@ -37,6 +39,7 @@ func (g *greedy) targetInUse(t *cluster.Task, from cluster.HostIndex) cluster.Ho
 	}
 	g.aim(t, from)
 	start, scanned := g.cursor, 0
+	usable, sought := g.pools[t.Constraints]
 	for round := range maxWindows {
 		decision := g.newPlacement(t, from)
 		for ; scanned < len(g.hosts) && len(decision.Actions) < g.enough(size, scanned); scanned++ {
@@ -46,6 +49,11 @@ func (g *greedy) targetInUse(t *cluster.Task, from cluster.HostIndex) cluster.Ho
 			}
 			h := g.hosts[at]
 			if !t.Request.Within(g.state.Free(h)) || h == from || g.state.Empty(h) || !g.welcomes(h) {
+				if scanned >= longScan && !sought {
+					usable = g.findPool(t)
+					sought = true
+				}
+				scanned += usable.gap(at, len(g.hosts))
 				continue
 			}
 			if round == 0 && len(decision.Actions) == 0 {
@@ -95,6 +103,7 @@ func (g *greedy) anyTarget(t *cluster.Task, from cluster.HostIndex) cluster.Host
 	}
 	h := decision.Actions[decide.Best(scores)].Host
 	g.hosts = append(g.hosts, h)
+	g.pools = nil
 	return h
 }
 

@@ -64,8 +64,8 @@ func (c *Claim) Take(bytes int) error {
 		return nil
 	}
 	if left := most - b.kept.Load(); wanted > left {
-		return fault.New(fault.KindTooLarge, "the request needs over %d MiB of memory, "+
-			"which is all that the kept clusters leave for one (memory-target)", mebibytes(left))
+		return fault.New(fault.KindTooLarge, "the request needs more than the %d MiB of memory "+
+			"that one may have beside the kept clusters (memory-target)", mebibytes(left))
 	}
 	return errBusy
 }
