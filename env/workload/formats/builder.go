@@ -27,7 +27,7 @@ type builder struct {
 
 const (
 	// Jobs and the text of their ids are kept in blocks of these sizes.
-	blockJobs    = 1 << 14
+	blockJobs    = 1 << 10
 	blockIDBytes = 1 << 16
 	// maxSpecs bounds the specs remembered, since in some traces no two are alike.
 	maxSpecs = 1 << 17

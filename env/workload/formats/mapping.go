@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/yaml"
 )
@@ -88,13 +89,9 @@ func Shipped() []string {
 	return names
 }
 
-// candidates returns the mapping that was asked for, by name or path, and then those that ship.
-func candidates(asked string) (mappings []*Mapping, err error) {
-	names := Shipped()
-	if asked != "" {
-		names = append([]string{asked}, names...)
-	}
-	for _, name := range names {
+// shippedMappings is read once. Nothing changes a mapping.
+var shippedMappings = sync.OnceValues(func() (mappings []*Mapping, err error) {
+	for _, name := range Shipped() {
 		m, err := loadMapping(name)
 		if err != nil {
 			return nil, err
@@ -102,6 +99,16 @@ func candidates(asked string) (mappings []*Mapping, err error) {
 		mappings = append(mappings, m)
 	}
 	return mappings, nil
+})
+
+// candidates returns the mapping that was asked for, by name or path, and then those that ship.
+func candidates(asked string) ([]*Mapping, error) {
+	mappings, err := shippedMappings()
+	if err != nil || asked == "" {
+		return slices.Clone(mappings), err
+	}
+	first, err := loadMapping(asked)
+	return append([]*Mapping{first}, mappings...), err
 }
 
 // loadMapping reads the shipped mapping of some name, or else the file of that name.
