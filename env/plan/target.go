@@ -39,7 +39,8 @@ func (g *greedy) targetInUse(t *cluster.Task, from cluster.HostIndex) cluster.Ho
 	}
 	g.aim(t, from)
 	start, scanned := g.cursor, 0
-	usable, sought := g.pools[t.Constraints]
+	var scan poolScan
+	scan.pool, scan.sought = g.pools[t.Constraints]
 	for round := range maxWindows {
 		decision := g.newPlacement(t, from)
 		for ; scanned < len(g.hosts) && len(decision.Actions) < g.enough(size, scanned); scanned++ {
@@ -49,11 +50,7 @@ func (g *greedy) targetInUse(t *cluster.Task, from cluster.HostIndex) cluster.Ho
 			}
 			h := g.hosts[at]
 			if !t.Request.Within(g.state.Free(h)) || h == from || g.state.Empty(h) || !g.welcomes(h) {
-				if scanned >= longScan && !sought {
-					usable = g.findPool(t)
-					sought = true
-				}
-				scanned += usable.gap(at, len(g.hosts))
+				scanned += g.ruledOut(&scan, at, scanned)
 				continue
 			}
 			if round == 0 && len(decision.Actions) == 0 {
