@@ -65,7 +65,8 @@ func (s *State) resetOrder(listings []Listing) ([]int32, error) {
 			s.positions[i] = int32(i)
 		}
 	}
-	anyEqual := false // a sort cannot help comparing two IDs that are the same
+	// If an ID is repeated, the sort must compare two that are equal. Only then is the repeat looked for.
+	anyEqual := false
 	slices.SortFunc(s.positions, func(a, b int32) int {
 		order := strings.Compare(listings[a].ID, listings[b].ID)
 		anyEqual = anyEqual || order == 0

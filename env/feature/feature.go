@@ -93,7 +93,8 @@ type Schema struct {
 	PassesOver bool
 	// Shortlist, if set, returns those of the actions that the schema describes. It may reuse their slice.
 	Shortlist func(in *Input) []cluster.Action
-	// Enough, if set, reports whether the Shortlist would drop any action that came after some. It is false of none.
+	// Enough, if set, reports whether the Shortlist would drop every action that came after these first ones.
+	// It must be false for an empty list.
 	Enough func(in *Input, first []cluster.Action) bool
 	// Suits, if set, says why a decision cannot be encoded.
 	Suits func(in *Input) error

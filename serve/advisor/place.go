@@ -68,8 +68,8 @@ var placers = sync.Pool{New: func() any { return new(decide.Placer) }}
 
 // keep leaves a placer for another request, unless it has more memory than a small one claims.
 func keep(placer *decide.Placer) {
-	const mostCandidates = 16_000
-	if placer.Room() <= mostCandidates {
+	const mostRoom = 16_000
+	if placer.Room() <= mostRoom {
 		placers.Put(placer)
 	}
 }

@@ -76,7 +76,7 @@ func within(d *jx.Decoder, wanted string, read func(*jx.Decoder) error) error {
 }
 
 // AppendScores appends the reply, in which each node's score is its grade. With no grades, all get 0 and the
-// scheduler decides alone. A node that is left out counts as 0, so only a grading of all lists those that have it.
+// scheduler decides alone. It takes a node that is left out as 0, so such nodes are listed only for GradeAll.
 func (a *Args) AppendScores(reply []byte, grades []advisor.Grade, grading advisor.Grading) []byte {
 	w := jx.Writer{Buf: reply}
 	w.ArrStart()
