@@ -128,6 +128,9 @@ func (s *State) withdraw(h HostIndex) {
 
 func (s *State) countDescription(h HostIndex, sign int32) {
 	host := &s.hosts[h]
+	if s.byLabel != nil {
+		s.byLabel.file(h, host.Labels, sign > 0)
+	}
 	if host.Cards > 0 {
 		s.carded += int(sign)
 	}

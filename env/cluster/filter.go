@@ -23,10 +23,10 @@ type Filter struct {
 	// lenient is true if the task's request, or that of any running task, is partly assumed.
 	lenient bool
 
-	// rules is the hard rules and wishes the soft ones. counts is the memory that scratch hands out.
-	rules  []func(HostIndex) Rejection
-	wishes []wish
-	counts []int32
+	// rules is the hard rules and wishes the soft ones. tallies is the memory that newTally hands out.
+	rules   []func(HostIndex) Rejection
+	wishes  []wish
+	tallies []*counter
 	// others is the host of each other replica of the task's service.
 	others []HostIndex
 	// narrowing is what the latest call of Candidates dropped.
@@ -53,7 +53,7 @@ func (f *Filter) Reset(s *State, t *Task, from HostIndex) {
 	f.lenient = t.Assumed != nil || len(s.assumed) > 0
 	f.rules = f.rules[:0]
 	f.wishes = f.wishes[:0]
-	f.counts = f.counts[:0]
+	f.tallies = f.tallies[:0]
 	if t.Constraints != nil || s.tainted > 0 || s.wary > 0 || f.lenient || s.devices != nil {
 		f.prepare()
 	}
@@ -79,13 +79,6 @@ func (f *Filter) Among(hosts HostSet) { f.among = hosts }
 
 // require adds a hard rule.
 func (f *Filter) require(rule func(HostIndex) Rejection) { f.rules = append(f.rules, rule) }
-
-// scratch returns n zeros, which last until the filter is reset.
-func (f *Filter) scratch(n int) []int32 {
-	start := len(f.counts)
-	f.counts = append(f.counts, make([]int32, n)...)
-	return f.counts[start:]
-}
 
 // Check returns why a host cannot take the task. Its Cause is Fits if the host can.
 func (f *Filter) Check(h HostIndex) Rejection {
@@ -228,80 +221,4 @@ func (f *Filter) crowding(l *load) (count, limit int) {
 		}
 	}
 	return count, limit
-}
-
-// FitsEver reports whether some host could take the task once the tasks on it have ended.
-func (f *Filter) FitsEver() bool {
-	for _, h := range f.state.Hosts() {
-		if f.largeEnough(&f.state.hosts[h]) && f.MayEverUse(h) {
-			return true
-		}
-	}
-	return false
-}
-
-// largeEnough reports whether a host's whole capacity would hold what the task asks for.
-func (f *Filter) largeEnough(host *Host) bool {
-	for r := range f.task.Request {
-		if f.asked(r) > host.Capacity[r] {
-			return false
-		}
-	}
-	return true
-}
-
-// MayEverUse checks the hard rules that do not depend on which tasks run.
-func (f *Filter) MayEverUse(h HostIndex) bool {
-	c, host := f.constraints, &f.state.hosts[h]
-	if c.Unmet != "" || host.Unschedulable && !c.tolerates(&cordon) {
-		return false
-	}
-	for _, volume := range c.Volumes {
-		if !volume.Hosts.Allows(host) {
-			return false
-		}
-	}
-	return f.suits(host) && c.barringTaint(host) == nil
-}
-
-// suits reports whether a host meets the task's selector and host affinity.
-func (f *Filter) suits(host *Host) bool {
-	return f.constraints.HostSelector.Matches(host.ID, host.Labels) && f.constraints.HostAffinity.Allows(host)
-}
-
-// requireHosts adds a rule that allows only some hosts.
-func (f *Filter) requireHosts(choice Choice, rejection Rejection) {
-	if len(choice) == 0 {
-		return
-	}
-	f.require(func(h HostIndex) Rejection {
-		if choice.Allows(&f.state.hosts[h]) {
-			return Rejection{}
-		}
-		return rejection
-	})
-}
-
-// prepareHostRules adds the rules that look only at a host's ID and labels.
-func (f *Filter) prepareHostRules() {
-	c := f.constraints
-	if c.Unmet != "" {
-		f.requireHosts(Choice{Nothing}, Rejection{Cause: Unmet, Subject: c.Unmet})
-	}
-	if len(c.HostSelector) > 0 {
-		f.require(func(h HostIndex) Rejection {
-			if host := &f.state.hosts[h]; !c.HostSelector.Matches(host.ID, host.Labels) {
-				return Rejection{Cause: Mismatched}
-			}
-			return Rejection{}
-		})
-	}
-	f.requireHosts(c.HostAffinity, Rejection{Cause: OutsideAffinity})
-	f.requireHosts(c.Devices, Rejection{Cause: NoDevice})
-	for _, preferred := range c.PreferredHosts {
-		f.prefer(termWeight*int64(preferred.Weight), func(h HostIndex) int64 {
-			host := &f.state.hosts[h]
-			return oneUnless(preferred.Selector.Matches(host.ID, host.Labels))
-		})
-	}
 }

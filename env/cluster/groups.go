@@ -1,7 +1,5 @@
 package cluster
 
-import "slices"
-
 // group is the running tasks and daemons that share one Constraints.
 type group struct {
 	*Constraints
@@ -11,38 +9,11 @@ type group struct {
 
 // groups indexes the running tasks, so that a rule can find the ones that it selects without looking at the others.
 type groups struct {
-	all map[*Constraints]*group
-	// byLabel is by key and then by value. It has only the keys that selectors have used, since a key such as a
-	// pod's own name would take an entry for every task.
-	byLabel  map[string]shelves[string]
-	byVolume shelves[claim]
+	all      map[*Constraints]*group
+	byLabel  *labelIndex[*group]
+	byVolume map[claim][]*group
 	// affinity and antiAffinity have the terms of the running tasks.
 	affinity, antiAffinity termIndex
-}
-
-// shelves lists groups by some key.
-type shelves[K comparable] map[K][]*group
-
-// maxIndexedKeys bounds the label keys that are indexed at once. Past it, the index starts afresh.
-const maxIndexedKeys = 64
-
-// shelve adds an item to the list under a key. If present is false, it takes the item out.
-func shelve[K, T comparable](lists map[K][]T, key K, item T, present bool) {
-	if present {
-		lists[key] = append(lists[key], item)
-	} else if left := without(lists[key], item); len(left) > 0 {
-		lists[key] = left
-	} else {
-		delete(lists, key)
-	}
-}
-
-// without takes one copy of an item out of a list whose order does not matter.
-func without[T comparable](list []T, item T) []T {
-	last := len(list) - 1
-	list[slices.Index(list, item)] = list[last]
-	clear(list[last:])
-	return list[:last]
 }
 
 // peers returns the index of the running tasks, which it makes if there is none.
@@ -52,11 +23,11 @@ func (s *State) peers() *groups {
 	}
 	s.groups = &groups{
 		all:          map[*Constraints]*group{},
-		byLabel:      map[string]shelves[string]{},
-		byVolume:     shelves[claim]{},
+		byVolume:     map[claim][]*group{},
 		affinity:     termIndex{},
 		antiAffinity: termIndex{},
 	}
+	s.groups.byLabel = newLabelIndex(s.groups.labelled)
 	for _, h := range s.Hosts() {
 		for c := range s.residents(h) {
 			s.groups.add(c, h)
@@ -102,11 +73,7 @@ func (gs *groups) remove(c *Constraints, h HostIndex) {
 
 // file enters a group in every index. If present is false, it takes the group out of them.
 func (gs *groups) file(g *group, present bool) {
-	for _, label := range g.Labels {
-		if byValue, indexed := gs.byLabel[label.Key]; indexed {
-			shelve(byValue, label.Value, g, present)
-		}
-	}
+	gs.byLabel.file(g, g.Labels, present)
 	for _, volume := range g.Volumes {
 		shelve(gs.byVolume, claim{volume.ID, volume.Exclusive}, g, present)
 	}
@@ -114,55 +81,24 @@ func (gs *groups) file(g *group, present bool) {
 	gs.antiAffinity.file(g, g.AntiAffinity, present)
 }
 
-// needsLabel reports whether only tasks with one of a few labels can meet a requirement.
-func needsLabel(r Requirement) bool { return r.Operator == In }
-
-// withKey returns the groups by their value of a label. It indexes the key if that is new.
-func (gs *groups) withKey(key string) shelves[string] {
-	if byValue, indexed := gs.byLabel[key]; indexed {
-		return byValue
-	}
-	if len(gs.byLabel) >= maxIndexedKeys {
-		clear(gs.byLabel)
-	}
-	byValue := shelves[string]{}
+// labelled yields each group and its labels.
+func (gs *groups) labelled(yield func(*group, Labels) bool) {
 	for _, g := range gs.all {
-		if value, ok := g.Labels.Get(key); ok {
-			byValue[value] = append(byValue[value], g)
+		if !yield(g, g.Labels) {
+			return
 		}
 	}
-	gs.byLabel[key] = byValue
-	return byValue
 }
 
-// mayMatch calls visit with every group that a selector matches, and with some others. It looks up the one
-// requirement that leaves the fewest groups, and the caller tests the rest.
+// mayMatch calls visit with every group that a selector matches, and with some others.
 func (gs *groups) mayMatch(selector Selector, visit func(*group)) {
-	var narrowest *Requirement
-	fewest := len(gs.all)
-	for i, r := range selector {
-		if !needsLabel(r) {
-			continue
-		}
-		byValue, count := gs.withKey(r.Key), 0
-		for _, value := range r.Values {
-			count += len(byValue[value])
-		}
-		if count < fewest {
-			narrowest = &selector[i]
-			fewest = count
-		}
-	}
-	if narrowest == nil {
+	few, found := gs.byLabel.narrowest(selector, len(gs.all))
+	if !found {
 		for _, g := range gs.all {
 			visit(g)
 		}
-		return
 	}
-	byValue := gs.withKey(narrowest.Key)
-	for _, value := range narrowest.Values {
-		for _, g := range byValue[value] {
-			visit(g)
-		}
+	for _, g := range few {
+		visit(g)
 	}
 }

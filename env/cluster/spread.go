@@ -1,9 +1,6 @@
 package cluster
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // skews counts the peers of one Spread in each domain.
 type skews struct {
@@ -46,8 +43,8 @@ func (f *Filter) prepareSpread() {
 		}
 		// kube-scheduler judges only the domain that a task enters. A move also takes a peer from the one that it
 		// leaves, which may then be too far behind the fullest.
-		if f.from != NoHost && len(counted.counts) > 0 {
-			most := int64(slices.Max(counted.counts))
+		if f.from != NoHost {
+			most := counted.most()
 			f.preserve(func(h HostIndex) int64 { return max(counted.widest(h, most)-limit, 0) })
 		}
 	}
@@ -91,31 +88,34 @@ func (f *Filter) countSpread(spread *Spread) *skews {
 			}
 		})
 	}
-	f.findLeast(counted, spread.MinDomains)
+	f.findLeast(counted, spread)
 	return counted
 }
 
 // findLeast finds the emptiest of the domains that have a host that takes part.
-func (f *Filter) findLeast(counted *skews, minDomains int) {
-	seen, domains := f.scratch(len(counted.counts)), 0
+func (f *Filter) findLeast(counted *skews, spread *Spread) {
+	hosts := f.state.order
+	if !spread.IgnoreHostAffinity {
+		hosts = f.MaySuit()
+	}
+	seen, domains, all := f.newTally(counted.key), 0, len(f.state.topology(counted.key).numbers)
 	counted.least = math.MaxInt32
-	for _, h := range f.state.order {
+	for _, h := range hosts {
 		// The other hosts cannot change the answer once every domain has been seen, or two that have no peers.
-		if domains == len(seen) || counted.least == 0 && !counted.soleLeast {
+		if domains == all || counted.least == 0 && !counted.soleLeast {
 			break
 		}
-		domain := counted.domainOf[h]
-		if domain == noDomain || seen[domain] != 0 || !counted.takesPart(h) {
+		if !seen.labelled(h) || seen.at(h) > 0 || !counted.takesPart(h) {
 			continue
 		}
-		seen[domain] = 1
+		seen.add(h, 1)
 		domains++
 		if peers := counted.at(h); peers <= counted.least {
 			counted.soleLeast = peers < counted.least
 			counted.least = peers
 		}
 	}
-	if domains < max(minDomains, 1) {
+	if domains < max(spread.MinDomains, 1) {
 		counted.least = 0
 		counted.soleLeast = false
 	}

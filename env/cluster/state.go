@@ -47,6 +47,7 @@ type State struct {
 	groups     *groups
 	replicas   replicas
 	topologies map[string]*topology
+	byLabel    *labelIndex[HostIndex]
 	outlooks   []outlook
 }
 

@@ -1,5 +1,7 @@
 package cluster
 
+import "slices"
+
 // topology numbers the domains of one label key, such as the zones.
 type topology struct {
 	// domainOf is by host. It is noDomain for a host that lacks the label.
@@ -57,22 +59,54 @@ func (s *State) updateTopologies(h HostIndex) {
 type tally struct {
 	key      string
 	domainOf []int32
-	counts   []int32
+	*counter
+}
+
+// counter is the memory of a tally. It takes as long to clear as it took to fill, however many domains there are.
+type counter struct {
+	// counts is by domain. touched lists every domain whose count is not zero, and may list others.
+	counts  []int32
+	touched []int32
 }
 
 // newTally returns a tally at zero, which lasts until the filter is reset.
 func (f *Filter) newTally(key string) tally {
-	t := f.state.topology(key)
-	return tally{key: key, domainOf: t.domainOf, counts: f.scratch(len(t.numbers))}
+	next := len(f.tallies)
+	f.tallies = slices.Grow(f.tallies, 1)[:next+1] // an earlier task may have left a counter there
+	if f.tallies[next] == nil {
+		f.tallies[next] = new(counter)
+	}
+	t, c := f.state.topology(key), f.tallies[next]
+	for _, domain := range c.touched {
+		c.counts[domain] = 0
+	}
+	c.touched = c.touched[:0]
+	if missing := len(t.numbers) - len(c.counts); missing > 0 {
+		c.counts = append(c.counts, make([]int32, missing)...)
+	}
+	return tally{key: key, domainOf: t.domainOf, counter: c}
 }
 
 func (t *tally) labelled(h HostIndex) bool { return t.domainOf[h] != noDomain }
 
 // add counts n in a host's domain, if it is in one.
 func (t *tally) add(h HostIndex, n int32) {
-	if t.labelled(h) {
-		t.counts[t.domainOf[h]] += n
+	domain := t.domainOf[h]
+	if domain == noDomain {
+		return
 	}
+	if t.counts[domain] == 0 {
+		t.touched = append(t.touched, domain)
+	}
+	t.counts[domain] += n
+}
+
+// most is the highest count of any domain.
+func (t *tally) most() (most int64) {
+	for _, domain := range t.touched {
+		most = max(most, int64(t.counts[domain]))
+	}
+	return most
 }
 
 // at is the count of a host's domain, or 0 if it is in none.
