@@ -1,5 +1,7 @@
 package cluster
 
+import "fmt"
+
 // FitsEver reports whether some host could take the task once the tasks on it have ended.
 func (f *Filter) FitsEver() bool {
 	for _, h := range f.state.Hosts() {
@@ -32,6 +34,16 @@ func (f *Filter) MayEverUse(h HostIndex) bool {
 		}
 	}
 	return f.suits(host) && c.barringTaint(host) == nil
+}
+
+// HostRules returns a text that is the same for two tasks only if MayEverUse is.
+func (f *Filter) HostRules() string {
+	c := f.constraints
+	rules := []any{c.Unmet, c.HostSelector, c.HostAffinity, c.Tolerations}
+	for _, volume := range c.Volumes {
+		rules = append(rules, volume.Hosts)
+	}
+	return fmt.Sprintf("%#v", rules)
 }
 
 // suits reports whether a host meets the task's selector and host affinity.

@@ -24,8 +24,8 @@ type draft struct {
 	given cluster.Mark
 	// err is the first fault. After it no decision has scores, so every search ends.
 	err error
-	// asked counts the questions to the policy.
-	asked int
+	// steps counts the calls of stopped.
+	steps int
 	moves []Move
 	// origin is the moment before the first move.
 	origin mark
@@ -83,17 +83,32 @@ func (d *draft) newDecision(decision *decide.Decision) *decide.Decision {
 	return decision
 }
 
-// scores asks the policy, and returns nil after a fault.
-func (d *draft) scores(decision *decide.Decision) (scores []float32) {
-	const checkEvery = 32 // questions between looks at the context
-	if d.err == nil && d.asked%checkEvery == 0 {
+// stopped reports whether there has been a fault. Every so often it looks whether the context has ended, which is one.
+func (d *draft) stopped() bool {
+	const checkEvery = 32
+	if d.err == nil && d.steps%checkEvery == 0 {
 		d.err = d.ctx.Err()
 	}
-	d.asked++
-	if d.err == nil {
+	d.steps++
+	return d.err != nil
+}
+
+// scores asks the policy, and returns nil after a fault.
+func (d *draft) scores(decision *decide.Decision) (scores []float32) {
+	if !d.stopped() {
 		scores, d.err = decision.Scores(d.ctx, d.policy)
 	}
 	return scores
+}
+
+// applyAll makes moves in order. It stops at a fault.
+func (d *draft) applyAll(moves []Move) {
+	for _, m := range moves {
+		if d.stopped() {
+			return
+		}
+		d.apply(m)
+	}
 }
 
 // apply makes a move.

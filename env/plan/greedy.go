@@ -100,7 +100,7 @@ func (g *greedy) rank() []ranked {
 
 // listTargets takes the hosts in use in the order in which to empty them.
 func (g *greedy) listTargets(order []ranked) {
-	g.targets = targets{hosts: g.hosts[:0]}
+	g.targets = targets{pool: pool{hosts: g.hosts[:0]}}
 	var freeable []cluster.HostIndex
 	for _, r := range slices.Backward(order) {
 		if g.freeable(r.host) {
@@ -110,6 +110,8 @@ func (g *greedy) listTargets(order []ranked) {
 		}
 	}
 	g.hosts = append(g.hosts, freeable...)
+	g.pools = newPools(g.hosts, g.state.Slots())
+	g.shutOut = map[taskKind]int{}
 }
 
 // startArrivals places new tasks, the largest first.

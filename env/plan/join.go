@@ -9,7 +9,7 @@ import (
 // joinMoves takes each task that moves twice straight to its end, where the other moves can still be made.
 func (d *draft) joinMoves() {
 	direct := shorten(d.moves)
-	if len(direct) == len(d.moves) {
+	if len(direct) == len(d.moves) || d.err != nil {
 		return
 	}
 	moves := slices.Clone(d.moves)
@@ -19,9 +19,7 @@ func (d *draft) joinMoves() {
 	} else if d.searches {
 		moves = d.joinOneByOne(moves)
 	}
-	for _, m := range moves {
-		d.apply(m)
-	}
+	d.applyAll(moves)
 }
 
 // shorten joins each task's moves into one, at the turn of its last.
@@ -49,7 +47,7 @@ func shorten(moves []Move) (direct []Move) {
 // joinOneByOne joins those pairs of moves that it can, within a bound on its work.
 func (d *draft) joinOneByOne(moves []Move) []Move {
 	const mostReplayed = 200_000
-	for i, replayed := 0, 0; i < len(moves) && replayed < mostReplayed; i++ {
+	for i, replayed := 0, 0; i < len(moves) && replayed < mostReplayed && !d.stopped(); i++ {
 		next := slices.IndexFunc(moves[i+1:], func(m Move) bool { return m.Task == moves[i].Task })
 		replayed += len(moves) / 64 // the search for it is about so much quicker than a replay
 		if next < 0 {

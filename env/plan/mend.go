@@ -35,6 +35,9 @@ func (g *greedy) anyBroken(h cluster.HostIndex) bool {
 }
 
 func (g *greedy) broken(t *cluster.Task, h cluster.HostIndex) bool {
+	if g.stopped() {
+		return false
+	}
 	g.aim(t, h)
 	return g.filter.Broken()
 }

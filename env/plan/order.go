@@ -26,6 +26,9 @@ func (d *draft) makeWhatFits(moves []Move) (blocked []Move) {
 }
 
 func (d *draft) hasRoom(m Move) bool {
+	if d.stopped() {
+		return false
+	}
 	// A task's second move must wait for its first.
 	if !m.Task.Request.Within(d.state.Free(m.To)) || m.From != cluster.NoHost && !d.isOn(m.Task, m.From) {
 		return false

@@ -274,3 +274,55 @@ func TestEachSmallPoolOfALargeFleetIsPacked(t *testing.T) {
 		t.Errorf("%d hosts are freed", len(made.Freed))
 	}
 }
+
+func TestTasksThatEveryHostRefusesKeepNoOtherHostOn(t *testing.T) {
+	const guarded, plain = 400, 50
+	onePerHost := &cluster.Constraints{MaxPerHost: 1}
+	var fleet hosts
+	for i := range guarded {
+		agent := ruled(pod(fmt.Sprint("agent-", i), 1), onePerHost)
+		agent.Workload = "agent"
+		fleet = append(fleet, node(fmt.Sprint("guarded-", i), agent))
+	}
+	for i := range plain { // too full for an agent
+		fleet = append(fleet, node(fmt.Sprint("plain-", i), pod(fmt.Sprint("a-", i), 5), pod(fmt.Sprint("b-", i), 5)))
+	}
+	s := clustertest.State(t, "cpu", fleet...)
+	made := planned(t, plan.For(heuristic("mean-headroom")), s, plan.Request{Limits: usual, Explain: true})
+	if len(made.Freed) != plain {
+		t.Errorf("%d hosts are freed", len(made.Freed))
+	}
+	if why := made.Stays[s.Find("guarded-7")]; !strings.Contains(why, `256 hosts with room refused task "agent-7"`) {
+		t.Errorf("it stays because %s", why)
+	}
+}
+
+// countdown is a context that ends once it has been asked so many times.
+type countdown struct {
+	context.Context
+	left int
+}
+
+func (c *countdown) Err() error {
+	c.left--
+	if c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestAPlanThatIsStoppedAtAnyPointLeavesNoTrace(t *testing.T) {
+	s := clustertest.NewRandom(3).State(t, 30, 120)
+	before := clustertest.Describe(s)
+	for looks := 0; ; looks += 1 + looks/4 {
+		ctx := &countdown{t.Context(), looks}
+		made, err := plan.Searching(heuristic("mean-headroom")).Plan(ctx, s, plan.Request{Limits: usual})
+		clustertest.Describe(s).MustEqual(t, before, fmt.Sprint("after ", looks))
+		if ctx.left >= 0 && err == nil {
+			return
+		}
+		if made != nil || !errors.Is(err, context.Canceled) {
+			t.Fatalf("after %d looks at the context: %v, %v", looks, made, err)
+		}
+	}
+}

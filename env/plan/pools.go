@@ -6,58 +6,88 @@ import (
 	"github.com/berth/berth/env/cluster"
 )
 
-// pool is the places, among the targets, of the hosts that a selector and taints leave to some tasks. It lets a scan
-// pass over the others. A nil pool stands for all the targets.
-type pool []int32
-
-// A pool is looked for once a scan has gone past longScan hosts. It is kept if it has at most so many.
-const longScan, largestPool = 256, 256
-
-// poolScan is what one scan knows of its task's pool.
-type poolScan struct {
-	pool   pool
-	sought bool
+// pool is hosts in use that may take some tasks, the ones most worth keeping first.
+type pool struct {
+	hosts []cluster.HostIndex
+	// cursor is where a scan of them starts. The hosts before it are nearly full.
+	cursor int
 }
 
-// ruledOut counts the targets right after a place that the aimed task could never use.
-func (g *greedy) ruledOut(scan *poolScan, at, scanned int) int {
-	if scanned >= longScan && !scan.sought {
-		scan.pool = g.findPool(g.aimed)
-		scan.sought = true
-	}
-	if scan.pool == nil {
-		return 0
-	}
-	return scan.pool.gap(at, len(g.hosts))
+// pools gives each task only the targets that its selectors and tolerations leave it, so that the time to find one
+// does not grow with the rest of the fleet. In its maps, nil stands for all the targets.
+type pools struct {
+	byConstraints map[*cluster.Constraints]*pool
+	byHostRules   map[string]*pool
+	// placeOf is by host: its place among all the targets, counted from 1.
+	placeOf []int32
+	// looksLeft bounds the hosts that are looked at to make pools, and so their memory too.
+	looksLeft int
 }
 
-// findPool finds the pool of the aimed task, and remembers it.
-func (g *greedy) findPool(t *cluster.Task) pool {
-	places := pool{}
-	for at, h := range g.hosts {
-		if g.filter.MayEverUse(h) {
-			places = append(places, int32(at))
+// newPools returns nil for so few targets that a scan of them all is quick.
+func newPools(targets []cluster.HostIndex, slots int) *pools {
+	const fewestTargets, looksAtEach = 256, 64
+	if len(targets) <= fewestTargets {
+		return nil
+	}
+	p := &pools{
+		byConstraints: map[*cluster.Constraints]*pool{},
+		byHostRules:   map[string]*pool{},
+		placeOf:       make([]int32, slots),
+		looksLeft:     looksAtEach * len(targets),
+	}
+	for i, h := range targets {
+		p.placeOf[h] = int32(i + 1)
+	}
+	return p
+}
+
+// aimedPool returns the targets of the aimed task.
+func (g *greedy) aimedPool() *pool {
+	p := g.pools
+	if p == nil {
+		return &g.pool
+	}
+	own, known := p.byConstraints[g.aimed.Constraints]
+	if !known {
+		own = p.find(&g.filter, len(g.hosts))
+		p.byConstraints[g.aimed.Constraints] = own
+	}
+	if own == nil {
+		return &g.pool
+	}
+	return own
+}
+
+// find returns the pool of a filter's task, or nil if that would have all of so many targets.
+func (p *pools) find(filter *cluster.Filter, targets int) *pool {
+	rules := filter.HostRules()
+	if found, known := p.byHostRules[rules]; known || p.looksLeft <= 0 {
+		return found
+	}
+	hosts := slices.Clone(filter.MaySuit())
+	p.looksLeft -= len(hosts)
+	hosts = slices.DeleteFunc(hosts, func(h cluster.HostIndex) bool { return p.placeOf[h] == 0 || !filter.MayEverUse(h) })
+	slices.SortFunc(hosts, func(a, b cluster.HostIndex) int { return int(p.placeOf[a] - p.placeOf[b]) })
+	hosts = slices.Compact(hosts)
+	var found *pool
+	if len(hosts) < targets {
+		found = &pool{hosts: hosts}
+	}
+	p.byHostRules[rules] = found
+	return found
+}
+
+// addTarget lists a host that has been started. It joins every pool, since a scan checks each host in any case.
+func (t *targets) addTarget(h cluster.HostIndex) {
+	t.hosts = append(t.hosts, h)
+	if t.pools == nil {
+		return
+	}
+	t.pools.placeOf[h] = int32(len(t.hosts))
+	for _, other := range t.pools.byHostRules {
+		if other != nil {
+			other.hosts = append(other.hosts, h)
 		}
-		if len(places) > largestPool {
-			places = nil
-			break
-		}
 	}
-	if g.pools == nil {
-		g.pools = map[*cluster.Constraints]pool{}
-	}
-	g.pools[t.Constraints] = places
-	return places
-}
-
-// gap counts the targets between a place and the next one of the pool, in a scan that wraps around after so many.
-func (p pool) gap(at, targets int) int {
-	next, _ := slices.BinarySearch(p, int32(at+1))
-	switch {
-	case len(p) == 0:
-		return targets
-	case next == len(p):
-		return targets - at - 1 + int(p[0])
-	}
-	return int(p[next]) - at - 1
 }

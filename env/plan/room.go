@@ -25,7 +25,7 @@ func (g *greedy) makeRoom(t *cluster.Task, from cluster.HostIndex, reserved int)
 		return lack
 	})
 	all := g.targets
-	g.targets = targets{hosts: g.roomiest()}
+	g.targets = targets{pool: pool{hosts: g.roomiest()}}
 	defer func() { g.targets = all }()
 	for _, h := range nearest {
 		if g.clearWay(Move{Task: t, From: from, To: h}, reserved) {

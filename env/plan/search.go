@@ -52,10 +52,10 @@ func (p *searching) improve(start mark, order []ranked) {
 	if len(w.best) == 0 {
 		w.toBeat *= 1 - leastGain
 	}
-	p.err = repack.Search(p.ctx, &w.Problem)
-	for _, m := range w.best {
-		p.apply(m)
+	if err := repack.Search(p.ctx, &w.Problem); err != nil {
+		p.err = err
 	}
+	p.applyAll(w.best)
 }
 
 // hostOrder lists every host, from those best emptied to those best kept on. It puts the empty ones among the others.

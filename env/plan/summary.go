@@ -9,13 +9,13 @@ import (
 
 // finish describes the moves made.
 func (d *draft) finish() (*Plan, error) {
+	d.joinMoves()
 	if d.err != nil {
 		return nil, d.err
 	}
 	if len(d.moves) == 0 && !d.Explain && !d.state.Measured() {
 		return new(Plan), nil // most plans of a simulation are like this
 	}
-	d.joinMoves()
 	s, plan := d.state, &Plan{Moves: slices.Clone(d.moves), Stays: d.stays}
 	on := make([]bool, s.Slots())
 	for _, h := range s.Hosts() {

@@ -10,13 +10,23 @@ import (
 
 // targets is where tasks may go. A search of it takes a time that does not grow with the fleet, while room is common.
 type targets struct {
-	// hosts is those in use, the ones most worth keeping first.
-	hosts []cluster.HostIndex
-	// cursor is where a scan of them starts. The hosts before it are nearly full.
-	cursor int
-	// pools has those that have been looked for, by the constraints of their tasks.
-	pools map[*cluster.Constraints]pool
+	// pool has them all.
+	pool
+	pools *pools
+	// shutOut counts, for each kind of task, the scans in a row in which many hosts had room and all refused it.
+	shutOut map[taskKind]int
 }
+
+// taskKind is what the rules see of a task.
+type taskKind struct {
+	constraints *cluster.Constraints
+	workload    string
+}
+
+func kindOf(t *cluster.Task) taskKind { return taskKind{t.Constraints, t.Workload} }
+
+// looksBriefly reports whether so many tasks of a kind have found no host that the next is not offered every one.
+func (t *targets) looksBriefly(task *cluster.Task) bool { return t.shutOut[kindOf(task)] >= maxFailures }
 
 const (
 	// A policy is offered so many hosts at a time, and more where some may be too risky.
@@ -27,42 +37,80 @@ const (
 	lookBack = 128
 	// hastyScan is how many hosts a hasty scan looks at, unless none of them has room.
 	hastyScan = 512
+	// manyRefusals ends a brief scan.
+	manyRefusals = 256
 )
+
+// scan is one search of a pool. It starts at the pool's cursor, and wraps around.
+type scan struct {
+	pool  *pool
+	start int
+	// looked counts the hosts so far, refused those that had room and still could not take the task, and offered those
+	// that could.
+	looked, refused, offered int
+	mostRefused              int
+}
 
 // targetInUse returns the best host in use for a task that leaves another, or NoHost.
 func (g *greedy) targetInUse(t *cluster.Task, from cluster.HostIndex) cluster.HostIndex {
-	size := window
-	if g.risk.applies() {
-		size = riskyWindow
-	} else if g.pays {
-		size = payingWindow
-	}
 	g.aim(t, from)
-	start, scanned := g.cursor, 0
-	var scan poolScan
-	scan.pool, scan.sought = g.pools[t.Constraints]
-	for round := range maxWindows {
+	if g.stopped() {
+		return cluster.NoHost
+	}
+	pool, kind := g.aimedPool(), kindOf(t)
+	scan := scan{pool: pool, start: pool.cursor, mostRefused: math.MaxInt}
+	if g.looksBriefly(t) {
+		scan.mostRefused = manyRefusals
+	}
+	for range maxWindows {
 		decision := g.newPlacement(t, from)
-		for ; scanned < len(g.hosts) && len(decision.Actions) < g.enough(size, scanned); scanned++ {
-			at := start + scanned
-			if at >= len(g.hosts) {
-				at -= len(g.hosts)
-			}
-			h := g.hosts[at]
-			if !t.Request.Within(g.state.Free(h)) || h == from || g.state.Empty(h) || !g.welcomes(h) {
-				scanned += g.ruledOut(&scan, at, scanned)
-				continue
-			}
-			if round == 0 && len(decision.Actions) == 0 {
-				g.cursor = max(start, at-lookBack)
-			}
-			decision.Offer(cluster.Place, t, h)
-		}
+		g.offerMore(decision, &scan, from)
 		if h := g.bestSafe(decision); h != cluster.NoHost {
+			delete(g.shutOut, kind)
 			return h
 		}
 	}
+	if g.shutOut != nil && scan.offered == 0 && scan.refused >= manyRefusals {
+		g.shutOut[kind]++
+	}
 	return cluster.NoHost
+}
+
+// offerMore goes on with a scan for the aimed task, until the decision has enough hosts.
+func (g *greedy) offerMore(decision *decide.Decision, scan *scan, from cluster.HostIndex) {
+	t, hosts, size := g.aimed, scan.pool.hosts, g.windowSize()
+	for ; scan.looked < len(hosts) && len(decision.Actions) < g.enough(size, scan.looked); scan.looked++ {
+		at := scan.start + scan.looked
+		if at >= len(hosts) {
+			at -= len(hosts)
+		}
+		h := hosts[at]
+		if !t.Request.Within(g.state.Free(h)) || h == from || g.state.Empty(h) {
+			continue
+		}
+		if scan.refused >= scan.mostRefused {
+			return
+		}
+		if !g.welcomes(h) {
+			scan.refused++
+			continue
+		}
+		if scan.offered == 0 {
+			scan.pool.cursor = max(scan.start, at-lookBack)
+		}
+		scan.offered++
+		decision.Offer(cluster.Place, t, h)
+	}
+}
+
+func (g *greedy) windowSize() int {
+	switch {
+	case g.risk.applies():
+		return riskyWindow
+	case g.pays:
+		return payingWindow
+	}
+	return window
 }
 
 // newPlacement returns an empty decision on where a task goes.
@@ -99,8 +147,7 @@ func (g *greedy) anyTarget(t *cluster.Task, from cluster.HostIndex) cluster.Host
 		return cluster.NoHost
 	}
 	h := decision.Actions[decide.Best(scores)].Host
-	g.hosts = append(g.hosts, h)
-	g.pools = nil
+	g.addTarget(h)
 	return h
 }
 

@@ -36,6 +36,9 @@ func newWorld(d *draft, hosts []cluster.HostIndex, moves []Move) *world {
 
 // Allows implements repack.World.
 func (w *world) Allows(task, host int) (ok bool, work int) {
+	if w.draft.stopped() {
+		return false, 1
+	}
 	for _, r := range w.full[host] {
 		if w.Tasks[task].Size[r] > 0 {
 			return false, 1
