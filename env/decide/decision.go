@@ -48,7 +48,7 @@ func (d *Decision) Offer(verb cluster.Verb, t *cluster.Task, h cluster.HostIndex
 // OfferHosts makes the filter's candidates the actions. Of identical empty hosts, it may offer only the first.
 // It may leave out those that the policy would not consider, since it has enough before them.
 func (d *Decision) OfferHosts() {
-	if d.enough == nil {
+	if d.enough == nil || d.RunsFull {
 		d.Actions = d.Filter.Candidates(d.Actions, d.merge)
 		return
 	}

@@ -75,3 +75,30 @@ func TestStoppingShortOfALargeFleetsEndChangesNoDecision(t *testing.T) {
 		t.Errorf("only %d decisions stopped short", stoppedShort)
 	}
 }
+
+func TestAFleetThatRunsFullOffersAnEvenSampleAndItsEmptyHosts(t *testing.T) {
+	const share = 3 // of so many hosts in use, one is offered
+	hosts := make([]cluster.Listing, share*feature.SampledHosts+1)
+	for i := range hosts {
+		hosts[i] = clustertest.Host(fmt.Sprintf("%05d", i), cluster.Vector{16})
+		hosts[i].Unlisted = cluster.Vector{min(int64(i), 1)} // only the first is empty
+	}
+	placer := decide.Placer{Rules: rules.Pack.Placing, Policy: decide.NewModel("m", feature.PackV2, new(seen))}
+	placer.Hints.RunsFull = true
+	var offered []cluster.Action
+	placer.Watch = func(d *decide.Decision, _ decide.Outcome) error {
+		offered = d.Actions
+		return nil
+	}
+	if _, err := placer.Choose(t.Context(), clustertest.State(t, "cpu", hosts...), clustertest.Task("t", 1)); err != nil {
+		t.Fatal(err)
+	}
+	if len(offered) != feature.SampledHosts+1 {
+		t.Fatalf("%d hosts are offered", len(offered))
+	}
+	for i, a := range offered {
+		if int(a.Host) != share*i {
+			t.Fatalf("offer %d is of host %d", i, a.Host)
+		}
+	}
+}

@@ -94,7 +94,7 @@ type Schema struct {
 	// Shortlist, if set, returns those of the actions that the schema describes. It may reuse their slice.
 	Shortlist func(in *Input) []cluster.Action
 	// Enough, if set, reports whether the Shortlist would drop every action that came after these first ones.
-	// It must be false for an empty list.
+	// It must be false for an empty list. It is not asked in a fleet that runs full.
 	Enough func(in *Input, first []cluster.Action) bool
 	// Suits, if set, says why a decision cannot be encoded.
 	Suits func(in *Input) error

@@ -1,8 +1,6 @@
 package feature
 
 import (
-	"slices"
-
 	"github.com/berth/berth/env/cluster"
 )
 
@@ -180,59 +178,6 @@ func fillPackV2(m *Matrix, in *Input) {
 	default:
 		fillTrades(m, in)
 	}
-}
-
-// EnoughHosts is how many hosts in use a task is offered at most, unless the fleet runs full. Those on which it would
-// leave a rare resource idle are counted apart from the others.
-const EnoughHosts = 512
-
-// hostsInUseFirst leaves out the empty hosts while one in use has room, unless the fleet runs full. An empty host also
-// stays if it would keep a task away from a rare resource that it does not need.
-func hostsInUseFirst(in *Input) []cluster.Action {
-	if in.RunsFull {
-		return in.Actions
-	}
-	s := in.State
-	anyInUse := slices.ContainsFunc(in.Actions, func(a cluster.Action) bool { return !s.Empty(a.Host) })
-	anySuits := slices.ContainsFunc(in.Actions, func(a cluster.Action) bool { return suitsInUse(s, a) })
-	var suiting, unsuited int
-	return slices.DeleteFunc(in.Actions, func(a cluster.Action) bool {
-		switch {
-		case suiting == EnoughHosts:
-			return true
-		case s.Empty(a.Host):
-			return anySuits || anyInUse && leavesRareIdle(s, a)
-		case leavesRareIdle(s, a):
-			unsuited++
-			return unsuited > EnoughHosts
-		}
-		suiting++
-		return false
-	})
-}
-
-func hasEnoughHosts(in *Input, first []cluster.Action) bool {
-	suiting := 0
-	for _, a := range first {
-		if suitsInUse(in.State, a) {
-			suiting++
-		}
-	}
-	return suiting >= EnoughHosts && !in.RunsFull
-}
-
-func suitsInUse(s *cluster.State, a cluster.Action) bool {
-	return !s.Empty(a.Host) && !leavesRareIdle(s, a)
-}
-
-// leavesRareIdle reports whether an action's host has some of a rare resource free, of which its task needs none.
-func leavesRareIdle(s *cluster.State, a cluster.Action) bool {
-	for r, free := range s.Free(a.Host) {
-		if a.Task.Request[r] == 0 && s.Rare(r) && free > 0 {
-			return true
-		}
-	}
-	return false
 }
 
 // mostOctaves bounds the logarithm of a ratio. Past it, one side is as good as nothing.

@@ -26,7 +26,9 @@ type taskKind struct {
 func kindOf(t *cluster.Task) taskKind { return taskKind{t.Constraints, t.Workload} }
 
 // looksBriefly reports whether so many tasks of a kind have found no host that the next is not offered every one.
-func (t *targets) looksBriefly(task *cluster.Task) bool { return t.shutOut[kindOf(task)] >= maxFailures }
+func (t *targets) looksBriefly(task *cluster.Task) bool {
+	return t.shutOut[kindOf(task)] >= maxFailures
+}
 
 const (
 	// A policy is offered so many hosts at a time, and more where some may be too risky.

@@ -13,8 +13,8 @@ import (
 var Pack = &Set{
 	Scenario: "pack",
 	Schemas:  []*feature.Schema{feature.PackV1, feature.PackV2},
-	Unlisted: fmt.Sprintf("empty while a host in use has room, or after the first %d in use that have",
-		feature.EnoughHosts),
+	Unlisted: fmt.Sprintf("empty while a host in use has room, or beyond the %d in use that are enough "+
+		"(%d if the fleet runs full)", feature.EnoughHosts, feature.SampledHosts),
 	Heuristic: "best-fit",
 	Usual:     "least-allocated",
 	Placing:   pack{},

@@ -94,6 +94,7 @@ func (b *bench) commands() {
 		return "eval --report OUT/r.html --trace " + b.trace(in, n)
 	})
 	b.featureCommands()
+	b.importRows()
 	b.traceReaders()
 	b.usageReaders()
 	b.evaluations()

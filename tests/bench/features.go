@@ -32,6 +32,14 @@ func (in inputs) replica(id string, services int) string {
 	return fmt.Sprintf(task, id, 100+in.IntN(2000), 100+in.IntN(8000), in.IntN(services))
 }
 
+// agentFirst makes each host's first task one of which no host may have two.
+func (in inputs) agentFirst(id string, workloads int) string {
+	if !strings.HasSuffix(id, "-0") {
+		return in.runningTask(id, workloads)
+	}
+	return fmt.Sprintf(`{"id":%q,"request":{"cpu":0.5},"workload":"agent","max_per_host":1}`, id)
+}
+
 // measuredTask has a history of its use.
 func (in inputs) measuredTask(id string, _ int) string {
 	history := harness.List(10, func(int) string { return fmt.Sprintf("%.2f", in.Float64()) })
@@ -68,6 +76,9 @@ func (b *bench) featureRoutes() {
 	b.routeRows(plans, ", hosts of 10 tasks with measured use", sizes, func(in inputs, n int) string {
 		return fleet(in.pricedHosts(n, in.measuredTask))
 	})
+	b.routeRows(plans, ", hosts of 10 tasks, of which one fits no other", sizes, func(in inputs, n int) string {
+		return fleet(in.pricedHosts(n, in.agentFirst))
+	})
 	b.routeRows(plans, ", hosts of 10 tasks, and an offer", sizes, func(in inputs, n int) string {
 		const offer = `{"name":"large","capacity":{"cpu":128,"memory":"512Gi","pods":110},"price_per_hour":4}`
 		return `{"offers":[` + offer + `],"hosts":[` + in.pricedHosts(n, in.runningTask) + `]}`
@@ -81,7 +92,7 @@ func (b *bench) featureRoutes() {
 			return b.served("c", in.listedHosts(n), harness.Load{Next: cycle(route, func() string { return "" })})
 		})
 	}
-	b.rows(place+", hosts of a cluster that runs full", sizes, func(in inputs, n int) harness.Timing {
+	b.rows(place+", hosts of a cluster that runs full", []int{500, 5000, 50_000}, func(in inputs, n int) harness.Timing {
 		return b.served("c", in.usedHosts(n), harness.Load{Next: cycle(place, func() string {
 			return `{"cluster":"c","dry_run":true,"runs_full":true,"tasks":[` + in.newTasks(1, 0) + `]}`
 		})})

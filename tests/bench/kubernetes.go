@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"syscall"
 	"time"
 
@@ -28,6 +29,15 @@ func (b *bench) kubernetesRoutes() {
 	}
 	b.rows("a round of repacking: a plan, and the check of a move", sizes, func(in inputs, n int) harness.Timing {
 		return b.repacking(in.kubernetesCluster(n))
+	})
+	b.rows("a round of repacking, in pools and with free moves", sizes, func(in inputs, n int) harness.Timing {
+		return b.repacking(in.pooledCluster(n), "--move-cost-hours=0")
+	})
+	b.rows("POST /v1/kubernetes/admit", []int{1}, func(in inputs, _ int) harness.Timing {
+		review := cycle("POST /v1/kubernetes/admit", func() string {
+			return `{"request":{"uid":"1","object":` + kubernetesPod("p", in.IntN(1000), "") + `}}`
+		})
+		return b.watching(in.kubernetesCluster(1), review, "--admit-to-scheduler=berth", "--scheduler-lease=a/berth")
 	})
 	b.rows("POST /v1/plans, watched nodes of 20 pods with constraints", sizes, func(in inputs, n int) harness.Timing {
 		plan := cycle("POST /v1/plans", func() string { return `{"cluster":"kubernetes"}` })
@@ -71,13 +81,15 @@ func (b *bench) watching(cluster kubetest.Cluster, next sequence, flags ...strin
 }
 
 // repacking times a few rounds, from one plan to the next.
-func (b *bench) repacking(cluster kubetest.Cluster) harness.Timing {
-	const rounds, plans = 3, `berth_decisions_total{kind="onnx",policy="pack"}`
-	server, stop := b.watch(cluster, endlessRepacking...)
+func (b *bench) repacking(cluster kubetest.Cluster, flags ...string) harness.Timing {
+	const rounds, plansBy = 3, `berth_decisions_total{kind="onnx",policy=%q}`
+	server, stop := b.watch(cluster, append(flags, endlessRepacking...)...)
 	defer stop()
 	awaitPlans := func(wanted float64) time.Time {
 		for made := 0.0; made < wanted; time.Sleep(20 * time.Millisecond) {
-			made, _ = server.Metric(b.ctx, plans) // it is absent before the first
+			paying, _ := server.Metric(b.ctx, fmt.Sprintf(plansBy, "pack")) // each is absent before its first plan
+			free, _ := server.Metric(b.ctx, fmt.Sprintf(plansBy, "consolidate"))
+			made = paying + free
 		}
 		return time.Now()
 	}
@@ -100,6 +112,25 @@ func (in inputs) kubernetesCluster(nodes int) kubetest.Cluster {
 	for i := range nodes * podsPerNode {
 		node := fmt.Sprint("node-", in.IntN(nodes))
 		cluster[objects.Pods] = append(cluster[objects.Pods], kubernetesPod(fmt.Sprint("pod-", i), i/replicas, node))
+	}
+	return cluster
+}
+
+// pooledCluster is kubernetesCluster in seven pools, whose nodes are named alike. Each Deployment selects one.
+func (in inputs) pooledCluster(nodes int) kubetest.Cluster {
+	const pools = 7
+	cluster, size := kubetest.Cluster{objects.Budgets: nil, objects.Namespaces: nil}, nodes/pools
+	for i := range size * pools {
+		pool := fmt.Sprint(i / size)
+		names := strings.NewReplacer(`"node-`, `"node-`+pool+"-", `"linux"`, `"linux","pool":"`+pool+`"`)
+		cluster[objects.Nodes] = append(cluster[objects.Nodes], names.Replace(kubernetesNode(i)))
+	}
+	for i := range nodes * podsPerNode {
+		app := i / replicas
+		pool := app / len(podRules) % pools
+		pod := kubernetesPod(fmt.Sprint("pod-", i), app, fmt.Sprint("node-", pool, "-", pool*size+in.IntN(size)))
+		pod = fmt.Sprintf(`%s,"nodeSelector":{"pool":"%d"}}}`, strings.TrimSuffix(pod, "}}"), pool)
+		cluster[objects.Pods] = append(cluster[objects.Pods], pod)
 	}
 	return cluster
 }
