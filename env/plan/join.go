@@ -6,24 +6,50 @@ import (
 	"github.com/berth/berth/env/cluster"
 )
 
+// mostTries bounds the times that a whole plan is rehearsed for one purpose.
+const mostTries = 4
+
 // joinMoves takes each task that moves twice straight to its end, where the other moves can still be made.
 func (d *draft) joinMoves() {
-	direct := shorten(d.moves)
-	if len(direct) == len(d.moves) || d.err != nil {
+	if len(shorten(d.moves, nil)) == len(d.moves) || d.err != nil {
 		return
 	}
 	moves := slices.Clone(d.moves)
 	d.rewind(d.origin)
-	if ordered := d.inFittingOrder(direct); ordered != nil {
-		moves = ordered
-	} else if d.searches {
+	blocked := d.makeWhatFits(shorten(moves, nil))
+	if len(blocked) == 0 {
+		return
+	}
+	d.rewind(d.origin)
+	moves = d.joinOthers(moves, blocked)
+	if d.searches {
 		moves = d.joinOneByOne(moves)
+	}
+	if d.Once {
+		moves = d.withoutSecondMoves(moves)
 	}
 	d.applyAll(moves)
 }
 
-// shorten joins each task's moves into one, at the turn of its last.
-func shorten(moves []Move) (direct []Move) {
+// joinOthers joins the moves of all tasks but those whose direct moves are blocked, and their replicas. A rule of
+// spread may leave a service only a roundabout way, and that must not keep every other service on its own.
+func (d *draft) joinOthers(moves, blocked []Move) []Move {
+	roundabout := map[*cluster.Constraints]bool{}
+	for range mostTries {
+		for _, m := range blocked {
+			roundabout[m.Task.Constraints] = true
+		}
+		var joined []Move
+		joined, blocked = d.rehearse(shorten(moves, roundabout))
+		if len(blocked) == 0 {
+			return joined
+		}
+	}
+	return moves
+}
+
+// shorten joins each task's moves into one, at the turn of its last. It leaves alone the tasks with some constraints.
+func shorten(moves []Move, except map[*cluster.Constraints]bool) (direct []Move) {
 	type route struct {
 		from cluster.HostIndex
 		last int
@@ -37,7 +63,9 @@ func shorten(moves []Move) (direct []Move) {
 		routes[m.Task] = route{r.from, i}
 	}
 	for i, m := range moves {
-		if r := routes[m.Task]; r.last == i && r.from != m.To {
+		if except[m.Task.Constraints] {
+			direct = append(direct, m)
+		} else if r := routes[m.Task]; r.last == i && r.from != m.To {
 			direct = append(direct, Move{Task: m.Task, From: r.from, To: m.To})
 		}
 	}
@@ -54,7 +82,7 @@ func (d *draft) joinOneByOne(moves []Move) []Move {
 			continue
 		}
 		replayed += len(moves)
-		if joined := d.inFittingOrder(withoutStop(moves, i, i+1+next)); joined != nil {
+		if joined, blocked := d.rehearse(withoutStop(moves, i, i+1+next)); len(blocked) == 0 {
 			moves = joined
 			i--
 		}
@@ -72,11 +100,39 @@ func withoutStop(moves []Move, first, second int) []Move {
 	return slices.Delete(joined, first, first+1)
 }
 
-// inFittingOrder puts moves in an order in which each fits, or returns nil. The draft must be at its origin.
-func (d *draft) inFittingOrder(moves []Move) []Move {
-	defer d.rewind(d.mark())
-	if len(d.makeWhatFits(moves)) > 0 {
-		return nil
+// withoutSecondMoves leaves on the hosts that a task would leave by a second move, and those whose moves are then
+// blocked. It changes nothing if that would lose more than a hundredth of the moves.
+func (d *draft) withoutSecondMoves(moves []Move) []Move {
+	const mostLost = 0.01
+	var unwanted []Move
+	moved := make(map[*cluster.Task]bool, len(moves))
+	for _, m := range moves {
+		if moved[m.Task] {
+			unwanted = append(unwanted, m)
+		}
+		moved[m.Task] = true
 	}
-	return append([]Move{}, d.moves...)
+	kept, leftOn := slices.Clone(moves), make([]bool, d.state.Slots())
+	for range mostTries {
+		for _, m := range unwanted {
+			leftOn[m.From] = true
+		}
+		kept = slices.DeleteFunc(kept, func(m Move) bool { return leftOn[m.From] })
+		if float64(len(moves)-len(kept)) > mostLost*float64(len(moves)) {
+			break
+		}
+		kept, unwanted = d.rehearse(kept)
+		if len(unwanted) == 0 {
+			return kept
+		}
+	}
+	return moves
+}
+
+// rehearse puts moves in an order in which each fits, and returns apart those that never do. The draft must be at its
+// origin, and is left there.
+func (d *draft) rehearse(moves []Move) (ordered, blocked []Move) {
+	defer d.rewind(d.origin)
+	blocked = d.makeWhatFits(moves)
+	return slices.Clone(d.moves), blocked
 }

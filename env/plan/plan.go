@@ -27,6 +27,8 @@ type Limits struct {
 	Drain []cluster.HostIndex
 	// Direct forbids moves that only make room for others, for callers that cannot choose a move's target.
 	Direct bool
+	// Once asks that no task move twice. It is heeded only where that costs little, as it does in a very large plan.
+	Once bool
 }
 
 // Unlimited is the MaxMoves of a plan that may make any number.

@@ -241,3 +241,46 @@ func TestASearchIsRepeatableAndLeavesNothingToDo(t *testing.T) {
 		}
 	}
 }
+
+// spreadFleet is hosts in three zones, with services of ten replicas that must be level over them and are not yet.
+func spreadFleet(t *testing.T, size int) *cluster.State {
+	const replicas = 10
+	random, fleet := clustertest.NewRandom(1), make(hosts, size)
+	running := make([][]*cluster.Task, size)
+	for service := range size {
+		app := fmt.Sprint("app=", service)
+		level := &cluster.Constraints{Labels: clustertest.Labels(app), Service: app, Spread: []cluster.Spread{
+			{Selector: clustertest.Select(app), TopologyKey: clustertest.Zone, MaxSkew: 1},
+		}}
+		for i := range replicas {
+			h := random.IntN(size)
+			running[h] = append(running[h], ruled(task(fmt.Sprint(service, "-", i), 100+int64(service%5)*100), level))
+		}
+	}
+	for i := range fleet {
+		fleet[i] = clustertest.InZone(fmt.Sprint(i%3), node(fmt.Sprint(i), running[i]...))
+	}
+	return clustertest.State(t, "cpu", fleet...)
+}
+
+func secondMoves(made *plan.Plan) int {
+	moved := map[string]bool{}
+	for _, m := range made.Moves {
+		moved[m.Task.ID] = true
+	}
+	return len(made.Moves) - len(moved)
+}
+
+func TestFewTasksMoveTwiceAndNoneIfThatIsAsked(t *testing.T) {
+	s, planner := spreadFleet(t, 400), plan.Searching(heuristic("mean-headroom"))
+	free := planned(t, planner, s, plan.Request{Limits: usual})
+	if twice := secondMoves(free); twice == 0 || twice > len(free.Moves)/100 {
+		t.Errorf("%d of %d moves are second ones", twice, len(free.Moves))
+	}
+	limits := usual
+	limits.Once = true
+	once := planned(t, planner, s, plan.Request{Limits: limits})
+	if secondMoves(once) > 0 || 100*len(once.Freed) < 98*len(free.Freed) {
+		t.Errorf("%d second moves free %d hosts of %d", secondMoves(once), len(once.Freed), len(free.Freed))
+	}
+}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"syscall"
 	"time"
@@ -30,8 +31,8 @@ func (b *bench) kubernetesRoutes() {
 	b.rows("a round of repacking: a plan, and the check of a move", sizes, func(in inputs, n int) harness.Timing {
 		return b.repacking(in.kubernetesCluster(n))
 	})
-	b.rows("a round of repacking, in pools and with free moves", sizes, func(in inputs, n int) harness.Timing {
-		return b.repacking(in.pooledCluster(n), "--move-cost-hours=0")
+	b.rows("a round of repacking pools by free moves, to its first cordon", sizes, func(in inputs, n int) harness.Timing {
+		return b.repacking(readOnly(in.pooledCluster(n)), "--move-cost-hours=0")
 	})
 	b.rows("POST /v1/kubernetes/admit", []int{1}, func(in inputs, _ int) harness.Timing {
 		review := cycle("POST /v1/kubernetes/admit", func() string {
@@ -59,8 +60,20 @@ func (in inputs) extenderCalls(route string, nodes int) sequence {
 // endlessRepacking has a server plan again and again, since the cluster never changes and refuses each eviction.
 var endlessRepacking = []string{"--repack", "--repack-every=1ms"}
 
+// readOnly forbids every change, which ends a round. To a plain stand-in, each node that a round would cordon has gone,
+// and so the round would try thousands.
+func readOnly(cluster kubetest.Cluster) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPatch {
+			kubetest.Refuse(w, http.StatusForbidden, "Forbidden")
+		} else {
+			cluster.ServeHTTP(w, r)
+		}
+	}
+}
+
 // watch starts a server on a cluster, and waits until it is ready.
-func (b *bench) watch(cluster kubetest.Cluster, flags ...string) (server *harness.Process, stop func()) {
+func (b *bench) watch(cluster http.Handler, flags ...string) (server *harness.Process, stop func()) {
 	kubeconfig, stopCluster, err := kubetest.Serve(cluster, b.dir)
 	check(err)
 	server = must(b.berth.Serve(b.ctx, append([]string{"--kubeconfig", kubeconfig}, flags...)...))
@@ -81,7 +94,7 @@ func (b *bench) watching(cluster kubetest.Cluster, next sequence, flags ...strin
 }
 
 // repacking times a few rounds, from one plan to the next.
-func (b *bench) repacking(cluster kubetest.Cluster, flags ...string) harness.Timing {
+func (b *bench) repacking(cluster http.Handler, flags ...string) harness.Timing {
 	const rounds, plansBy = 3, `berth_decisions_total{kind="onnx",policy=%q}`
 	server, stop := b.watch(cluster, append(flags, endlessRepacking...)...)
 	defer stop()

@@ -1,7 +1,9 @@
 package apply
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -15,7 +17,7 @@ func (r *round) prepareNodes(ctx context.Context) error {
 		return err
 	}
 	for _, node := range r.reconsidered {
-		if slices.Contains(r.toFree, node) && stageOfNode(r.moves, node) != "" {
+		if r.frees(node) && stageOfNode(r.toFree[node], node) != "" {
 			continue
 		}
 		if err := r.cordons.uncordon(ctx, node, "a new plan uses it"); err != nil {
@@ -36,16 +38,16 @@ func (r *round) inTurnToFree() []string {
 	for i, m := range slices.Backward(r.moves) {
 		firstMove[m.from] = i + 1
 	}
-	byFirstMove := func(a, b string) int { return firstMove[a] - firstMove[b] }
-	return slices.SortedStableFunc(slices.Values(r.toFree), byFirstMove)
+	byFirstMove := func(a, b string) int { return cmp.Or(firstMove[a]-firstMove[b], cmp.Compare(a, b)) }
+	return slices.SortedFunc(maps.Keys(r.toFree), byFirstMove)
 }
 
 // updateMark cordons a node that is to be freed as soon as it may be, and later marks it as freed.
 func (r *round) updateMark(ctx context.Context, node string) error {
-	if !slices.Contains(r.toFree, node) {
+	if !r.frees(node) {
 		return nil
 	}
-	stage := stageOfNode(r.moves, node)
+	stage := stageOfNode(r.toFree[node], node)
 	// After a surprise, only the next plan may cordon more.
 	if stage == "" || r.surprise != "" && r.cordons.held[node] == "" {
 		return nil

@@ -12,8 +12,10 @@ import (
 // round is the progress of one plan.
 type round struct {
 	*run
-	// toFree is the nodes that the plan frees, and reconsidered the marked ones that it took to be open.
-	toFree, reconsidered []string
+	// toFree has each node that the plan frees, and the moves from or to it.
+	toFree map[string][]*move
+	// reconsidered is the marked nodes that the plan took to be open.
+	reconsidered []string
 	// queued is the nodes to free that wait for others to be drained.
 	queued []string
 	// unbound has the pods that had no node when the plan was made, by their keys.
@@ -29,11 +31,32 @@ func (r *run) newRound(ctx context.Context) (*round, error) {
 	if err != nil {
 		return nil, err
 	}
-	next.toFree = plan.Freed
+	next.toFree = movesByNode(plan.Freed, r.moves)
 	if len(plan.Moves)+len(plan.Freed) > 0 || !r.view.lasts {
 		r.Log.Info("planned", "moves", len(plan.Moves), "freed", len(plan.Freed))
 	}
 	return next, nil
+}
+
+// movesByNode lists the moves from or to each of some nodes.
+func movesByNode(nodes []string, moves []*move) map[string][]*move {
+	byNode := make(map[string][]*move, len(nodes))
+	for _, node := range nodes {
+		byNode[node] = nil
+	}
+	for _, m := range moves {
+		for _, node := range []string{m.from, m.to} {
+			if earlier, wanted := byNode[node]; wanted {
+				byNode[node] = append(earlier, m)
+			}
+		}
+	}
+	return byNode
+}
+
+func (r *round) frees(node string) bool {
+	_, found := r.toFree[node]
+	return found
 }
 
 // play makes the plan's moves. After a surprise, it finishes only those that it should not leave half done.
@@ -135,7 +158,7 @@ func (r *round) abandon(why string, which func(*move) bool) {
 func (r *round) abandonNodesNotBegun(why string) {
 	begun := map[string]bool{}
 	for _, m := range r.moves {
-		if m.stage >= evicted && slices.Contains(r.toFree, m.from) {
+		if m.stage >= evicted && r.frees(m.from) {
 			begun[m.from] = true
 		}
 	}
