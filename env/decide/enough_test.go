@@ -90,7 +90,8 @@ func TestAFleetThatRunsFullOffersAnEvenSampleAndItsEmptyHosts(t *testing.T) {
 		offered = d.Actions
 		return nil
 	}
-	if _, err := placer.Choose(t.Context(), clustertest.State(t, "cpu", hosts...), clustertest.Task("t", 1)); err != nil {
+	s := clustertest.State(t, "cpu", hosts...)
+	if _, err := placer.Choose(t.Context(), s, clustertest.Task("t", 1)); err != nil {
 		t.Fatal(err)
 	}
 	if len(offered) != feature.SampledHosts+1 {

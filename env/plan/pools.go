@@ -67,7 +67,8 @@ func (p *pools) find(filter *cluster.Filter, targets int) *pool {
 	}
 	hosts := slices.Clone(filter.MaySuit())
 	p.looksLeft -= len(hosts)
-	hosts = slices.DeleteFunc(hosts, func(h cluster.HostIndex) bool { return p.placeOf[h] == 0 || !filter.MayEverUse(h) })
+	ruledOut := func(h cluster.HostIndex) bool { return p.placeOf[h] == 0 || !filter.MayEverUse(h) }
+	hosts = slices.DeleteFunc(hosts, ruledOut)
 	slices.SortFunc(hosts, func(a, b cluster.HostIndex) int { return int(p.placeOf[a] - p.placeOf[b]) })
 	hosts = slices.Compact(hosts)
 	var found *pool

@@ -92,7 +92,8 @@ func (b *bench) featureRoutes() {
 			return b.served("c", in.listedHosts(n), harness.Load{Next: cycle(route, func() string { return "" })})
 		})
 	}
-	b.rows(place+", hosts of a cluster that runs full", []int{500, 5000, 50_000}, func(in inputs, n int) harness.Timing {
+	large := []int{500, 5000, 50_000}
+	b.rows(place+", hosts of a cluster that runs full", large, func(in inputs, n int) harness.Timing {
 		return b.served("c", in.usedHosts(n), harness.Load{Next: cycle(place, func() string {
 			return `{"cluster":"c","dry_run":true,"runs_full":true,"tasks":[` + in.newTasks(1, 0) + `]}`
 		})})

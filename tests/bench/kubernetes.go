@@ -31,7 +31,7 @@ func (b *bench) kubernetesRoutes() {
 	b.rows("a round of repacking: a plan, and the check of a move", sizes, func(in inputs, n int) harness.Timing {
 		return b.repacking(in.kubernetesCluster(n))
 	})
-	b.rows("a round of repacking pools by free moves, to its first cordon", sizes, func(in inputs, n int) harness.Timing {
+	b.rows("a round of repacking pools by free moves, to a cordon", sizes, func(in inputs, n int) harness.Timing {
 		return b.repacking(readOnly(in.pooledCluster(n)), "--move-cost-hours=0")
 	})
 	b.rows("POST /v1/kubernetes/admit", []int{1}, func(in inputs, _ int) harness.Timing {

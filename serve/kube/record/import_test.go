@@ -40,8 +40,8 @@ func FuzzPrometheus(f *testing.F) {
 				t.Fatalf("%s uses %v", name, use)
 			}
 		}
-		defer os.Remove(path)
-		defer os.Remove(formats.FleetBeside(path))
+		_ = os.Remove(path) // an earlier input may have left these
+		_ = os.Remove(formats.FleetBeside(path))
 		if _, err := Import(t.Context(), client, time.Hour, path); err != nil {
 			return
 		}
