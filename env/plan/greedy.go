@@ -111,7 +111,9 @@ func (g *greedy) listTargets(order []ranked) {
 	}
 	g.hosts = append(g.hosts, freeable...)
 	g.pools = newPools(g.hosts, g.state.Slots())
-	g.shutOut = map[taskKind]int{}
+	if g.searches || g.pays { // a published heuristic tries every host
+		g.shutOut = map[taskKind]int{}
+	}
 }
 
 // startArrivals places new tasks, the largest first.

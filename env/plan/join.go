@@ -74,7 +74,10 @@ func shorten(moves []Move, except map[*cluster.Constraints]bool) (direct []Move)
 
 // joinOneByOne joins those pairs of moves that it can, within a bound on its work.
 func (d *draft) joinOneByOne(moves []Move) []Move {
-	const mostReplayed = 200_000
+	const mostReplayed, fewestTries = 200_000, 8
+	if fewestTries*len(moves) > mostReplayed {
+		return moves
+	}
 	for i, replayed := 0, 0; i < len(moves) && replayed < mostReplayed && !d.stopped(); i++ {
 		next := slices.IndexFunc(moves[i+1:], func(m Move) bool { return m.Task == moves[i].Task })
 		replayed += len(moves) / 64 // the search for it is about so much quicker than a replay

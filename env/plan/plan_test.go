@@ -288,7 +288,7 @@ func TestTasksThatEveryHostRefusesKeepNoOtherHostOn(t *testing.T) {
 		fleet = append(fleet, node(fmt.Sprint("plain-", i), pod(fmt.Sprint("a-", i), 5), pod(fmt.Sprint("b-", i), 5)))
 	}
 	s := clustertest.State(t, "cpu", fleet...)
-	made := planned(t, plan.For(heuristic("mean-headroom")), s, plan.Request{Limits: usual, Explain: true})
+	made := planned(t, plan.Searching(heuristic("mean-headroom")), s, plan.Request{Limits: usual, Explain: true})
 	if len(made.Freed) != plain {
 		t.Errorf("%d hosts are freed", len(made.Freed))
 	}

@@ -14,6 +14,7 @@ type targets struct {
 	pool
 	pools *pools
 	// shutOut counts, for each kind of task, the scans in a row in which many hosts had room and all refused it.
+	// It is nil if no scan may be cut short.
 	shutOut map[taskKind]int
 }
 
@@ -51,6 +52,16 @@ type scan struct {
 	// that could.
 	looked, refused, offered int
 	mostRefused              int
+}
+
+// moveCursor has the next scan start shortly before the first host that had room. The cursor goes back only after a
+// very long scan, when the last room of a large fleet lies behind it.
+func (s *scan) moveCursor(first int) {
+	earliest := s.start
+	if s.looked > maxScanned {
+		earliest = 0
+	}
+	s.pool.cursor = max(earliest, first-lookBack)
 }
 
 // targetInUse returns the best host in use for a task that leaves another, or NoHost.
@@ -98,7 +109,7 @@ func (g *greedy) offerMore(decision *decide.Decision, scan *scan, from cluster.H
 			continue
 		}
 		if scan.offered == 0 {
-			scan.pool.cursor = max(scan.start, at-lookBack)
+			scan.moveCursor(at)
 		}
 		scan.offered++
 		decision.Offer(cluster.Place, t, h)
