@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -92,7 +93,7 @@ func counted(n int, noun string) string {
 // amount writes a saving with its unit.
 func (s *planSummary) amount(saving float64) string {
 	const roundingError = 1e-9
-	if saving > -roundingError && saving < roundingError {
+	if math.Abs(saving) < roundingError {
 		saving = 0
 	}
 	switch s.Basis {
@@ -100,9 +101,11 @@ func (s *planSummary) amount(saving float64) string {
 		return output.Number(saving) + " an hour"
 	case cost.Watts:
 		return output.Number(saving) + " W"
-	default:
-		return output.Number(saving) + " average " + s.host + "s"
 	}
+	if math.Abs(saving-1) < roundingError {
+		return "1 average " + s.host
+	}
+	return output.Number(saving) + " average " + s.host + "s"
 }
 
 func (s *planSummary) addSaving() {
