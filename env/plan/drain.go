@@ -162,8 +162,8 @@ func (g *greedy) homeless(t *cluster.Task, from cluster.HostIndex, moved int) st
 	}
 	why := fmt.Sprintf("no other host in use can take task %q %v within its room, constraints and margins", t.ID, asks)
 	if g.looksBriefly(t) {
-		why = fmt.Sprintf("%d hosts with room refused task %q %v, as every host refused others of its kind",
-			manyRefusals, t.ID, asks)
+		why = fmt.Sprintf("no other host was found for task %q %v among up to %d that have room, "+
+			"and none at all for others like it", t.ID, asks, manyRefusals)
 	}
 	if moved > 0 {
 		return why + fmt.Sprintf(", after %d other moves", moved)

@@ -103,8 +103,8 @@ func withoutStop(moves []Move, first, second int) []Move {
 	return slices.Delete(joined, first, first+1)
 }
 
-// withoutSecondMoves leaves on the hosts that a task would leave by a second move, and those whose moves are then
-// blocked. It changes nothing if that would lose more than a hundredth of the moves.
+// withoutSecondMoves drops all the moves from each host that a task would leave by its second move. If that blocks
+// a move, it drops those from that host too. It changes nothing if it would lose more than a hundredth of the moves.
 func (d *draft) withoutSecondMoves(moves []Move) []Move {
 	const mostLost = 0.01
 	var unwanted []Move

@@ -292,7 +292,7 @@ func TestTasksThatEveryHostRefusesKeepNoOtherHostOn(t *testing.T) {
 	if len(made.Freed) != plain {
 		t.Errorf("%d hosts are freed", len(made.Freed))
 	}
-	if why := made.Stays[s.Find("guarded-7")]; !strings.Contains(why, `256 hosts with room refused task "agent-7"`) {
+	if why := made.Stays[s.Find("guarded-7")]; !strings.Contains(why, `"agent-7" [1 cpu] among up to 256`) {
 		t.Errorf("it stays because %s", why)
 	}
 }
