@@ -98,11 +98,12 @@ func (f *Filter) findLeast(counted *skews, spread *Spread) {
 	if !spread.IgnoreHostAffinity {
 		hosts = f.MaySuit()
 	}
-	seen, domains, all := f.newTally(counted.key), 0, len(f.state.topology(counted.key).numbers)
+	allDomains := len(f.state.topology(counted.key).numbers)
+	seen, domains := f.newTally(counted.key), 0
 	counted.least = math.MaxInt32
 	for _, h := range hosts {
 		// The other hosts cannot change the answer once every domain has been seen, or two that have no peers.
-		if domains == all || counted.least == 0 && !counted.soleLeast {
+		if domains == allDomains || counted.least == 0 && !counted.soleLeast {
 			break
 		}
 		if !seen.labelled(h) || seen.at(h) > 0 || !counted.takesPart(h) {

@@ -1,8 +1,6 @@
 package feature
 
-import (
-	"github.com/berth/berth/env/cluster"
-)
+import "github.com/berth/berth/env/cluster"
 
 // The columns of PackV2. docs/models.md explains each.
 //

@@ -112,7 +112,7 @@ func (g *greedy) listTargets(order []ranked) {
 	g.hosts = append(g.hosts, freeable...)
 	g.pools = newPools(g.hosts, g.state.Slots())
 	if g.searches || g.pays { // a published heuristic tries every host
-		g.shutOut = map[taskKind]int{}
+		g.shutOut = map[family]int{}
 	}
 }
 

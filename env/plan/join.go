@@ -11,12 +11,16 @@ const mostTries = 4
 
 // joinMoves takes each task that moves twice straight to its end, where the other moves can still be made.
 func (d *draft) joinMoves() {
-	if len(shorten(d.moves, nil)) == len(d.moves) || d.err != nil {
+	if len(d.moves) == 0 || d.err != nil {
+		return
+	}
+	direct := shorten(d.moves, nil)
+	if len(direct) == len(d.moves) {
 		return
 	}
 	moves := slices.Clone(d.moves)
 	d.rewind(d.origin)
-	blocked := d.makeWhatFits(shorten(moves, nil))
+	blocked := d.makeWhatFits(direct)
 	if len(blocked) == 0 {
 		return
 	}
@@ -48,7 +52,8 @@ func (d *draft) joinOthers(moves, blocked []Move) []Move {
 	return moves
 }
 
-// shorten joins each task's moves into one, at the turn of its last. It leaves alone the tasks with some constraints.
+// shorten joins each task's moves into one, at the turn of its last. Tasks whose constraints are in except
+// keep all their moves.
 func shorten(moves []Move, except map[*cluster.Constraints]bool) (direct []Move) {
 	type route struct {
 		from cluster.HostIndex

@@ -10,25 +10,25 @@ import (
 
 // targets is where tasks may go. A search of it takes a time that does not grow with the fleet, while room is common.
 type targets struct {
-	// pool has them all.
+	// pool is all the targets, and pools has the part of them that each task may use.
 	pool
 	pools *pools
-	// shutOut counts, for each kind of task, the scans in a row in which many hosts had room and all refused it.
+	// shutOut counts, for each family, the scans in a row in which many hosts had room and all refused its task.
 	// It is nil if no scan may be cut short.
-	shutOut map[taskKind]int
+	shutOut map[family]int
 }
 
-// taskKind is what the rules see of a task.
-type taskKind struct {
+// family is the tasks that the rules cannot tell apart, such as the replicas of a service.
+type family struct {
 	constraints *cluster.Constraints
 	workload    string
 }
 
-func kindOf(t *cluster.Task) taskKind { return taskKind{t.Constraints, t.Workload} }
+func familyOf(t *cluster.Task) family { return family{t.Constraints, t.Workload} }
 
-// looksBriefly reports whether so many tasks of a kind have found no host that the next is not offered every one.
+// looksBriefly reports whether so many tasks of a family have found no host that the next is not offered every one.
 func (t *targets) looksBriefly(task *cluster.Task) bool {
-	return t.shutOut[kindOf(task)] >= maxFailures
+	return t.shutOut[familyOf(task)] >= maxFailures
 }
 
 const (
@@ -70,7 +70,7 @@ func (g *greedy) targetInUse(t *cluster.Task, from cluster.HostIndex) cluster.Ho
 	if g.stopped() {
 		return cluster.NoHost
 	}
-	pool, kind := g.aimedPool(), kindOf(t)
+	pool := g.aimedPool()
 	scan := scan{pool: pool, start: pool.cursor, mostRefused: math.MaxInt}
 	if g.looksBriefly(t) {
 		scan.mostRefused = manyRefusals
@@ -79,12 +79,12 @@ func (g *greedy) targetInUse(t *cluster.Task, from cluster.HostIndex) cluster.Ho
 		decision := g.newPlacement(t, from)
 		g.offerMore(decision, &scan, from)
 		if h := g.bestSafe(decision); h != cluster.NoHost {
-			delete(g.shutOut, kind)
+			delete(g.shutOut, familyOf(t))
 			return h
 		}
 	}
 	if g.shutOut != nil && scan.offered == 0 && scan.refused >= manyRefusals {
-		g.shutOut[kind]++
+		g.shutOut[familyOf(t)]++
 	}
 	return cluster.NoHost
 }
