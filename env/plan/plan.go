@@ -27,7 +27,7 @@ type Limits struct {
 	Drain []cluster.HostIndex
 	// Direct forbids moves that only make room for others, for callers that cannot choose a move's target.
 	Direct bool
-	// Once asks that no task move twice. It is heeded only where that costs little, as it does in a very large plan.
+	// Once asks that no task move twice. It is heeded only if that drops few moves, so callers must still check.
 	Once bool
 }
 

@@ -109,7 +109,7 @@ func (r *run) request() advisor.PlanRequest {
 	request.Limits.MaxMoves -= r.outcome.Evicted
 	// To move one pod so as to make room for another is futile if neither goes where it is sent.
 	request.Limits.Direct = request.Limits.Direct || r.outcome.Hits < hitsPerMiss*r.outcome.Misses
-	// This mostly spares a large cluster the second plan that planWith would make.
+	// This may spare a large cluster the second plan that planWith would make.
 	request.Limits.Once = r.Rest > 0
 	if r.outcome.Plans > 0 { // an autoscaler may have removed a node that has been drained
 		removed := func(name string) bool { return r.view.Node(name) == nil }
