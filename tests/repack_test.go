@@ -94,6 +94,12 @@ func TestRepackingKeepsToItsLimits(t *testing.T) {
 	if got := awaitRounds(t, young, 2); got.BlockedNodes != nodes {
 		t.Errorf("young nodes gave %+v", got)
 	}
+	brief := startRepacking(t, p, "--kube-mode=shadow", "--max-round-moves=4", "--repack-every=1h")
+	imagined := func(s *api.Savings) bool { return s.WithRepacking != nil }
+	if got := awaitSavings(t, brief, "a round", imagined).WithRepacking; got.Moves != 4 {
+		t.Errorf("a round of at most 4 moves gave %+v", got)
+	}
+	_, _ = brief.Stop(syscall.SIGTERM)
 	_, _ = closed.Stop(syscall.SIGTERM)
 	_, _ = young.Stop(syscall.SIGTERM)
 

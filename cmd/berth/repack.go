@@ -20,7 +20,7 @@ type repackFlags struct {
 }
 
 func (r *repackFlags) bind(f *pflag.FlagSet) {
-	const moveCostHours = 1
+	const moveCostHours, maxMoves = 1, 10_000
 	r.moving.bind(f, moveCostHours)
 	run := &r.moving.run
 	f.BoolVar(&r.loop.Wanted, "repack", false, "keep the watched cluster packed: move pods, and cordon the freed nodes")
@@ -29,14 +29,16 @@ func (r *repackFlags) bind(f *pflag.FlagSet) {
 		`when pods may move, such as "Mon-Fri 22:00-06:00 Europe/Berlin"; may be repeated (default: at any time)`)
 	f.Var(&r.loop.Lease, "repack-lease", "the Lease by which several replicas elect the one that repacks")
 	f.IntVar(&run.MaxDraining, "max-draining-nodes", 3, "most nodes that repacking drains at once")
+	f.IntVar(&run.Request.Limits.MaxMoves, "max-round-moves", maxMoves, "most pods that one round of repacking moves")
 	f.DurationVar(&run.Options.MinNodeAge, "min-node-age", 15*time.Minute, "how old a node must be before it is freed")
 	f.DurationVar(&run.Rest, "rest-after-move", time.Hour, "how long a pod that has been moved stays where it is")
-	requirePositive(f, "repack-every", "max-draining-nodes")
+	requirePositive(f, "repack-every", "max-draining-nodes", "max-round-moves")
 }
 
 // loopFlags is the flags that mean nothing unless the loop runs.
 var loopFlags = []string{
-	"repack-every", "repack-window", "repack-lease", "max-draining-nodes", "min-node-age", "rest-after-move",
+	"repack-every", "repack-window", "repack-lease", "max-draining-nodes", "max-round-moves", "min-node-age",
+	"rest-after-move",
 }
 
 func (r *repackFlags) config(f *pflag.FlagSet, mode string) (repack.Config, error) {

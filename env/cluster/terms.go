@@ -35,7 +35,9 @@ func (index termIndex) file(owners *group, terms []Term, present bool) {
 // selecting yields the terms that select a task.
 func (index termIndex) selecting(task *Constraints) iter.Seq[ownedTerm] {
 	return func(yield func(ownedTerm) bool) {
-		for _, label := range append(Labels{anyLabel}, task.Labels...) {
+		const usualLabels = 16 // so many stay on the stack
+		labels := append(make(Labels, 0, usualLabels), anyLabel)
+		for _, label := range append(labels, task.Labels...) {
 			for _, term := range index[label] {
 				if term.selects(term.owners.Constraints, task) && !yield(term) {
 					return

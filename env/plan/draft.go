@@ -31,6 +31,8 @@ type draft struct {
 	origin mark
 	// started counts the moves that start an arrival, which the move budget does not.
 	started int
+	// moved has the tasks that have moved. It is nil while they may move again.
+	moved map[*cluster.Task]bool
 	// closed marks the hosts that take no tasks.
 	closed []bool
 	stays  map[cluster.HostIndex]string
@@ -122,9 +124,13 @@ func (d *draft) apply(m Move) {
 	d.count(m, 1)
 }
 
+// count notes that a move has been made, with n = 1, or taken back, with n = -1.
 func (d *draft) count(m Move, n int) {
 	if m.From == cluster.NoHost {
 		d.started += n
+	}
+	if d.moved != nil {
+		d.moved[m.Task] = n > 0
 	}
 }
 
@@ -150,6 +156,8 @@ func (d *draft) movesLeft() int { return d.MaxMoves - (len(d.moves) - d.started)
 // pin returns why a task on a host may never be moved, or "".
 func (d *draft) pin(t cluster.Running, host *cluster.Host) string {
 	switch {
+	case d.moved[t.Task]:
+		return "has just been moved there"
 	case t.Pin != "" || !d.state.HasCards() || t.Request[d.state.GPU] == 0:
 		return t.Pin
 	case !d.movesCards:

@@ -38,8 +38,7 @@ func (g *greedy) Plan(ctx context.Context, s *cluster.State, request Request) (*
 	g.risk = riskFor(&g.draft)
 	g.makesRoom = !g.risk.applies() // where use varies, packing every gap only leads to overloads
 	g.byRelief = g.priced()
-	g.settle()
-	return g.finish()
+	return g.planBy(func() { g.settle() })
 }
 
 // priced reports whether hosts have prices, which no policy sees.

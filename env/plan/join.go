@@ -9,28 +9,33 @@ import (
 // mostTries bounds the times that a whole plan is rehearsed for one purpose.
 const mostTries = 4
 
-// joinMoves takes each task that moves twice straight to its end, where the other moves can still be made.
-func (d *draft) joinMoves() {
-	if len(d.moves) == 0 || d.err != nil {
-		return
-	}
+// planBy has a planner's work make moves, and then takes each task that moves twice straight to its end, where the other
+// moves can still be made.
+func (d *draft) planBy(work func()) (*Plan, error) {
+	work()
 	direct := shorten(d.moves, nil)
-	if len(direct) == len(d.moves) {
-		return
+	if len(direct) == len(d.moves) || d.err != nil {
+		return d.finish()
 	}
-	moves := slices.Clone(d.moves)
+	moves, costAfter := slices.Clone(d.moves), d.Goal.Fleet(d.state)
 	d.rewind(d.origin)
-	blocked := d.makeWhatFits(direct)
-	if len(blocked) == 0 {
-		return
+	costBefore := d.Goal.Fleet(d.state)
+	switch blocked := d.makeWhatFits(direct); {
+	case len(blocked) == 0:
+	case d.Once:
+		d.doWithoutDetours(work, costBefore, costAfter)
+	default:
+		d.keepDetours(moves, blocked)
 	}
+	return d.finish()
+}
+
+// keepDetours makes moves anew, with as few second moves as it can find. blocked is the direct moves that do not fit.
+func (d *draft) keepDetours(moves, blocked []Move) {
 	d.rewind(d.origin)
 	moves = d.joinOthers(moves, blocked)
 	if d.searches {
 		moves = d.joinOneByOne(moves)
-	}
-	if d.Once {
-		moves = d.withoutSecondMoves(moves)
 	}
 	d.applyAll(moves)
 }
@@ -106,35 +111,6 @@ func withoutStop(moves []Move, first, second int) []Move {
 		joined = slices.Delete(joined, second, second+1)
 	}
 	return slices.Delete(joined, first, first+1)
-}
-
-// withoutSecondMoves drops all the moves from each host that a task would leave by its second move. If that blocks
-// a move, it drops those from that host too. It changes nothing if it would lose more than a hundredth of the moves.
-func (d *draft) withoutSecondMoves(moves []Move) []Move {
-	const mostLost = 0.01
-	var unwanted []Move
-	moved := make(map[*cluster.Task]bool, len(moves))
-	for _, m := range moves {
-		if moved[m.Task] {
-			unwanted = append(unwanted, m)
-		}
-		moved[m.Task] = true
-	}
-	kept, leftOn := slices.Clone(moves), make([]bool, d.state.Slots())
-	for range mostTries {
-		for _, m := range unwanted {
-			leftOn[m.From] = true
-		}
-		kept = slices.DeleteFunc(kept, func(m Move) bool { return leftOn[m.From] })
-		if float64(len(moves)-len(kept)) > mostLost*float64(len(moves)) {
-			break
-		}
-		kept, unwanted = d.rehearse(kept)
-		if len(unwanted) == 0 {
-			return kept
-		}
-	}
-	return moves
 }
 
 // rehearse puts moves in an order in which each fits, and returns apart those that never do. The draft must be at its

@@ -27,7 +27,7 @@ func (g *greedy) mend(rank func() []ranked) {
 
 func (g *greedy) anyBroken(h cluster.HostIndex) bool {
 	for _, running := range g.state.Tasks(h) {
-		if running.Pin == "" && g.broken(running.Task, h) {
+		if running.Pin == "" && !g.moved[running.Task] && g.broken(running.Task, h) {
 			return true
 		}
 	}

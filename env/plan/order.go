@@ -72,7 +72,7 @@ const maxDetours = 64
 // park moves a task whose room another is waiting for to any host that can take it, and has it go on from there.
 // It leaves so many moves in the budget, besides those that are blocked.
 func (d *draft) park(blocked []Move, hosts []cluster.HostIndex, reserved int) bool {
-	if d.movesLeft() <= len(blocked)+reserved {
+	if d.moved != nil || d.movesLeft() <= len(blocked)+reserved {
 		return false
 	}
 	awaited := make([]bool, d.state.Slots())

@@ -49,20 +49,24 @@ func (p *paying) Plan(ctx context.Context, s *cluster.State, request Request) (*
 	if p.AverageHost == 0 {
 		p.AverageHost = p.Goal.Average(s, s.Hosts())
 	}
+	return p.planBy(p.makeMoves)
+}
+
+// makeMoves makes the moves that must be made, and then those that pay.
+func (p *paying) makeMoves() {
 	order := p.quickestFirst()
 	p.listTargets(order)
 	p.mend(func() []ranked { return order })
 	p.relieve()
 	p.drainAll(nil)
 
-	p.attempts = cluster.Resize(p.attempts, s.Slots())
+	p.attempts = cluster.Resize(p.attempts, p.state.Slots())
 	clear(p.attempts)
 	p.listSuccessors(&p.draft)
 	p.trading.Recent = new(feature.LoadByAge)
 	for group := range slices.Chunk(order, groupSize) {
 		p.tradeAmong(group)
 	}
-	return p.finish()
 }
 
 // quickestFirst lists the hosts in use, first those whose emptying would pay soonest.

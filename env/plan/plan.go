@@ -27,7 +27,7 @@ type Limits struct {
 	Drain []cluster.HostIndex
 	// Direct forbids moves that only make room for others, for callers that cannot choose a move's target.
 	Direct bool
-	// Once asks that no task move twice. It is heeded only if that drops few moves, so callers must still check.
+	// Once forbids a task to move twice. That may cost a little of the saving.
 	Once bool
 }
 

@@ -64,7 +64,7 @@ func (d *draft) movableOn(h cluster.HostIndex, homes map[*cluster.Task]cluster.H
 		if !moved {
 			home = h
 		}
-		if d.pin(running, d.state.Host(h)) == "" {
+		if moved || d.pin(running, d.state.Host(h)) == "" {
 			tasks = append(tasks, Move{Task: running.Task, From: home, To: h})
 		}
 	}

@@ -30,6 +30,11 @@ func (p *searching) Plan(ctx context.Context, s *cluster.State, request Request)
 	repacks := !p.risk.applies() && !p.Direct
 	p.byRelief = repacks || p.priced()
 	p.hasty = repacks
+	return p.planBy(func() { p.playRounds(repacks) })
+}
+
+// playRounds ends with the first round that finds nothing. Unless it repacks, each is only greedy.
+func (p *searching) playRounds(repacks bool) {
 	for range maxRounds {
 		start := p.mark()
 		p.relief = nil
@@ -39,10 +44,9 @@ func (p *searching) Plan(ctx context.Context, s *cluster.State, request Request)
 			p.improve(start, order)
 		}
 		if len(p.moves) == start.moves || p.err != nil {
-			break
+			return
 		}
 	}
-	return p.finish()
 }
 
 // improve replaces the moves since start with better ones, if the search finds any.

@@ -9,7 +9,6 @@ import (
 
 // finish describes the moves made.
 func (d *draft) finish() (*Plan, error) {
-	d.joinMoves()
 	if d.err != nil {
 		return nil, d.err
 	}

@@ -28,11 +28,15 @@ func (b *bench) kubernetesRoutes() {
 			return b.watching(in.kubernetesCluster(n), in.extenderCalls(route, n), endlessRepacking...)
 		})
 	}
-	b.rows("a round of repacking: a plan, and the check of a move", sizes, func(in inputs, n int) harness.Timing {
-		return b.repacking(in.kubernetesCluster(n))
+	b.rows("a round of repacking, to its first eviction", sizes, func(in inputs, n int) harness.Timing {
+		return b.repacking(forbidding(http.MethodPost, in.kubernetesCluster(n)))
 	})
 	b.rows("a round of repacking pools by free moves, to a cordon", sizes, func(in inputs, n int) harness.Timing {
-		return b.repacking(readOnly(in.pooledCluster(n)), "--move-cost-hours=0")
+		return b.repacking(forbidding(http.MethodPatch, in.pooledCluster(n)), "--move-cost-hours=0")
+	})
+	b.rows("such a round, with no limit on its moves", sizes, func(in inputs, n int) harness.Timing {
+		cluster := forbidding(http.MethodPatch, in.pooledCluster(n))
+		return b.repacking(cluster, "--move-cost-hours=0", "--max-round-moves=1000000")
 	})
 	b.rows("POST /v1/kubernetes/admit", []int{1}, func(in inputs, _ int) harness.Timing {
 		review := cycle("POST /v1/kubernetes/admit", func() string {
@@ -60,11 +64,11 @@ func (in inputs) extenderCalls(route string, nodes int) sequence {
 // endlessRepacking has a server plan again and again, since the cluster never changes and refuses each eviction.
 var endlessRepacking = []string{"--repack", "--repack-every=1ms"}
 
-// readOnly forbids every change, which ends a round. To a plain stand-in, each node that a round would cordon has gone,
-// and so the round would try thousands.
-func readOnly(cluster kubetest.Cluster) http.HandlerFunc {
+// forbidding refuses every call of a method, which ends a round there: PATCH at its first cordon, and POST at its
+// first eviction. To a plain stand-in, the node or the pod has gone, and so the round would go on.
+func forbidding(method string, cluster kubetest.Cluster) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPatch {
+		if r.Method == method {
 			kubetest.Refuse(w, http.StatusForbidden, "Forbidden")
 		} else {
 			cluster.ServeHTTP(w, r)
@@ -93,23 +97,21 @@ func (b *bench) watching(cluster kubetest.Cluster, next sequence, flags ...strin
 	return must(server.Measure(b.ctx, harness.Load{Next: next, For: b.each}))
 }
 
-// repacking times a few rounds, from one plan to the next.
+// repacking times a few whole rounds.
 func (b *bench) repacking(cluster http.Handler, flags ...string) harness.Timing {
-	const rounds, plansBy = 3, `berth_decisions_total{kind="onnx",policy=%q}`
+	const rounds = 3
 	server, stop := b.watch(cluster, append(flags, endlessRepacking...)...)
 	defer stop()
-	awaitPlans := func(wanted float64) time.Time {
-		for made := 0.0; made < wanted; time.Sleep(20 * time.Millisecond) {
-			paying, _ := server.Metric(b.ctx, fmt.Sprintf(plansBy, "pack")) // each is absent before its first plan
-			free, _ := server.Metric(b.ctx, fmt.Sprintf(plansBy, "consolidate"))
-			made = paying + free
+	awaitRounds := func(wanted int) time.Time {
+		for must(server.Savings(b.ctx)).Repacking.Rounds < wanted {
+			time.Sleep(20 * time.Millisecond)
 		}
 		return time.Now()
 	}
-	last, before := awaitPlans(1), must(server.Usage())
+	last, before := awaitRounds(1), must(server.Usage())
 	var times []time.Duration
 	for round := range rounds {
-		now := awaitPlans(float64(round + 2))
+		now := awaitRounds(round + 2)
 		times = append(times, now.Sub(last))
 		last = now
 	}

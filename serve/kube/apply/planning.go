@@ -48,7 +48,12 @@ func (r *run) plan(ctx context.Context, open []string) (*advisor.PlanResult, err
 	options.Pins = r.pins()
 	options.Open = open
 	options.Spent = r.spent
-	planned, plan, err := r.planWith(ctx, options)
+	request := r.request()
+	planned, err := r.snapshot().View(options, request.Drain...)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := planned.Plan(ctx, r.Advisor, request)
 	if err != nil {
 		return nil, err
 	}
@@ -79,37 +84,12 @@ func (c *Config) Inform(ctx context.Context, options *drain.Options) (err error)
 	return err
 }
 
-// planWith makes one plan. Where pods rest after a move, it plans again without any pod that would move twice.
-func (r *run) planWith(ctx context.Context, options drain.Options) (*drain.View, *advisor.PlanResult, error) {
-	request := r.request()
-	for {
-		planned, err := r.snapshot().View(options, request.Drain...)
-		if err != nil {
-			return nil, nil, err
-		}
-		plan, err := planned.Plan(ctx, r.Advisor, request)
-		if err != nil || r.Rest == 0 {
-			return planned, plan, err
-		}
-		pinned := len(options.Pins)
-		for _, m := range r.movesOf(plan, planned) {
-			if m.first != nil {
-				options.Pins[m.pod.UID] = "would have to move twice"
-			}
-		}
-		if len(options.Pins) == pinned {
-			return planned, plan, nil
-		}
-	}
-}
-
 // request returns what is left of the run's request.
 func (r *run) request() advisor.PlanRequest {
 	request := r.Request
 	request.Limits.MaxMoves -= r.outcome.Evicted
 	// To move one pod so as to make room for another is futile if neither goes where it is sent.
 	request.Limits.Direct = request.Limits.Direct || r.outcome.Hits < hitsPerMiss*r.outcome.Misses
-	// This may spare a large cluster the second plan that planWith would make.
 	request.Limits.Once = r.Rest > 0
 	if r.outcome.Plans > 0 { // an autoscaler may have removed a node that has been drained
 		removed := func(name string) bool { return r.view.Node(name) == nil }
