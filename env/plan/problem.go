@@ -147,6 +147,9 @@ func (p *problem) markReserved(s *cluster.State) {
 func (d *draft) reliefs() []int {
 	const stepsInAMeanHost = 32
 	p := d.problem(d.state.Hosts(), nil)
+	if d.searches { // a published heuristic goes by the prices alone
+		p.TrimToMix()
+	}
 	_, reliefs := p.Relax()
 	steps := make([]int, d.state.Slots())
 	for i, h := range p.hosts {

@@ -241,3 +241,27 @@ func TestASearchIsRepeatableAndLeavesNothingToDo(t *testing.T) {
 		}
 	}
 }
+
+func TestLargeHostsThatRunOutOfPlacesForPodsAreNotKept(t *testing.T) {
+	// A large host is a little cheaper by the core, but its 110 pods use only 44 of its 64 cores.
+	// The 20,000 pods need 8,000 cores, and so the 1,000 small hosts at 8 each.
+	const eachKind, podsOnEach, places, milliCores = 1000, 10, 110, 400
+	var fleet hosts
+	for i := range 2 * eachKind {
+		cores, price := int64(8), 8.0
+		if i < eachKind {
+			cores, price = 64, 62
+		}
+		var running []*cluster.Task
+		for j := range podsOnEach {
+			running = append(running, task(fmt.Sprint(i, "-", j), milliCores, 4*milliCores, cluster.Unit))
+		}
+		capacity := cluster.Vector{cores * cluster.Unit, 4 * cores * cluster.Unit, places * cluster.Unit}
+		fleet = append(fleet, priced(price, clustertest.Host(fmt.Sprint(i), capacity, running...)))
+	}
+	planner := plan.Searching(scorer(rand.New(rand.NewPCG(1, 2)).Float32)) // so that no policy's taste hides a fault
+	made := planned(t, planner, clustertest.State(t, "cpu memory pods", fleet...), plan.Request{Limits: usual})
+	if left := eachKind*(8+62) - made.Saving; left > 1.01*8000 {
+		t.Errorf("the hosts that stay cost %v", left)
+	}
+}

@@ -80,8 +80,8 @@ func (p *Problem) blends() (blends []blend) {
 	return blends
 }
 
-// tightestTwo returns up to two resources, of those that most tasks take.
-func (p *Problem) tightestTwo() (common []int) {
+// commonResources returns the resources that most tasks take.
+func (p *Problem) commonResources() (common []int) {
 	for r := range p.resources() - p.bulky {
 		takers := 0
 		for _, task := range p.Tasks {
@@ -91,7 +91,12 @@ func (p *Problem) tightestTwo() (common []int) {
 			common = append(common, r)
 		}
 	}
-	tightness := p.tightness()
+	return common
+}
+
+// tightestTwo returns up to two of the common resources.
+func (p *Problem) tightestTwo() []int {
+	common, tightness := p.commonResources(), p.tightness()
 	slices.SortStableFunc(common, func(a, b int) int { return cmp.Compare(tightness[b], tightness[a]) })
 	return common[:min(len(common), 2)]
 }
