@@ -2,10 +2,12 @@ package plan
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/berth/berth/env/cluster"
 	"github.com/berth/berth/env/cost"
+	"github.com/berth/berth/env/decide"
 )
 
 // effort is how hard to try to empty a host.
@@ -27,7 +29,7 @@ func (g *greedy) drainAll(order []ranked) {
 	for _, h := range g.Drain {
 		g.drain(h, forced)
 	}
-	failures := 0
+	failures, patience := 0, g.patience()
 	for _, r := range order {
 		try := thorough
 		if !g.makesRoom || failures >= maxFailures {
@@ -39,12 +41,27 @@ func (g *greedy) drainAll(order []ranked) {
 			g.stay(r.host, func() string {
 				return "the policy expects that emptying it would overload other hosts, or not pay"
 			})
+		case failures >= patience && g.freeable(r.host):
+			g.stay(r.host, func() string {
+				return fmt.Sprintf("it was not tried, since %d hosts in a row could not be emptied", patience)
+			})
 		case g.drain(r.host, try):
 			failures = 0
 		case g.freeable(r.host):
 			failures++
 		}
 	}
+}
+
+// patience is how many hosts in a row may resist before a pass ends. Where use varies, each asks a model about hundreds
+// of targets, which on a large fleet would be most of the work. A heuristic tries every host, as it was published.
+func (g *greedy) patience() int {
+	const largeFleet, mostResisting = 1000, 128
+	_, isModel := decide.As[*decide.Model](g.policy)
+	if isModel && g.risk.applies() && len(g.state.Hosts()) > largeFleet {
+		return mostResisting
+	}
+	return math.MaxInt
 }
 
 // drain empties a host, or else changes nothing.
