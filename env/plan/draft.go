@@ -153,7 +153,7 @@ func (d *draft) rewind(to mark) {
 // movesLeft is what remains of the move budget.
 func (d *draft) movesLeft() int { return d.MaxMoves - (len(d.moves) - d.started) }
 
-// pin returns why a task on a host may never be moved, or "".
+// pin returns why a task on a host may not be moved, or "".
 func (d *draft) pin(t cluster.Running, host *cluster.Host) string {
 	switch {
 	case d.moved[t.Task]:

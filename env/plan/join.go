@@ -9,8 +9,8 @@ import (
 // mostTries bounds the times that a whole plan is rehearsed for one purpose.
 const mostTries = 4
 
-// planBy has a planner's work make moves, and then takes each task that moves twice straight to its end, where the other
-// moves can still be made.
+// planBy has a planner's work make moves, and then takes each task that moves twice straight to its end, where the
+// other moves can still be made.
 func (d *draft) planBy(work func()) (*Plan, error) {
 	work()
 	direct := shorten(d.moves, nil)

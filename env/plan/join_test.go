@@ -73,7 +73,8 @@ func TestAPlanThatLosesItsDetourMakesNoMovesForNothing(t *testing.T) {
 	// These 50 cores fill five hosts exactly, and the search gets there only by parking tasks on the way.
 	var fleet hosts
 	for i, cores := range [][2]int64{{2, 5}, {4, 5}, {5, 3}, {4, 3}, {5, 4}, {4, 6}} {
-		fleet = append(fleet, node(fmt.Sprint(i), pod(fmt.Sprint(i, "-0"), cores[0]), pod(fmt.Sprint(i, "-1"), cores[1])))
+		id := fmt.Sprint(i)
+		fleet = append(fleet, node(id, pod(id+"-0", cores[0]), pod(id+"-1", cores[1])))
 	}
 	s, planner := clustertest.State(t, "cpu", fleet...), plan.Searching(heuristic("mean-headroom"))
 	if free := planned(t, planner, s, plan.Request{Limits: usual}); secondMoves(free) == 0 || len(free.Freed) != 1 {

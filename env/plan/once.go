@@ -2,9 +2,9 @@ package plan
 
 import "github.com/berth/berth/env/cluster"
 
-// doWithoutDetours ends a plan in which no task may move twice, and some cannot go straight to where the planner's work
-// had put them. The draft has the moves that can be made so. The work goes on from there, with those tasks pinned.
-// aimedAt is what the fleet would have cost with the detours.
+// doWithoutDetours finishes a plan in which no task may move twice, when some could not go straight to where the
+// planner's work had put them. The draft has the moves of those that could. They are pinned, and the work goes on from
+// there. The fleet cost costBefore at the start, and would have cost aimedAt with the detours.
 func (d *draft) doWithoutDetours(work func(), costBefore, aimedAt float64) {
 	const mostLost = 0.05
 	d.moved = make(map[*cluster.Task]bool, len(d.moves))

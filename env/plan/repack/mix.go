@@ -9,7 +9,7 @@ import (
 // of a large host that runs out of places for pods. A relaxation takes it that tasks are sorted perfectly among hosts.
 // It would favour such a host, and tasks that come in any order would then leave that room unused.
 //
-// It changes nothing if the hosts would be left with too little room. The problem is then fit only for Relax.
+// Afterwards the problem is fit only for Relax. Nothing is taken if that would leave the hosts too little room in all.
 func (p *Problem) TrimToMix() {
 	common, demand := p.commonResources(), p.demand()
 	rooms, total := make([][]float64, len(p.Hosts)), make([]float64, len(demand))
