@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"runtime"
 	"slices"
 	"time"
 
@@ -59,4 +61,14 @@ func (r *repackFlags) config(f *pflag.FlagSet, mode string) (repack.Config, erro
 	err := r.moving.prepare()
 	config.Run = r.moving.run
 	return config, err
+}
+
+// spareThreadsForCalls lets Go run more threads than a small machine has cores. A plan and the garbage collector would
+// otherwise hold them all, and a scheduler's call would wait 10 ms for its turn. The kernel lets it in sooner.
+// A number that the operator or a CPU limit has set is left as it is.
+func spareThreadsForCalls() {
+	const fewestThreads = 4
+	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) == runtime.NumCPU() {
+		runtime.GOMAXPROCS(max(runtime.NumCPU(), fewestThreads))
+	}
 }

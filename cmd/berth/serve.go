@@ -53,12 +53,11 @@ func serveCommand() *cobra.Command {
 }
 
 func (s *serveFlags) checkUsed(f *pflag.FlagSet) error {
-	plans := s.config.Repack.Wanted || s.config.Kube.Mode == kube.Shadow
 	return cmp.Or(
 		checkTarget(f, &s.config.Kube.Target),
 		s.repack.moving.checkUsed(f),
-		needs(f, plans || s.config.Kube.Given(), "--kubeconfig or --in-cluster", "allow", "prometheus"),
-		needs(f, plans, "--repack or --kube-mode=shadow", "move-cost-hours", "headroom", "surge", "ready-timeout"),
+		needs(f, s.repacks() || s.config.Kube.Given(), "--kubeconfig or --in-cluster", "allow", "prometheus"),
+		needs(f, s.repacks(), "--repack or --kube-mode=shadow", "move-cost-hours", "headroom", "surge", "ready-timeout"),
 		needs(f, s.config.Admission.Scheduler != "", "--admit-to-scheduler", "scheduler-lease"),
 	)
 }
@@ -170,6 +169,11 @@ func (p positive) Set(text string) error {
 	return errors.New("it must be above 0")
 }
 
+// repacks reports whether the server plans rounds, for real or in shadow.
+func (s *serveFlags) repacks() bool {
+	return s.config.Repack.Wanted || s.config.Kube.Mode == kube.Shadow
+}
+
 func (s *serveFlags) run(ctx context.Context) (err error) {
 	config := s.config
 	if config.DrainDelay < 0 {
@@ -197,6 +201,9 @@ func (s *serveFlags) run(ctx context.Context) (err error) {
 	server, err := serve.New(config)
 	if err != nil {
 		return err
+	}
+	if s.repacks() {
+		spareThreadsForCalls() // only now, since the server has set its bounds by the cores that there really are
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.listen)
 	if err != nil {
