@@ -57,7 +57,8 @@ func (s *serveFlags) checkUsed(f *pflag.FlagSet) error {
 		checkTarget(f, &s.config.Kube.Target),
 		s.repack.moving.checkUsed(f),
 		needs(f, s.repacks() || s.config.Kube.Given(), "--kubeconfig or --in-cluster", "allow", "prometheus"),
-		needs(f, s.repacks(), "--repack or --kube-mode=shadow", "move-cost-hours", "headroom", "surge", "ready-timeout"),
+		needs(f, s.repacks(), "--repack or --kube-mode=shadow",
+			"move-cost-hours", "headroom", "surge", "ready-timeout"),
 		needs(f, s.config.Admission.Scheduler != "", "--admit-to-scheduler", "scheduler-lease"),
 	)
 }
