@@ -146,8 +146,10 @@ func (p *problem) markReserved(s *cluster.State) {
 // the hosts that are worth about the same.
 func (d *draft) reliefs() []int {
 	const stepsInAMeanHost = 32
+	// The search can sort fewer tasks than this among hosts by itself, and does best from the untrimmed order.
+	const manyTasks = 1000
 	p := d.problem(d.state.Hosts(), nil)
-	if d.searches { // a published heuristic goes by the prices alone
+	if d.searches && len(p.Tasks) >= manyTasks {
 		p.TrimToMix()
 	}
 	_, reliefs := p.Relax()
