@@ -96,7 +96,7 @@ func TestRepackingKeepsToItsLimits(t *testing.T) {
 	}
 	brief := startRepacking(t, p, "--kube-mode=shadow", "--max-round-moves=4", "--repack-every=1h")
 	imagined := func(s *api.Savings) bool { return s.WithRepacking != nil }
-	if got := awaitSavings(t, brief, "a round", imagined).WithRepacking; got.Moves != 4 {
+	if got := awaitSavings(t, brief, "a round", imagined).WithRepacking; got.Moves == 0 || got.Moves > 4 {
 		t.Errorf("a round of at most 4 moves gave %+v", got)
 	}
 	_, _ = brief.Stop(syscall.SIGTERM)
