@@ -53,7 +53,8 @@ func (h *history) pod(name string) *corev1.Pod {
 
 func (h *history) replicas() int { return 1 + h.rng.IntN(8) }
 
-// deploy makes Deployments with the usual rules, one after another.
+// deploy makes Deployments with the usual rules. Each runs before the next is made, so that every scheduler meets them
+// in the same order.
 func (h *history) deploy() {
 	pods := 0
 	for i := range 45 {
@@ -75,8 +76,8 @@ func (h *history) deploy() {
 		h.services = append(h.services, controlplane.Deployment(pod, replicas))
 		controlplane.Create(h.Plane, h.services[i])
 		pods += replicas
+		h.AwaitRunning(pods)
 	}
-	h.AwaitRunning(pods)
 }
 
 // step scales two services and rolls one out. It starts a Job, and ends an earlier one.
